@@ -1,0 +1,21 @@
+"""`python -m benchmarks [SUITE...]` prints a Markdown table. A suite is a module with `rows()`."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+from benchmarks import suites
+
+
+def duration(seconds):
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+print("| door | input | ours | peer | peer's time | ratio | remark |\n" + "|---" * 7 + "|")
+for name in sys.argv[1:] or [suite.name for suite in pkgutil.iter_modules(suites.__path__)]:
+    for row in import_module(f"benchmarks.suites.{name}").rows():
+        ratio = row.peer / row.ours
+        cells = [row.door, row.input, duration(row.ours), row.peer_name, duration(row.peer)]
+        cells += [f"{ratio:.{1 if ratio < 100 else 0}f}×", row.remark]
+        print("| " + " | ".join(cells) + " |", flush=True)

@@ -1,0 +1,25 @@
+"""Outlier detection for sensor networks.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from motewatch.errors import InputError as InputError
+
+_HOMES = {
+    "InputError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'motewatch' has no attribute {name!r}")
+    return getattr(import_module(f"motewatch.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

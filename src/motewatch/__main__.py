@@ -1,0 +1,3 @@
+from motewatch.cli.main import main
+
+main()

@@ -1,0 +1,27 @@
+"""The `motewatch` command: its subcommands and its exit status."""
+
+import sys
+
+import typer
+
+from motewatch.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def motewatch() -> None:
+    """Find the wrong readings in a sensor network, and say why."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="motewatch")
+    except (InputError, OSError) as error:
+        print(f"motewatch: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,1 @@
+"""From a network's readings to evidence, verdicts and incidents."""

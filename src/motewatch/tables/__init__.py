@@ -1,0 +1,1 @@
+"""From files to readings, and from results to files."""

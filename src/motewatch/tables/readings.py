@@ -1,0 +1,52 @@
+"""What reading a log gives: one typed table, and an account of how it was understood."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A line that holds no reading, or a cell that holds no number."""
+
+    file: str
+    line: int
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing understood about the input, why, and the option that would change it."""
+
+    topic: str
+    understood: str
+    why: str = ""
+    option: str = ""
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Sensor readings, one row for each input row, in input order.
+
+    Attributes
+    ----------
+    table
+        `time` (Datetime in microseconds, in UTC where the log gives offsets; Int64 where it only
+        numbers its readings), `node` (String), the channels (Float64, null where there is no
+        finite value), then the other input columns as they came. `time` and `node` have no nulls.
+    channels
+        The columns to judge.
+    units
+        The unit of each channel whose log names one.
+    positions
+        `node`, `x` and `y` on a common flat scale, where the log has coordinate columns.
+    """
+
+    table: pl.DataFrame
+    channels: tuple[str, ...]
+    units: dict[str, str] = field(default_factory=dict)
+    positions: pl.DataFrame | None = None
+    files: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    skipped: tuple[Skipped, ...] = ()

@@ -1,0 +1,1 @@
+"""From arrays to a `Boundary`, a file a method."""
