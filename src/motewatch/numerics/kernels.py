@@ -1,0 +1,179 @@
+"""Kernel values and weighted kernel sums.
+
+Points are packed into blocks of shape (columns, BLOCK), so that one row meets a whole block at
+once. Each row takes the same steps whatever rows come with it, and so gets the same bits.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motewatch.numerics.jit import compiled, inlined
+from motewatch.numerics.lanes import WIDTH, exp2, fma, larger, largest, load, splat, store, total
+from motewatch.numerics.threads import THREADS, thread_map
+
+BLOCK = 2 * WIDTH  # two independent chains of arithmetic hide each other's latency
+_LOG2_E = math.log2(math.e)
+_TILE = 32  # rows that share a block while it is in the nearest cache
+_WORTH_A_THREAD = 4_000_000  # multiplications; fewer take less time than waking a thread
+
+
+class Kernel(NamedTuple):
+    """exp(−γ‖x − y‖²) if `degree` is 0, or else (γ x·y + coef0)^degree."""
+
+    gamma: float
+    degree: int = 0
+    coef0: float = 0.0
+
+    def diagonal(self, rows: np.ndarray) -> np.ndarray:
+        """k(x, x) for each row."""
+        ones = np.ones(len(rows))
+        if not self.degree:
+            return ones
+        base = self.gamma * squared_distances(rows, np.zeros(rows.shape[1])) + self.coef0
+        return math.prod([base] * self.degree, start=ones)
+
+    def sums(self, rows: np.ndarray, blocks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Σⱼ weights[j] k(x, centre j) for each row x, given centres and weights from `pack`."""
+        out = np.empty(len(rows))
+        in_parts(
+            lambda part: _sums(rows[part], blocks, weights, *self, out[part]),
+            len(rows),
+            cost=len(weights) * (rows.shape[1] + 8),
+        )
+        return out
+
+
+def in_parts(job: Callable[[slice], object], count: int, cost: int) -> None:
+    """Run `job` on slices of `count` rows, in threads if `cost` multiplications a row repay it."""
+    parts = min(4 * THREADS, count, count * cost // _WORTH_A_THREAD)
+    if parts < 2:
+        job(slice(None))
+    else:
+        thread_map(job, (slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)))
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Zeros that start on a cache line: a vector that straddles two lines costs two loads."""
+    memory = np.zeros(math.prod(shape) + 8)
+    return memory[_to_next_line(memory) :][: len(memory) - 8].reshape(shape)
+
+
+def pack(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points in blocks, and their weights. The last block is filled up at a weight of 0."""
+    blocks = aligned_zeros(-(-len(points) // BLOCK), points.shape[1], BLOCK)
+    _fill_blocks(points, blocks)
+    padded = np.zeros(len(blocks) * BLOCK)
+    padded[: len(weights)] = weights
+    return blocks, padded
+
+
+def squared_distances(rows: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """‖x − centre‖² for each row."""
+    out = np.empty(len(rows))
+    _squared_distances(rows, centre, out)
+    return out
+
+
+def nearest(rows: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """The squared distance from each row to the nearest packed point."""
+    out = np.empty(len(rows))
+    in_parts(lambda part: _nearest(rows[part], blocks, out[part]), len(rows), blocks.size)
+    return out
+
+
+@inlined
+def _block_distances(rows: np.ndarray, row: int, blocks: np.ndarray, block: int) -> Any:
+    """Squared distances from a row to a block, by differences: expanded squares would cancel."""
+    low = high = splat(0.0)
+    for column in range(rows.shape[1]):
+        at = (block * rows.shape[1] + column) * BLOCK
+        value = splat(rows[row, column])
+        low_step, high_step = load(blocks, at) - value, load(blocks, at + WIDTH) - value
+        low, high = fma(low_step, low_step, low), fma(high_step, high_step, high)
+    return low, high
+
+
+@inlined
+def block_values(
+    rows: np.ndarray,
+    row: int,
+    blocks: np.ndarray,
+    block: int,
+    gamma: float,
+    degree: int,
+    coef0: float,
+) -> Any:
+    """Kernel values between a row and the two halves of a block."""
+    if degree == 0:
+        low, high = _block_distances(rows, row, blocks, block)
+        rate = splat(-gamma * _LOG2_E)
+        return exp2(low * rate), exp2(high * rate)
+    low = high = splat(coef0)
+    for column in range(rows.shape[1]):
+        at = (block * rows.shape[1] + column) * BLOCK
+        value = splat(gamma * rows[row, column])
+        low, high = fma(load(blocks, at), value, low), fma(load(blocks, at + WIDTH), value, high)
+    low_power, high_power = low, high
+    for _ in range(degree - 1):
+        low_power, high_power = low_power * low, high_power * high
+    return low_power, high_power
+
+
+@compiled
+def _sums(
+    rows: np.ndarray,
+    blocks: np.ndarray,
+    weights: np.ndarray,
+    gamma: float,
+    degree: int,
+    coef0: float,
+    out: np.ndarray,
+) -> None:
+    partial = np.empty(_TILE * WIDTH)
+    for first in range(0, len(rows), _TILE):
+        count = min(_TILE, len(rows) - first)
+        for i in range(count):
+            store(partial, i * WIDTH, splat(0.0))
+        for block in range(len(blocks)):
+            for i in range(count):
+                low, high = block_values(rows, first + i, blocks, block, gamma, degree, coef0)
+                sums = fma(low, load(weights, block * BLOCK), load(partial, i * WIDTH))
+                store(partial, i * WIDTH, fma(high, load(weights, block * BLOCK + WIDTH), sums))
+        for i in range(count):
+            out[first + i] = total(load(partial, i * WIDTH))
+
+
+@compiled
+def _nearest(rows: np.ndarray, blocks: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(rows)):
+        negated = splat(-np.inf)
+        for block in range(len(blocks)):
+            low, high = _block_distances(rows, row, blocks, block)
+            negated = larger(negated, larger(splat(0.0) - low, splat(0.0) - high))
+        out[row] = -largest(negated)
+
+
+@compiled
+def _to_next_line(memory: np.ndarray) -> int:
+    return (8 - np.intp(memory.ctypes.data) // 8) % 8
+
+
+@compiled
+def _fill_blocks(points: np.ndarray, blocks: np.ndarray) -> None:
+    for i in range(len(blocks) * BLOCK):
+        source = i if i < len(points) else 0
+        for column in range(points.shape[1]):
+            blocks[i // BLOCK, column, i % BLOCK] = points[source, column]
+
+
+@compiled
+def _squared_distances(rows: np.ndarray, centre: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(rows)):
+        squares = 0.0
+        for column in range(len(centre)):
+            step = rows[row, column] - centre[column]
+            squares += step * step
+        out[row] = squares

@@ -1,0 +1,60 @@
+"""The radius that leaves a share ν of the training rows outside."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+_GUARD = 1 + 1e-12  # 0.29 × 100 is 28.999…
+
+
+def squared_radius(
+    distances: np.ndarray, nu: float, weights: np.ndarray | None = None, method: str = "select"
+) -> float:
+    """The (⌊νn⌋ + 1)-th largest distance; the least, at ν = 1.
+
+    Only a greater distance is outside, so ties are inside, and at most ⌊νn⌋ rows are out.
+
+    Parameters
+    ----------
+    distances : ndarray of shape (n,)
+    nu : float
+    weights : ndarray of shape (n,), optional
+        How many rows each distance stands for.
+    method : {"select", "sort"}
+        Linear-time selection (LADQS) or sorting (LADS). The result is the same.
+    """
+    if weights is None:
+        rank = max(len(distances) - 1 - int(nu * len(distances) * _GUARD), 0)
+        ordered = np.sort(distances) if method == "sort" else np.partition(distances, rank)
+        return float(ordered[rank])
+    allowance = nu * weights.sum() * _GUARD
+    while method == "select" and len(distances) > 256:
+        half = len(distances) // 2
+        near, far = np.split(np.argpartition(distances, half), [half])
+        far_weight = weights[far].sum()
+        kept, allowance = (
+            (far, allowance) if far_weight > allowance else (near, allowance - far_weight)
+        )
+        distances, weights = distances[kept], weights[kept]
+    order = distances.argsort()[::-1]
+    outside = weights[order].cumsum().searchsorted(allowance, side="right")
+    return float(distances[order[min(outside, len(order) - 1)]])
+
+
+def squared_radius_from_bounds(
+    low: np.ndarray,
+    high: np.ndarray,
+    exact: Callable[[np.ndarray], np.ndarray],
+    nu: float,
+    weights: np.ndarray,
+    method: str = "select",
+) -> float:
+    """`squared_radius` of distances known to lie between `low` and `high`.
+
+    The radius lies between those of the two bounds, so `exact(indices)` is asked only for the rows
+    whose interval meets that one.
+    """
+    least, most = (squared_radius(bound, nu, weights, method) for bound in (low, high))
+    doubtful = np.flatnonzero((high >= least) & (low <= most))
+    share = (nu * weights.sum() * _GUARD - weights[low > most].sum()) / weights[doubtful].sum()
+    return squared_radius(exact(doubtful), share, weights[doubtful], method)
