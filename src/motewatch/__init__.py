@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from motewatch.errors import InputError as InputError
+    from motewatch.estimators.quarter_sphere import QuarterSphere as QuarterSphere
+    from motewatch.estimators.svdd import SVDD as SVDD
 
 _HOMES = {
     "InputError": "errors",
+    "QuarterSphere": "estimators.quarter_sphere",
+    "SVDD": "estimators.svdd",
 }
 __all__ = list(_HOMES)
 

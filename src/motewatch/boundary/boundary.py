@@ -5,9 +5,10 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
-from motewatch.boundary.heads import Head
+from motewatch.boundary.heads import Centre, Head
 from motewatch.boundary.layers import Layer
 from motewatch.errors import InputError
+from motewatch.numerics.features import scaled_distances
 
 _PARTS = {part.__name__: part for part in get_args(Head) + get_args(Layer)}
 
@@ -22,7 +23,7 @@ class Boundary:
         A row x enters as (x − shift) / scale.
     layers : tuple
         Maps applied in turn to the scaled row.
-    head : Centre or KernelSum
+    head : Centre, KernelSum or Waves
         Gives the squared distance from the last layer's output to the centre.
     squared_radius : float
         A row is outside if its `distance` is strictly greater.
@@ -43,25 +44,35 @@ class Boundary:
 
     def features(self, X: np.ndarray) -> np.ndarray:
         """What the head sees of each row."""
-        if X.shape[1:] != self.shift.shape:
-            raise InputError(f"expected rows of {len(self.shift)} columns, got shape {X.shape}")
-        rows = np.subtract(X, self.shift, dtype=np.float64, order="C")
+        self._check_columns(X)
+        rows = scaled = np.subtract(X, self.shift, dtype=np.float64, order="C")
         rows /= self.scale
         for layer in self.layers:
-            rows = layer.apply(rows)
+            rows = layer.apply(rows, scaled)
         return rows
 
     def distance(self, X: np.ndarray) -> np.ndarray:
         """Each finite row's squared distance from the centre: the same bits alone or in a batch."""
-        return self.head.distance(self.features(X))
+        if self.layers or not isinstance(self.head, Centre):
+            return self.head.distance(self.features(X))
+        self._check_columns(X)
+        out = np.empty(len(X))
+        scaled_distances(
+            np.require(X, np.float64, "CW"), self.shift, self.scale, self.head.centre, out
+        )
+        return out
+
+    def _check_columns(self, X: np.ndarray) -> None:
+        if X.shape[1:] != self.shift.shape:
+            raise InputError(f"expected rows of {len(self.shift)} columns, got shape {X.shape}")
 
     def decision(self, X: np.ndarray) -> np.ndarray:
         """Negative outside, zero on the boundary, positive inside."""
         return self.squared_radius - self.distance(X)
 
     def outside(self, X: np.ndarray) -> np.ndarray:
-        """Whether each row's `decision` is negative."""
-        return ~(self.distance(X) <= self.squared_radius)
+        """Whether each row's `decision` is negative; on many rows, quicker than asking for it."""
+        return self.head.beyond(self.features(X), self.squared_radius)
 
     def to_data(self) -> dict[str, Any]:
         """The boundary as dicts, lists, text and numbers, fit for JSON or MessagePack."""

@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from motewatch.numerics.kernels import Kernel, nearest, pack, squared_distances
+from motewatch.numerics.kernels import Kernel, nearest, pack, row_keys, squared_distances
+from motewatch.numerics.lattice import estimate_sums, lattice_pays
 
 FAINT = 1e-10  # an RBF sum below this is about to vanish in the rounding of the distance
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,9 @@ class Centre:
     def distance(self, rows: np.ndarray) -> np.ndarray:
         return squared_distances(rows, self.centre)
 
+    def beyond(self, rows: np.ndarray, limit: float) -> np.ndarray:
+        return ~(self.distance(rows) <= limit)
+
 
 @dataclass(frozen=True, eq=False)
 class KernelSum:
@@ -33,6 +38,9 @@ class KernelSum:
 
     The RBF distance levels off far from the data. So that such rows still rank, a sum below
     `FAINT` is replaced by −FAINT · log(1 + γ · squared distance to the nearest centre).
+
+    A row that equals a centre has `own` taken from its sum first, so that a training row does not
+    vouch for itself.
     """
 
     centres: np.ndarray
@@ -41,6 +49,7 @@ class KernelSum:
     gamma: float
     degree: int = 0
     coef0: float = 0.0
+    own: float = 0.0
 
     def __post_init__(self) -> None:
         if self.centres.ndim != 2 or self.weights.shape != self.centres.shape[:1]:
@@ -58,6 +67,10 @@ class KernelSum:
     def _packed(self) -> tuple[np.ndarray, np.ndarray]:
         return pack(np.array(self.centres, order="C"), self.weights)
 
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        return np.sort(row_keys(np.array(self.centres, order="C")))
+
     def __getstate__(self) -> dict[str, object]:
         """Copies pack for themselves, since the packed arrays must be aligned and writable."""
         return {name: value for name, value in vars(self).items() if name != "_packed"}
@@ -66,11 +79,41 @@ class KernelSum:
         sums = self.kernel.sums(rows, *self._packed)
         if self.degree:
             return self.kernel.diagonal(rows) - 2 * sums + self.offset
+        if self.own:
+            sums -= self._own_weights(rows)
         faint = np.abs(sums) < FAINT
         if np.count_nonzero(faint):
             exponent = self.gamma * nearest(rows[faint], self._packed[0])
             sums[faint] = -FAINT * np.log1p(np.minimum(exponent, 1e300))
         return (1 + self.offset) - 2 * sums
+
+    def bounds(
+        self, rows: np.ndarray, sums: np.ndarray, error: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Bounds on `distance`, from kernel sums known to within `error`."""
+        diagonal = self.kernel.diagonal(rows)
+        if self.own:
+            sums = sums - self._own_weights(rows)
+        middle = diagonal - 2 * sums + self.offset
+        margin = 2 * error + _ROUNDING * (diagonal + abs(self.offset))
+        faint = np.abs(sums) < FAINT + margin
+        margin[faint] += 2 * FAINT * (2 + np.log(1e300))
+        return middle - margin, middle + margin
+
+    def beyond(self, rows: np.ndarray, limit: float) -> np.ndarray:
+        """Whether each `distance` exceeds `limit`, computing it only where bounds cannot tell."""
+        if self.degree or not lattice_pays(len(rows), *self.centres.shape):
+            return ~(self.distance(rows) <= limit)
+        centres = np.array(self.centres, order="C")
+        low, high = self.bounds(rows, *estimate_sums(self.kernel, rows, centres, self.weights))
+        beyond = low > limit
+        doubtful = np.flatnonzero(~beyond & (high > limit))
+        beyond[doubtful] = self.distance(rows[doubtful]) > limit
+        return beyond
+
+    def _own_weights(self, rows: np.ndarray) -> np.ndarray:
+        keys = row_keys(rows)
+        return self.own * (self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys)
 
 
 Head = Centre | KernelSum

@@ -35,6 +35,13 @@ class Kernel(NamedTuple):
         base = self.gamma * squared_distances(rows, np.zeros(rows.shape[1])) + self.coef0
         return math.prod([base] * self.degree, start=ones)
 
+    def matrix(self, rows: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """k(x, point) for a few rows x and every packed point, with the last block's filling."""
+        out = np.empty((len(rows), len(blocks) * BLOCK))
+        for row, values in enumerate(out):
+            fill_row(rows, row, blocks, *self, values)
+        return out
+
     def sums(self, rows: np.ndarray, blocks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Σⱼ weights[j] k(x, centre j) for each row x, given centres and weights from `pack`."""
         out = np.empty(len(rows))
@@ -84,6 +91,20 @@ def nearest(rows: np.ndarray, blocks: np.ndarray) -> np.ndarray:
     return out
 
 
+@compiled
+def row_keys(rows: np.ndarray) -> np.ndarray:
+    """Each row's place along a line of irrational slope, so that only equal rows meet."""
+    slope, keys = np.empty(rows.shape[1]), np.empty(len(rows))
+    for column in range(len(slope)):
+        slope[column] = np.cos(1.0 + column)
+    for i in range(len(rows)):
+        key = 0.0
+        for column in range(len(slope)):
+            key += rows[i, column] * slope[column]
+        keys[i] = key
+    return keys
+
+
 @inlined
 def _block_distances(rows: np.ndarray, row: int, blocks: np.ndarray, block: int) -> Any:
     """Squared distances from a row to a block, by differences: expanded squares would cancel."""
@@ -97,7 +118,7 @@ def _block_distances(rows: np.ndarray, row: int, blocks: np.ndarray, block: int)
 
 
 @inlined
-def block_values(
+def _block_values(
     rows: np.ndarray,
     row: int,
     blocks: np.ndarray,
@@ -123,6 +144,23 @@ def block_values(
 
 
 @compiled
+def fill_row(
+    rows: np.ndarray,
+    row: int,
+    blocks: np.ndarray,
+    gamma: float,
+    degree: int,
+    coef0: float,
+    out: np.ndarray,
+) -> None:
+    """Kernel values between one row and every packed point."""
+    for block in range(len(blocks)):
+        low, high = _block_values(rows, row, blocks, block, gamma, degree, coef0)
+        store(out, block * BLOCK, low)
+        store(out, block * BLOCK + WIDTH, high)
+
+
+@compiled
 def _sums(
     rows: np.ndarray,
     blocks: np.ndarray,
@@ -139,7 +177,7 @@ def _sums(
             store(partial, i * WIDTH, splat(0.0))
         for block in range(len(blocks)):
             for i in range(count):
-                low, high = block_values(rows, first + i, blocks, block, gamma, degree, coef0)
+                low, high = _block_values(rows, first + i, blocks, block, gamma, degree, coef0)
                 sums = fma(low, load(weights, block * BLOCK), load(partial, i * WIDTH))
                 store(partial, i * WIDTH, fma(high, load(weights, block * BLOCK + WIDTH), sums))
         for i in range(count):

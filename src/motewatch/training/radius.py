@@ -1,8 +1,8 @@
 """The radius that leaves a share ν of the training rows outside."""
 
-from collections.abc import Callable
-
 import numpy as np
+
+from motewatch.boundary import KernelSum
 
 _GUARD = 1 + 1e-12  # 0.29 × 100 is 28.999…
 
@@ -41,20 +41,21 @@ def squared_radius(
     return float(distances[order[min(outside, len(order) - 1)]])
 
 
-def squared_radius_from_bounds(
-    low: np.ndarray,
-    high: np.ndarray,
-    exact: Callable[[np.ndarray], np.ndarray],
+def squared_radius_from_sums(
+    head: KernelSum,
+    rows: np.ndarray,
+    sums: tuple[np.ndarray, np.ndarray],
     nu: float,
     weights: np.ndarray,
     method: str = "select",
 ) -> float:
-    """`squared_radius` of distances known to lie between `low` and `high`.
+    """`squared_radius` of `head.distance(rows)`, given kernel sums and bounds on their errors.
 
-    The radius lies between those of the two bounds, so `exact(indices)` is asked only for the rows
-    whose interval meets that one.
+    The radius lies between the radii of the distances' two bounds, so only the rows whose own
+    interval meets that one are scored.
     """
+    low, high = head.bounds(rows, *sums)
     least, most = (squared_radius(bound, nu, weights, method) for bound in (low, high))
     doubtful = np.flatnonzero((high >= least) & (low <= most))
     share = (nu * weights.sum() * _GUARD - weights[low > most].sum()) / weights[doubtful].sum()
-    return squared_radius(exact(doubtful), share, weights[doubtful], method)
+    return squared_radius(head.distance(rows[doubtful]), share, weights[doubtful], method)

@@ -1,0 +1,110 @@
+"""Sequential minimal optimisation with second-order selection, on rows few enough to cache."""
+
+import numpy as np
+
+from motewatch.numerics.jit import compiled, inlined
+from motewatch.numerics.kernels import Kernel, aligned_zeros, fill_row, pack
+from motewatch.numerics.lanes import WIDTH, fma, larger, largest, load, splat, store, where_positive
+
+_LEAST_CURVATURE = 1e-12  # readings repeat, and then the objective is flat between them
+_MOST_STEPS_A_ROW = 100
+
+
+def descend(
+    kernel: Kernel,
+    rows: np.ndarray,
+    alpha: np.ndarray,
+    upper: np.ndarray,
+    gradient: np.ndarray,
+    tol: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Lower ½ αᵀKα + pᵀα, keeping Σα and 0 ≤ α ≤ upper. Returns the new α and gradient.
+
+    It stops when no gradient of an α that can fall exceeds by `tol` that of one that can rise.
+    """
+    count = len(rows)
+    blocks, diagonal = pack(rows, kernel.diagonal(rows))
+    size = len(diagonal)
+    state = aligned_zeros(5, size)
+    state[0, :count], state[1, :count], state[2, :count] = alpha, upper - alpha, gradient
+    state[3], state[4] = diagonal, np.arange(size)
+    _descend(rows, blocks, *kernel, *state, upper, tol, np.empty((count, size)))
+    return state[0, :count], state[2, :count]
+
+
+@compiled
+def _descend(
+    rows: np.ndarray,
+    blocks: np.ndarray,
+    gamma: float,
+    degree: int,
+    coef0: float,
+    alpha: np.ndarray,
+    room: np.ndarray,
+    gradient: np.ndarray,
+    diagonal: np.ndarray,
+    index: np.ndarray,
+    upper: np.ndarray,
+    tol: float,
+    cache: np.ndarray,
+) -> None:
+    size = len(alpha)
+    slots = np.empty(size, np.int64)  # of each kernel row in the cache, filled on first use
+    for i in range(size):
+        slots[i] = -1
+    used = 0
+    for _ in range(_MOST_STEPS_A_ROW * size):
+        i = _steepest(gradient, room, index)
+        if i < 0:
+            return
+        if slots[i] < 0:
+            fill_row(rows, i, blocks, gamma, degree, coef0, cache[used])
+            slots[i], used = used, used + 1
+        j, gap = _partner(i, gradient, alpha, diagonal, index, cache[slots[i]])
+        if j < 0 or gap <= tol:
+            return
+        if slots[j] < 0:
+            fill_row(rows, j, blocks, gamma, degree, coef0, cache[used])
+            slots[j], used = used, used + 1
+        curvature = diagonal[i] + diagonal[j] - 2 * cache[slots[i], j]
+        step = (gradient[j] - gradient[i]) / max(curvature, _LEAST_CURVATURE)
+        step = min(step, room[i], alpha[j])
+        alpha[i] = upper[i] if step == room[i] else min(alpha[i] + step, upper[i])
+        alpha[j] -= step
+        room[i], room[j] = upper[i] - alpha[i], upper[j] - alpha[j]
+        for at in range(0, size, WIDTH):
+            change = load(cache, slots[i] * size + at) - load(cache, slots[j] * size + at)
+            store(gradient, at, fma(splat(step), change, load(gradient, at)))
+
+
+@inlined
+def _steepest(gradient: np.ndarray, room: np.ndarray, index: np.ndarray) -> int:
+    """The row of least gradient among those that can rise, or -1."""
+    best, winner = splat(-np.inf), splat(-1.0)
+    for at in range(0, len(gradient), WIDTH):
+        descent = where_positive(load(room, at), splat(0.0) - load(gradient, at), splat(-np.inf))
+        winner = where_positive(descent - best, load(index, at), winner)
+        best = larger(descent, best)
+    return int(largest(where_positive(splat(largest(best)) - best, splat(-1.0), winner)))
+
+
+@inlined
+def _partner(
+    i: int,
+    gradient: np.ndarray,
+    alpha: np.ndarray,
+    diagonal: np.ndarray,
+    index: np.ndarray,
+    values: np.ndarray,
+) -> tuple[int, float]:
+    """The row that gains most by giving to row i, slope² / curvature; and the greatest slope."""
+    best, winner, gap = splat(0.0), splat(-1.0), splat(0.0)
+    for at in range(0, len(gradient), WIDTH):
+        slope = larger(load(gradient, at) - splat(gradient[i]), splat(0.0))
+        slope = where_positive(load(alpha, at), slope, splat(0.0))
+        curvature = fma(splat(-2.0), load(values, at), load(diagonal, at) + splat(diagonal[i]))
+        gain = slope * slope / larger(curvature, splat(_LEAST_CURVATURE))
+        winner = where_positive(gain - best, load(index, at), winner)
+        best, gap = larger(gain, best), larger(slope, gap)
+    winner = where_positive(splat(largest(best)) - best, splat(-1.0), winner)
+    return int(largest(winner)), largest(gap)

@@ -1,0 +1,81 @@
+"""Constant-time decisions: a few centres in place of all the support vectors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from motewatch.boundary import Boundary, Centre, Head, KernelSum
+from motewatch.numerics.cholesky import choose_pivots
+from motewatch.numerics.kernels import Kernel, pack
+from motewatch.numerics.lattice import estimate_sums
+from motewatch.training.dual import solve_dual
+from motewatch.training.radius import squared_radius
+from motewatch.training.sample import Sample
+
+_CANDIDATES = 2048
+_OFFSET_ERROR = 3e-6  # the offset may come from estimated sums
+
+
+def reduce_boundary(
+    exact: Boundary,
+    sample: Sample,
+    n_centers: int | None,
+    nu: float,
+    margin: np.ndarray | None = None,
+) -> tuple[Boundary, float]:
+    """A boundary of at most `n_centers` centres, and how far the sphere's centre moved.
+
+    By the triangle inequality, no row's distance (unsquared, in feature space) changes by more.
+    The radius is set anew to leave a share `nu` outside: the old one would flag far more.
+    `margin` marks the rows on the boundary, of which the paper's pre-image is a mean; short of
+    any, it is the mean of all rows but the loneliest.
+    """
+    full = exact.head
+    if n_centers is None or not isinstance(full, KernelSum) or len(full.centres) <= n_centers:
+        return exact, 0.0
+    if n_centers == 1:
+        if margin is not None and margin.any():
+            point = _pre_image(full.kernel, _thinned(sample.rows[margin]))
+        else:
+            point = _inner_mean(full, sample)
+        centres, weights = point[None], np.ones(1)
+    else:
+        centres, weights = _reduced_set(full, sample.rows, n_centers)
+    offset = float(weights @ full.kernel.sums(centres, *pack(centres, weights)))
+    overlap = weights @ full.kernel.sums(centres, *pack(full.centres, full.weights))
+    head: Head = KernelSum(centres, weights, offset, *full.kernel)
+    if n_centers == 1 and not full.degree:
+        head = Centre(centres[0])  # one RBF centre is a Euclidean ball
+    radius = squared_radius(head.distance(sample.rows), nu, sample.weights)
+    moved = np.sqrt(max(full.offset - 2 * overlap + offset, 0) + _OFFSET_ERROR * full.offset)
+    return replace(exact, head=head, squared_radius=radius), float(moved)
+
+
+def _thinned(rows: np.ndarray) -> np.ndarray:
+    return rows[:: -(-len(rows) // _CANDIDATES)].copy()
+
+
+def _pre_image(kernel: Kernel, margin: np.ndarray) -> np.ndarray:
+    """Σ β x over the margin rows, with β on the simplex and Σ β φ(x) nearest the centre.
+
+    All margin rows are equally far from the centre, which makes this SVDD's own problem on them.
+    """
+    beta = solve_dual(kernel, margin, np.ones(len(margin)), 1 / len(margin), 1e-6).alpha
+    return beta @ margin
+
+
+def _inner_mean(full: KernelSum, sample: Sample) -> np.ndarray:
+    rows, weights = _thinned(sample.rows), _thinned(sample.weights)
+    sums, _ = estimate_sums(full.kernel, rows, full.centres, full.weights)
+    return np.average(rows, 0, weights * (sums >= np.quantile(sums, 0.1, method="higher")))
+
+
+def _reduced_set(full: KernelSum, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Centres chosen greedily, weighted so as to project the sphere's centre onto their span."""
+    points = np.concatenate([_thinned(full.centres), _thinned(rows)])
+    target, _ = estimate_sums(full.kernel, points, full.centres, full.weights)
+    chosen = choose_pivots(full.kernel, points, target, count)
+    centres, target = points[chosen], target[chosen]
+    gram = full.kernel.matrix(centres, pack(centres, target)[0])[:, : len(centres)]
+    weights = np.linalg.lstsq(gram, target)[0]
+    return centres, weights
