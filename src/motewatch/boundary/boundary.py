@@ -5,7 +5,7 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
-from motewatch.boundary.heads import Centre, Head
+from motewatch.boundary.heads import Centre, Head, KernelSum
 from motewatch.boundary.layers import Layer
 from motewatch.errors import InputError
 from motewatch.numerics.features import scaled_distances
@@ -72,7 +72,9 @@ class Boundary:
 
     def outside(self, X: np.ndarray) -> np.ndarray:
         """Whether each row's `decision` is negative; on many rows, quicker than asking for it."""
-        return self.head.beyond(self.features(X), self.squared_radius)
+        if isinstance(self.head, KernelSum):
+            return self.head.beyond(self.features(X), self.squared_radius)
+        return ~(self.distance(X) <= self.squared_radius)
 
     def to_data(self) -> dict[str, Any]:
         """The boundary as dicts, lists, text and numbers, fit for JSON or MessagePack."""

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from motewatch.boundary.waves import Waves
 from motewatch.numerics.kernels import Kernel, nearest, pack, row_keys, squared_distances
 from motewatch.numerics.lattice import estimate_sums, lattice_pays
 
@@ -24,9 +25,6 @@ class Centre:
 
     def distance(self, rows: np.ndarray) -> np.ndarray:
         return squared_distances(rows, self.centre)
-
-    def beyond(self, rows: np.ndarray, limit: float) -> np.ndarray:
-        return ~(self.distance(rows) <= limit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,4 +114,4 @@ class KernelSum:
         return self.own * (self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys)
 
 
-Head = Centre | KernelSum
+Head = Centre | KernelSum | Waves
