@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from motewatch.cli.inspect import inspect
 from motewatch.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +18,9 @@ app = typer.Typer(
 @app.callback()
 def motewatch() -> None:
     """Find the wrong readings in a sensor network, and say why."""
+
+
+app.command()(inspect)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """What reading a log gives: one typed table, and an account of how it was understood."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 
@@ -23,6 +24,7 @@ class Finding:
     understood: str
     why: str = ""
     option: str = ""
+    notable: bool = False  # worth a line even in the short account
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,18 @@ class Readings:
         The unit of each channel whose log names one.
     positions
         `node`, `x` and `y` on a common flat scale, where the log has coordinate columns.
+    files
+        The files that gave readings.
+    skipped
+        The lines and cells that could not be used. A very damaged log lists only some.
+    skipped_lines, unread_cells
+        How many of each there were in all.
+    labels
+        The table's names for the columns that were asked for as labels.
+    first_row
+        For a batch, how many rows of its file came before it.
+    paths
+        The files on disk that were read, which no output may replace.
     """
 
     table: pl.DataFrame
@@ -50,3 +64,8 @@ class Readings:
     files: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    skipped_lines: int = 0
+    unread_cells: int = 0
+    labels: tuple[str, ...] = ()
+    first_row: int = 0
+    paths: tuple[Path, ...] = ()

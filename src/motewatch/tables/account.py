@@ -1,0 +1,114 @@
+"""The account of a log: what was understood, for people and for programs."""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, TextIO
+
+import polars as pl
+
+from motewatch.tables.names import some
+from motewatch.tables.readings import Readings
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def facts(readings: Readings) -> dict[str, Any]:
+    """Everything that was understood, as plain data."""
+    table = readings.table
+    start, end = _span(readings)
+    return {
+        "files": list(readings.files),
+        "rows": table.height,
+        "nodes": _nodes(readings),
+        "start": start,
+        "end": end,
+        "repeated_times": table.height - table.n_unique(["node", "time"]),
+        "channels": list(readings.channels),
+        "units": readings.units,
+        "ranges": {name: [table[name].min(), table[name].max()] for name in readings.channels},
+        "missing": {name: table[name].null_count() for name in readings.channels},
+        "carried": table.columns[2 + len(readings.channels) :],
+        "findings": [asdict(finding) for finding in readings.findings],
+        "skipped_lines": readings.skipped_lines,
+        "unread_cells": readings.unread_cells,
+        "skipped": [asdict(skipped) for skipped in readings.skipped],
+    }
+
+
+def print_account(readings: Readings, *, full: bool = False, file: TextIO | None = None) -> None:
+    """Print the short account, or the full one with its reasons and options."""
+    file = file or sys.stdout
+    encoding = file.encoding or "utf-8"
+    for line in _full(readings) if full else _short(readings):
+        # Names come from the log, and must not drive the terminal.
+        shown = _CONTROL.sub(lambda found: repr(found[0])[1:-1], line)
+        print(shown.encode(encoding, "backslashreplace").decode(encoding), file=file)
+
+
+def _short(readings: Readings) -> Iterator[str]:
+    yield _headline(readings)
+    yield f"Channels: {some(readings.channels, 12)}"
+    notable = [finding for finding in readings.findings if finding.notable]
+    for finding in notable[:8]:
+        yield f"{finding.topic.capitalize()}: {finding.understood}"
+    if len(notable) > 8:
+        yield f"... and {len(notable) - 8:,} more: see motewatch inspect"
+    yield from _skipped(readings, 3, "motewatch inspect")
+
+
+def _full(readings: Readings) -> Iterator[str]:
+    known = facts(readings)
+    yield _headline(readings)
+    yield f"Nodes: {some(known['nodes'], 30)}"
+    if known["repeated_times"]:
+        yield f"{_count(known['repeated_times'], 'row')} with the node and time of another"
+    yield from ("", "Channels (--channels)")
+    width = max(map(len, readings.channels))
+    for name, (low, high) in known["ranges"].items():
+        span = "no values" if low is None else f"{low:g} to {high:g} {readings.units.get(name, '')}"
+        yield f"  {name:{width}}  {span.strip()}, {known['missing'][name]:,} missing"
+    yield from ("", "Understood")
+    for finding in readings.findings:
+        why = f": {finding.why}" if finding.why else ""
+        option = f" ({finding.option})" if finding.option else ""
+        yield f"  {finding.topic:9} {finding.understood}{why}{option}"
+    if readings.skipped:
+        yield ""
+    yield from _skipped(readings, 50, "--json")
+
+
+def _headline(readings: Readings) -> str:
+    start, end = _span(readings)
+    return (
+        f"Read {_count(readings.table.height, 'row')} of {_count(len(_nodes(readings)), 'node')} "
+        f"from {_count(len(readings.files), 'file')}, "
+        f"{'readings ' if isinstance(start, int) else ''}{start} to {end}"
+    )
+
+
+def _skipped(readings: Readings, most: int, more: str) -> Iterator[str]:
+    lines, cells = readings.skipped_lines, readings.unread_cells
+    counts = [f"{_count(lines, 'line')} with no reading"] if lines else []
+    counts += [f"{_count(cells, 'cell')} with no number, taken as missing"] if cells else []
+    if counts:
+        yield f"Skipped {' and '.join(counts)}"
+    for skipped in readings.skipped[:most]:
+        yield f"  {skipped.file}:{skipped.line}: {skipped.reason}: {skipped.text[:60]}"
+    if lines + cells > most:
+        yield f"  ... and {lines + cells - most:,} more: see {more}"
+
+
+def _nodes(readings: Readings) -> list[str]:
+    return readings.table["node"].rle().struct.field("value").unique(maintain_order=True).to_list()
+
+
+def _span(readings: Readings) -> list[Any]:
+    ends = readings.table.select(start=pl.min("time"), end=pl.max("time")).row(0)
+    return [end.isoformat() if isinstance(end, datetime) else end for end in ends]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

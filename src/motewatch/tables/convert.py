@@ -1,0 +1,179 @@
+"""From blocks of cells to readings, by a plan."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.tables import limits, nodes, numbers
+from motewatch.tables.block import FILE, LINE, Block
+from motewatch.tables.layout import Layout
+from motewatch.tables.plan import Plan
+from motewatch.tables.positions import places
+from motewatch.tables.readings import Skipped
+from motewatch.tables.times import Timeline, stated_times
+
+
+@dataclass
+class Converted:
+    """A block's rows in the plan's columns, with the file of each, and what was left aside."""
+
+    table: pl.DataFrame = field(default_factory=pl.DataFrame)
+    files: pl.Series = field(default_factory=pl.Series)
+    places: pl.DataFrame | None = None
+    markers: dict[float, list[str]] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    skipped_lines: int = 0
+    unread_cells: int = 0
+
+
+class Converter:
+    """Converts the blocks of one pass, which must come in order."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.timeline = Timeline()
+
+    def convert(self, block: Block) -> Converted | None:
+        """The block's readings, or None if its files were left out."""
+        plan, layout = self.plan, self.plan.layout(block)
+        if layout is None:
+            return None
+        result = Converted(skipped=list(block.skipped), skipped_lines=block.skipped_lines)
+        cells = block.cells.rename(plan.spellings, strict=False)
+        rows = stated_times(cells, layout.clock).hstack([self._nodes(cells, layout), cells[FILE]])
+        if layout.clock.kind == "rows":
+            cells, rows = self._keep(cells, rows, ~_is_header(cells, layout), "no numbers", result)
+        cells, rows = self._keep(cells, rows, rows["time"].is_not_null(), "no time", result)
+        cells, rows = self._keep(cells, rows, rows["node"].is_not_null(), "no node", result)
+        self._check_zones(cells, rows, layout)
+        rows = rows.with_columns(time=self.timeline.settle(rows, layout.clock))
+        gap = f"no such time in {layout.clock.zone}"
+        cells, rows = self._keep(cells, rows, rows["time"].is_not_null(), gap, result)
+
+        time = rows["time"]
+        if plan.in_utc:
+            time = time.to_physical().cast(pl.Datetime("us", "UTC"))
+        carried = [
+            _column(cells, layout, n, dtype).alias(to) for n, (to, dtype) in plan.carried.items()
+        ]
+        values = self._channels(cells, layout, result)
+        result.files = cells[FILE]
+        if plan.wide:
+            result.table, result.files = _a_node_a_column(time, values, carried, result.files)
+        else:
+            blank = pl.repeat(None, cells.height, dtype=pl.Float64, eager=True)
+            channels = [values.get(name, blank).alias(to) for name, to in plan.channels.items()]
+            result.table = pl.DataFrame([time, rows["node"], *channels, *carried])
+            if layout.coordinates:
+                result.places = places(rows["node"], cells, layout.coordinates, layout.decimals)
+        return result
+
+    def _nodes(self, cells: pl.DataFrame, layout: Layout) -> pl.Series:
+        if not layout.node:
+            named = [self.plan.file_nodes.get(file) for file in range(len(self.plan.files))]
+            return pl.Series("node", named, pl.String).gather(cells[FILE])
+        ids = nodes.ids(cells, layout.node).alias("node")
+        if not self.plan.renamed:
+            return ids
+        renamed = {f"{file}:{id}": name for (file, id), name in self.plan.renamed.items()}
+        keys = cells[FILE].cast(pl.String) + ":" + ids
+        return keys.replace_strict(renamed, default=None).fill_null(ids).alias("node")
+
+    def _keep(
+        self,
+        cells: pl.DataFrame,
+        rows: pl.DataFrame,
+        good: pl.Series,
+        reason: str,
+        result: Converted,
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Only the good rows. The others are listed, unless they are empty."""
+        if good.all():
+            return cells, rows
+        bad = cells.filter(~good)
+        bad = bad.filter(pl.any_horizontal(pl.exclude(FILE, LINE).is_not_null()))
+        result.skipped_lines += bad.height
+        header = [name.casefold() for name in cells.columns[:-2]]
+        for *row, file, line in bad.head(limits.LISTED).iter_rows():
+            texts = ["" if cell is None else str(cell).strip() for cell in row]
+            said = [self.plan.spellings.get(text, text).casefold() for text in texts]
+            if said != header and sorted(said) == sorted(header):
+                where = f"{self.plan.files[file]}:{line}"
+                raise InputError(f"{where}: the columns change their order: split the file here")
+            why = "the header again" if said == header else reason
+            result.skipped.append(Skipped(self.plan.files[file], line, why, ",".join(texts)[:200]))
+        return cells.filter(good), rows.filter(good)
+
+    def _check_zones(self, cells: pl.DataFrame, rows: pl.DataFrame, layout: Layout) -> None:
+        odd = rows["aware"] != layout.clock.aware
+        if layout.clock.zone is None and odd.any():
+            *_, file, line = cells.filter(odd).row(0)
+            raise InputError(
+                f"{self.plan.files[file]}:{line}: some times give their offset from UTC and some "
+                "do not: give the zone of those that do not with --timezone"
+            )
+
+    def _channels(
+        self, cells: pl.DataFrame, layout: Layout, result: Converted
+    ) -> dict[str, pl.Series]:
+        shared = [
+            n for n in layout.carried if n in self.plan.channels and n not in self.plan.carried
+        ]
+        values = {
+            name: self._numbers(cells, name, layout, result) for name in [*layout.channels, *shared]
+        }
+        if layout.quantity:
+            value, of = values.pop(layout.channels[0]), nodes.spelt(cells[layout.quantity])
+            values |= {
+                n: pl.select(pl.when(of == n).then(value)).to_series() for n in layout.quantities
+            }
+        for name, column in values.items():
+            given = self.plan.markers
+            markers = (
+                numbers.markers_in(column) if given is None else [m for m in given if m in column]
+            )
+            values[name] = numbers.without(column, markers)
+            for marker in markers:
+                result.markers.setdefault(marker, []).append(name)
+        return values
+
+    def _numbers(
+        self, cells: pl.DataFrame, name: str, layout: Layout, result: Converted
+    ) -> pl.Series:
+        values = numbers.to_numbers(cells[name], layout.decimals.get(name, "."))
+        unread = numbers.unread(cells[name], values)
+        if len(unread):
+            listed = unread.head(max(0, limits.LISTED - result.unread_cells))
+            result.unread_cells += len(unread)
+            result.skipped += [
+                Skipped(self.plan.files[file], line, f"no number for {name}", cell[:200])
+                for cell, file, line in cells.select(name, FILE, LINE)[listed].iter_rows()
+            ]
+        return values
+
+
+def _is_header(cells: pl.DataFrame, layout: Layout) -> pl.Series:
+    """Rows that repeat the header, which no time gives away in a log that has none."""
+    first = cells[layout.channels[0]].cast(pl.String).str.strip_chars()
+    return (
+        first.is_in(cells.columns).fill_null(False) & first.cast(pl.Float64, strict=False).is_null()
+    )
+
+
+def _column(cells: pl.DataFrame, layout: Layout, name: str, dtype: pl.DataType) -> pl.Series:
+    if name in layout.carried:
+        return cells[name].cast(dtype, strict=False)
+    return pl.Series(dtype=dtype).extend_constant(None, cells.height)
+
+
+def _a_node_a_column(
+    time: pl.Series, values: dict[str, pl.Series], carried: list[pl.Series], files: pl.Series
+) -> tuple[pl.DataFrame, pl.Series]:
+    """A row for each cell, in the order of reading: along each row, then down."""
+    cell = pl.int_range(len(time) * len(values), eager=True)
+    row, column = cell // len(values), cell % len(values)
+    value = pl.concat(list(values.values())).gather(column * len(time) + row).alias("value")
+    node = pl.Series("node", list(values)).gather(column)
+    table = pl.DataFrame([time.gather(row), node, value, *(c.gather(row) for c in carried)])
+    return table, files.gather(row)

@@ -1,0 +1,93 @@
+"""How a log's lines divide into fields: by the mark that leaves its numbers and times whole."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+from motewatch.tables import limits, stamps
+
+_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_NUMBER = re.compile(
+    r"[-+−(]?(?:\d[\d.,'\xa0\u202f]*(?: \d{3}[.,]\d+)?|[.,]\d+)(?:e[-+]?\d+)?[-)]?"
+    r"(?: ?[°%℃a-z/]{1,4})?|nan",
+    re.I,
+)
+_TIME = re.compile(
+    "|".join(p.removeprefix("(?i)") for p in (stamps.STAMP, stamps.TIME_OF_DAY))
+    + r"|\d{8}[T_ ]\d{4,6}Z?$|[a-z]{3} [a-z]{3} +\d+ [\d:]{8} .*",
+    re.I,
+)
+_ZEROS = str.maketrans("123456789", "000000000")
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS * limits.QUOTED_LINES))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    aligned: bool = False  # a run of blanks is one separator
+
+    def split(self, line: str) -> list[str]:
+        """One record's fields, without padding."""
+        if self.aligned:
+            line = line.replace("\t", " ").strip()
+        if self.quote not in line or line.count(self.quote) % 2:
+            fields = line.split() if self.aligned else line.split(self.separator)
+        else:
+            padded = self.aligned or self.separator != " "
+            options = {"delimiter": self.separator, "quotechar": self.quote}
+            fields = next(csv.reader([line], skipinitialspace=padded, **options))  # type: ignore[arg-type]
+        return [field.strip() for field in fields]
+
+    def __str__(self) -> str:
+        if self.aligned:
+            return "text aligned with blanks"
+        return f"text divided by {_NAMES.get(self.separator, repr(self.separator))}"
+
+
+def kind(cell: str) -> str:
+    """`time`, `number`, `text`, or nothing for an empty cell."""
+    return _kind(cell.translate(_ZEROS)) if len(cell) < 64 else "text"
+
+
+@lru_cache(maxsize=4096)
+def _kind(shape: str) -> str:
+    shape = shape.strip("\"'[]")
+    if _TIME.match(shape):
+        return "time"
+    return "number" if _NUMBER.fullmatch(shape) else "text" if shape else ""
+
+
+def find_dialect(lines: list[str], separator: str | None) -> Dialect:
+    """The dialect of the lines, which should be mostly readings."""
+    quoted = sum(bool(re.search(r"(?:^|[,;\t| ])'[^']*'(?:$|[,;\t| ])", line)) for line in lines)
+    quote = "'" if 2 * quoted > len(lines) and not any('"' in line for line in lines) else '"'
+    present = [mark for mark in _NAMES if 2 * sum(mark in line for line in lines) >= len(lines)]
+    marks = [separator] if separator else present or [","]
+    candidates = [Dialect(mark, quote) for mark in marks]
+    if " " in marks:
+        candidates.append(Dialect(" ", quote, aligned=True))
+    if len(candidates) == 1:
+        return candidates[0]
+    best = max(candidates, key=lambda dialect: _digits_kept(dialect, lines))
+    if best.separator == " " and _is_aligned([best.split(line) for line in lines]):
+        return candidates[-1]
+    return best
+
+
+def _digits_kept(dialect: Dialect, lines: list[str]) -> int:
+    """How many digits fall in fields that are numbers or times, on lines of several fields."""
+    rows = [dialect.split(line.translate(_ZEROS)) for line in lines]
+    values = (cell for row in rows if len(row) > 1 for cell in row if kind(cell) != "text")
+    return sum(cell.count("0") for cell in values)
+
+
+def _is_aligned(rows: list[list[str]]) -> bool:
+    """Whether two spaces are padding. Otherwise they are where a field was lost."""
+    width, agreeing = Counter(map(len, rows)).most_common(1)[0]
+    filled = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][1]
+    full = [row for row in rows if len(row) == width]
+    padding = any(not any(row[place] for row in full) for place in range(width - 1))
+    return filled > agreeing or (padding and filled == agreeing)

@@ -1,0 +1,13 @@
+"""How much input is taken at once, and how much is refused."""
+
+BLOCK_CHARACTERS = 1 << 24
+BLOCK_CELLS = 1 << 23
+LISTED = 10_000  # skipped lines or cells listed for each block and cause; the rest are counted
+
+LINE_CHARACTERS = 1 << 20
+QUOTED_LINES = 50  # that one quoted cell may run over
+COLUMNS = 2_000
+JSON_DEPTH = 32
+JSON_DOCUMENT_CHARACTERS = 1 << 28
+UNPACKED_FREE = 1 << 26  # beyond this many bytes,
+UNPACKED_RATIO = 200  # a file may unpack to this many times its size

@@ -1,0 +1,117 @@
+"""The input as a whole: every file's cells in blocks, as often as they are asked for."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.tables import delimited, frames, limits, records, text
+from motewatch.tables.block import Block, NotALog
+from motewatch.tables.delimited import Piece
+from motewatch.tables.header import Header, find_header
+from motewatch.tables.options import ReadOptions
+from motewatch.tables.sources import Source, find_sources
+
+
+class Logs:
+    """Iterates over blocks of cells. Blocks are cut in the same places on every pass."""
+
+    def __init__(self, source: Any, options: ReadOptions) -> None:
+        self.separator = options.separator
+        self.frame = frames.to_polars(source) if frames.is_frame(source) else None
+        self.sources = [] if self.frame is not None else _sources(source, options.sheet)
+        self.names = [source.name for source in self.sources] or ["frame"]
+        self.left_out: dict[int, str] = {}
+
+    def __iter__(self) -> Iterator[Block]:
+        if self.frame is not None:
+            return frames.from_frame(0, "the frame", self.frame.lazy(), "a data frame")
+        return _pooled(self._blocks())
+
+    def _blocks(self) -> Iterator[Block]:
+        header: Header | None = None
+        waiting: list[Piece] = []
+        size = 0
+        for file, source in enumerate(self.sources):
+            try:
+                for part, shape in self._parts(file, source, header):
+                    if header and waiting and (shape != header or size >= limits.BLOCK_CHARACTERS):
+                        yield delimited.parse(waiting, header)
+                        waiting, size = [], 0
+                    header = shape
+                    if isinstance(part, Block):
+                        yield part
+                    else:
+                        waiting.append(part)
+                        size += len(part.text)
+            except NotALog as reason:
+                self.left_out[file] = str(reason)
+        if header and waiting:
+            yield delimited.parse(waiting, header)
+
+    def _parts(
+        self, file: int, source: Source, header: Header | None
+    ) -> Iterator[tuple[Block | Piece, Header | None]]:
+        """A file's blocks, or for delimited text its pieces, which are parsed with others."""
+        name = source.name
+        if source.parquet:
+            blocks = frames.from_frame(file, name, frames.scan_parquet(source), "Parquet")
+            yield from ((block, None) for block in blocks)
+            return
+        rest = text.pieces(source)
+        _, first = next(rest, (1, ""))
+        if records.is_lines(first):
+            for line, piece in chain([(1, first)], rest):
+                yield records.from_lines(file, name, line, piece), None
+        elif records.is_document(first):
+            texts = chain([first], (piece for _, piece in rest))
+            yield records.from_document(file, name, texts), None
+        else:
+            if not (header and header.opens(first)):
+                header = find_header(name, first, self.separator)
+            start, body = header.preamble.count("\n") + 1, first[len(header.preamble) :]
+            yield Piece(file, name, start, body, header.titles), header
+            yield from ((Piece(file, name, line, piece, {}), header) for line, piece in rest)
+
+
+def _sources(source: Any, sheet: str | None) -> list[Source]:
+    several = isinstance(source, Iterable) and not isinstance(source, str)
+    paths = list(source) if several else [source]
+    if not all(isinstance(path, str | os.PathLike) and str(path) for path in paths):
+        raise InputError("a log is a path, a list of paths, or a Polars or pandas frame")
+    if not (sources := find_sources(paths, sheet)):
+        raise InputError(f"there are no logs in {', '.join(map(str, paths)) or 'an empty list'}")
+    return sources
+
+
+def _pooled(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Small blocks of one shape joined, so that they are converted together."""
+    waiting: list[Block] = []
+    size = 0
+    for block in blocks:
+        if waiting and (_shape(block) != _shape(waiting[0]) or size > limits.BLOCK_CELLS // 16):
+            yield _joined(waiting)
+            waiting, size = [], 0
+        waiting.append(block)
+        size += block.cells.height * block.cells.width
+    if waiting:
+        yield _joined(waiting)
+
+
+def _shape(block: Block) -> object:
+    return block.cells.schema, block.form, block.units
+
+
+def _joined(blocks: list[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    return replace(
+        blocks[0],
+        cells=pl.concat([block.cells for block in blocks], rechunk=True),
+        skipped=tuple(chain.from_iterable(block.skipped for block in blocks)),
+        skipped_lines=sum(block.skipped_lines for block in blocks),
+    )

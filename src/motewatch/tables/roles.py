@@ -1,0 +1,96 @@
+"""Which numeric columns are measurements, and why the others are only carried along."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from motewatch.tables import calendar, names
+from motewatch.tables.clock import COUNTER
+from motewatch.tables.sample import Sample, share
+
+LATITUDE = r"(gps )?(lat|latitude)( deg| dd| n)?"
+LONGITUDE = r"(gps )?(lon|long|lng|longitude)( deg| dd| e)?"
+EAST = r"(pos |position )?x( m)?|easting"
+NORTH = r"(pos |position )?y( m)?|northing"
+_PLACE = rf"{EAST}|{NORTH}|z|alt|altitude|elev|elevation|location|site|floor"
+_IDENTIFIER = r"(.* )?(id|uid|serial|version|firmware)|(serial|model|part) (no|number)"
+_LABEL = (
+    r"(.* )?(labels?|anomaly|anomalous|outlier|fault|faulty|changepoint|flags?|qc|qa|status"
+    r"|truth|injected)( .*)?|class|target|attack|error|err|error code|event|quality|valid"
+)
+_CALENDAR = (
+    "year|month|day|hour|minute|second|week|weekday|doy|day of (week|year)|time ?zone|tz|utc offset"
+)
+
+
+def carried(sample: Sample, free: Sequence[str], nodes: pl.Series | None) -> dict[str, str]:
+    """The free columns that are not to be judged, each with its reason."""
+    parts = calendar.find_parts(sample, free).values()
+    reasons = {}
+    for name in free:
+        if name not in sample.numbers:
+            reasons[name] = "no numbers"
+        elif name in parts:
+            reasons[name] = "part of a time"
+        elif reason := _by_name(sample, name, nodes):
+            reasons[name] = reason
+    rest = [name for name in free if name not in reasons]
+    guesses = {name: reason for name in rest if (reason := _by_values(sample, name, nodes))}
+    # What is only a guess does not take away the last channel.
+    return reasons | guesses if len(guesses) < len(rest) else reasons
+
+
+def coordinates(sample: Sample, nodes: pl.Series | None) -> tuple[str, str, bool] | None:
+    """The columns that place a node, east then north, and whether they are in degrees."""
+    for east, north in ((LONGITUDE, LATITUDE), (EAST, NORTH)):
+        x, y = (next((n for n in sample.numbers if names.says(n, p)), None) for p in (east, north))
+        if x and y and east == LONGITUDE and (sample.numbers[y].abs() <= 90).all():
+            return x, y, True
+        if x and y and _is_fixed(sample, x, nodes) and _is_fixed(sample, y, nodes):
+            return x, y, False
+    return None
+
+
+def _is_fixed(sample: Sample, name: str, nodes: pl.Series | None) -> bool:
+    return share(sample.steps(name, nodes) != 0) < 0.01
+
+
+def _by_name(sample: Sample, name: str, nodes: pl.Series | None) -> str | None:
+    if name.casefold().startswith(("qc_", "input_qc_")) or names.says(name, _LABEL):
+        return "a label or status"
+    if names.says(name, COUNTER):
+        return "a counter"
+    if names.says(name, _IDENTIFIER):
+        return "an identifier"
+    if names.says(name, f"{LATITUDE}|{LONGITUDE}") or (
+        names.says(name, _PLACE) and _is_fixed(sample, name, nodes)
+    ):
+        return "a position"
+    if names.says(name, f"{_CALENDAR}|time|timestamp|epoch|date|uptime|millis"):
+        return "a time"
+    if names.speaks_of_time(name) or names.says(
+        name, "(minutes|seconds|hours|days) (in|of|since) .*"
+    ):
+        return "a time" if share(sample.steps(name, nodes) >= 0) > 0.95 else None
+    return None
+
+
+def _by_values(sample: Sample, name: str, nodes: pl.Series | None) -> str | None:
+    if not sample.is_whole(name):
+        return None
+    values = set(sample.numbers[name].drop_nulls().unique())
+    if values == {0, 1}:
+        return "only 0 and 1"
+    steps = sample.steps(name, nodes)
+    if names.is_unnamed(name) or names.says(
+        name, "no|nr|n|i|num|number|count|counter|sample|reading"
+    ):
+        if len(steps) > 1 and share(steps > 0) > 0.8 and share(steps < 0) < 0.1:
+            return "a counter"
+        if (
+            names.is_unnamed(name)
+            and len(values) == 1
+            and "." not in sample.text(name).drop_nulls()[0]
+        ):
+            return "one whole number throughout"
+    return "a counter" if len(steps) >= 50 and share(steps == 1) > 0.98 else None

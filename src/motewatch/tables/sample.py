@@ -1,0 +1,65 @@
+"""A sample of one shape of file, with what each column seems to hold."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from motewatch.tables import names, numbers
+from motewatch.tables.block import FILE
+from motewatch.tables.survey import VALUE
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows in input order. `numbers` has the columns that are mostly numbers, as numbers."""
+
+    where: str  # a file to name in messages
+    cells: pl.DataFrame
+    numbers: dict[str, pl.Series]
+    decimals: dict[str, str]
+
+    @property
+    def names(self) -> list[str]:
+        return self.cells.columns[:-2]
+
+    @property
+    def files(self) -> pl.Series:
+        return self.cells[FILE]
+
+    def text(self, name: str) -> pl.Series:
+        column = self.cells[name]
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
+            return pl.repeat(None, len(column), dtype=pl.String, eager=True)
+        return column.cast(pl.String).str.strip_chars()
+
+    def is_whole(self, name: str) -> bool:
+        return name in self.numbers and (self.numbers[name] % 1 == 0).all()
+
+    def steps(self, name: str, nodes: pl.Series | None = None) -> pl.Series:
+        """A numeric column's changes from row to row, within each file and node."""
+        keys = {"file": self.files} | ({} if nodes is None else {"node": nodes})
+        rows = pl.DataFrame({"value": self.numbers[name], **keys}).drop_nulls("value")
+        return rows.select(pl.col("value").diff().over(list(keys))).to_series().drop_nulls()
+
+
+def share(truths: pl.Series) -> float:
+    """The share that are true, of those that are known."""
+    return int(truths.sum()) / max(1, truths.count())
+
+
+def examine(where: str, cells: pl.DataFrame, decimal: str | None) -> Sample:
+    data = cells[:, :-2]
+    marks = dict.fromkeys(data.columns, decimal) if decimal else numbers.decimal_marks(data, where)
+    found = {}
+    for column in data:
+        if column.dtype == pl.String and not column.str.contains(r"^\W*\d[^:]*$").any():
+            continue
+        values = numbers.to_numbers(column, marks.get(column.name, "."))
+        values_only = numbers.without(values, numbers.markers_in(values))
+        # A failed sensor repeats one word, where a column of text has many or no numbers.
+        words = column.gather(numbers.unread(column, values))
+        mostly = values.count() >= len(words) or values.n_unique() > 2 * words.n_unique() + 1
+        if column.dtype != pl.Boolean and values_only.count():
+            if mostly or names.says(column.name, VALUE):
+                found[column.name] = values_only
+    return Sample(where, cells, found, marks)

@@ -1,0 +1,70 @@
+"""One name for a column that several files spell differently."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+
+from motewatch.tables.names import words
+
+_SERIAL = re.compile(r"[\s,(]*(?:\w+ )?(?:S/N|serial)\W*\d.*", re.I)
+
+
+def common_spellings(headers: Mapping[tuple[str, ...], int]) -> dict[str, str]:
+    """Map every name to the one it goes by, given the headers and how many files have each.
+
+    Names that differ in letter case, punctuation or a logger's serial number are one. So are
+    names a slip of the hand apart that stand in the same place. Names in one header never are.
+    """
+    files: Counter[str] = Counter()
+    homes: dict[str, set[int]] = {}
+    places: dict[str, set[tuple[int, int]]] = {}
+    for number, (header, count) in enumerate(headers.items()):
+        for place, name in enumerate(header):
+            files[name] += count
+            homes.setdefault(name, set()).add(number)
+            places.setdefault(name, set()).add((len(header), place))
+
+    common: dict[str, str] = {}
+    by_letters: dict[str, list[str]] = {}
+    by_place: dict[tuple[int, int], list[str]] = {}
+    for name, _ in files.most_common():
+        neighbours = [other for place in places[name] for other in by_place.get(place, [])[:20]]
+        alike = by_letters.get(_letters(name), []) + [n for n in neighbours if _slip(name, n)]
+        common[name] = next((n for n in alike if homes[n].isdisjoint(homes[name])), name)
+        homes[common[name]] |= homes[name]
+        if common[name] == name:
+            by_letters.setdefault(_letters(name), []).append(name)
+            for place in places[name]:
+                by_place.setdefault(place, []).append(name)
+
+    # A name that now stands for several loggers must not keep the serial number of one.
+    shared = {to for name, to in common.items() if name != to}
+    short = {name: _SERIAL.sub("", name) for name in shared}
+    uses = Counter([*short.values(), *(set(common.values()) - shared)])
+    return {
+        n: short[to] if short.get(to) and uses[short[to]] == 1 else to for n, to in common.items()
+    }
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_()\[\],]|[-.](?!\d)", "", _SERIAL.sub("", name)).casefold()
+
+
+def _slip(name: str, other: str) -> bool:
+    """`Tepmrature` is a slip for `Temperature`. `temp_min` and `nitrite` are no slips."""
+    ours, theirs = words(name).split(), words(other).split()
+    differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    remarks = [re.findall(r"[(\[].*", text) for text in (name, other)]
+    if len(ours) != len(theirs) or len(differing) != 1 or remarks[0] != remarks[1]:
+        return False
+    a, b = differing[0]
+    changed = (Counter(a) - Counter(b)).total() + (Counter(b) - Counter(a)).total()
+    allowed = 2 if min(len(a), len(b)) >= 9 else 1
+    return (
+        min(len(a), len(b)) >= 6
+        and a.isalpha()
+        and (a[0], a[-1]) == (b[0], b[-1])
+        and changed <= allowed
+        and SequenceMatcher(None, a, b).ratio() >= 0.8
+    )

@@ -1,0 +1,105 @@
+"""One pass over the input that keeps a bounded sample of each shape of file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from motewatch.tables import limits, names, numbers
+from motewatch.tables.block import FILE, Block
+
+QUANTITY = (
+    r"(variable|parameter|param|measurement|measure|metric|quantity|field|property|key|channel"
+    r"|sensor|type|kind|signal|tag|element|pollutant)( (name|type|code|id))?|(reading|data) type"
+)
+VALUE = r"value|val|state|reading|result|measurement|(measured|sensor|numeric) value|wert|valeur"
+
+_RUNS, _RUN_ROWS = 16, 128  # consecutive rows show steps, and runs far apart show the span
+_MOST_PIECES = 8
+
+
+@dataclass
+class Shape:
+    """What was seen of the blocks that have the same columns and form."""
+
+    units: dict[str, str]
+    files: set[int] = field(default_factory=set)
+    pieces: list[pl.DataFrame] = field(default_factory=list)
+    rare: list[pl.DataFrame] = field(default_factory=list)
+    filled: set[str] = field(default_factory=set)
+    quantities: dict[str, set[str]] = field(default_factory=dict)
+    blocks: int = 0
+    stride: int = 1
+    last: pl.DataFrame | None = None
+
+    def add(self, cells: pl.DataFrame) -> None:
+        self.files.update(cells[FILE].unique())
+        self.last = _runs(cells)
+        if self.blocks % self.stride == 0:
+            self.pieces.append(self.last)
+            if len(self.pieces) > _MOST_PIECES:
+                self.pieces, self.stride = self.pieces[::2], 2 * self.stride
+        self.blocks += 1
+        self._keep_first_values(cells)
+        self._keep_quantities(cells)
+
+    def sample(self) -> pl.DataFrame:
+        ending = [] if self.last is None else [self.last]
+        rows = pl.concat([*self.pieces, *self.rare, *ending], how="vertical_relaxed")
+        where = rows.columns[-2:]
+        return rows.unique(where).sort(where)
+
+    def _keep_first_values(self, cells: pl.DataFrame) -> None:
+        """A sensor that was added late, or reports seldom, must be in the sample too."""
+        for column in cells[:, :-2]:
+            if column.name in self.filled or column.null_count() == len(column):
+                continue
+            if _values(self.pieces[0][column.name]).any():
+                self.filled.add(column.name)
+            elif len(rows := _values(column).arg_true().head(_RUN_ROWS // 4)):
+                self.filled.add(column.name)
+                self.rare.append(_copied(cells[rows]))
+
+    def _keep_quantities(self, cells: pl.DataFrame) -> None:
+        """In long form every quantity becomes a column, so none may be missed."""
+        if any(names.says(name, VALUE) for name in cells.columns):
+            for column in cells:
+                if column.dtype == pl.String and names.says(column.name, QUANTITY):
+                    seen = self.quantities.setdefault(column.name, set())
+                    new = set(column.drop_nulls().unique().head(limits.COLUMNS + 1)) - seen
+                    if new and len(seen) <= limits.COLUMNS:
+                        seen |= new
+                        firsts = cells.filter(column.is_first_distinct() & column.is_in(new))
+                        self.rare.append(_copied(firsts))
+
+
+def survey(blocks: Iterable[Block]) -> dict[tuple[tuple[str, ...], str], Shape]:
+    """The shapes among the blocks, by their names and form."""
+    shapes: dict[tuple[tuple[str, ...], str], Shape] = {}
+    for block in blocks:
+        if block.cells.height:
+            shapes.setdefault((block.names, block.form), Shape(block.units)).add(block.cells)
+    return shapes
+
+
+def _values(column: pl.Series) -> pl.Series:
+    """Which cells say something other than "no value"."""
+    if column.dtype == pl.String:
+        return ~column.str.contains(f"{numbers.NO_VALUE}|^-(?:200|9{{3,}})(?:[.,][09]+)?$")
+    if column.dtype.is_numeric():
+        values = column.cast(pl.Float64)
+        return values.is_finite() & ~values.is_in(numbers.MARKERS)
+    return column.is_not_null()
+
+
+def _runs(cells: pl.DataFrame) -> pl.DataFrame:
+    if cells.height <= _RUNS * _RUN_ROWS:
+        return cells
+    starts = np.linspace(0, cells.height - _RUN_ROWS, _RUNS).astype(np.int64)
+    return _copied(cells[(starts[:, None] + np.arange(_RUN_ROWS)).ravel()])
+
+
+def _copied(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows with text of their own. Picked rows would keep their whole block's text alive."""
+    return rows.with_columns(pl.col(pl.String) + "")

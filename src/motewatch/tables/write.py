@@ -1,0 +1,104 @@
+"""Output files: whole or not at all, never over an input, and safe to open in a spreadsheet."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from motewatch.errors import InputError
+
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^ *[-+](?:[0-9][0-9.,]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)? *$"
+
+
+@contextmanager
+def atomic(path: str | Path) -> Iterator[Path]:
+    """Give a path to write to, which takes the place of `path` only if the block succeeds."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, so no file can be written there")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{path.parent} is not a folder") from None
+    draft = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def protect_inputs(outputs: Iterable[str | Path], inputs: Iterable[str | Path]) -> None:
+    """Refuse to go on if an output is one of the input files, under any name or link."""
+    existing = {_identity(path): path for path in outputs if Path(path).exists()}
+    for path in inputs if existing else ():
+        if Path(path).exists() and (output := existing.get(_identity(path))):
+            raise InputError(f"{output} is an input and would be overwritten: use another --out")
+
+
+def write_table(frame: pl.DataFrame, path: str | Path) -> None:
+    """Write Parquet if the path ends in `.parquet`, and CSV otherwise."""
+    with atomic(path) as draft:
+        if draft.suffix.lower() == ".parquet":
+            frame.write_parquet(draft)
+        else:
+            safe = spreadsheet_safe(frame)
+            times = safe.select(pl.selectors.datetime())
+            formats = {column.name: _time_format(column) for column in times}
+            # The writer formats times fastest, but knows only one format.
+            usual = next(iter(formats.values()), None)
+            others = [times[name].dt.to_string(f) for name, f in formats.items() if f != usual]
+            safe.with_columns(others).write_csv(draft, datetime_format=usual)
+
+
+def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with flat columns, and an apostrophe before text that would run as a formula."""
+    columns = [_defused(_flat(column)) for column in frame]
+    names = _defused(pl.Series(frame.columns, dtype=pl.String))
+    return pl.DataFrame(dict(zip(_distinct(names), columns, strict=True)))
+
+
+def _identity(path: str | Path) -> tuple[int, int]:
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    seen: dict[str, None] = {}
+    for name in names:
+        while name in seen:
+            name = f"'{name}"
+        seen[name] = None
+    return list(seen)
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    """The column in a type that CSV can hold."""
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone not in (None, "UTC"):
+        return column.dt.convert_time_zone("UTC")
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+        encode = msgspec.json.Encoder(enc_hook=str).encode
+        cells = [None if cell is None else encode(cell).decode() for cell in column.to_list()]
+        return pl.Series(cells, dtype=pl.String)
+    return column
+
+
+def _defused(column: pl.Series) -> pl.Series:
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    texts = (column if column.dtype == pl.String else column.unique()).cast(pl.String)
+    suspects = texts.filter(texts.str.contains(_FORMULA))
+    risky = suspects.filter(~suspects.str.contains(_SIGNED_NUMBER)).unique()
+    return column.cast(pl.String).replace(risky, "'" + risky) if len(risky) else column
+
+
+def _time_format(times: pl.Series) -> str:
+    """ISO 8601 with the same digits on every row, which is what other readers expect."""
+    fraction = "" if (times.dt.epoch("us") % 1_000_000 == 0).all() else "%.6f"
+    return "%Y-%m-%dT%H:%M:%S" + fraction + ("Z" if getattr(times.dtype, "time_zone", None) else "")
