@@ -8,13 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from motewatch.errors import InputError as InputError
+    from motewatch.estimators.belief import DeepBeliefNetwork as DeepBeliefNetwork
+    from motewatch.estimators.deep import DeepQuarterSphere as DeepQuarterSphere
+    from motewatch.estimators.online import OnlineQuarterSphere as OnlineQuarterSphere
     from motewatch.estimators.quarter_sphere import QuarterSphere as QuarterSphere
+    from motewatch.estimators.search import grid_search as grid_search
     from motewatch.estimators.svdd import SVDD as SVDD
+    from motewatch.estimators.toeplitz import ToeplitzSVDD as ToeplitzSVDD
 
 _HOMES = {
     "InputError": "errors",
     "QuarterSphere": "estimators.quarter_sphere",
     "SVDD": "estimators.svdd",
+    "DeepBeliefNetwork": "estimators.belief",
+    "DeepQuarterSphere": "estimators.deep",
+    "OnlineQuarterSphere": "estimators.online",
+    "ToeplitzSVDD": "estimators.toeplitz",
+    "grid_search": "estimators.search",
 }
 __all__ = list(_HOMES)
 

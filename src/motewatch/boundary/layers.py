@@ -1,21 +1,26 @@
 """Maps from rows to features, applied before a boundary's head.
 
-A layer is a frozen dataclass of arrays and numbers, listed in `Layer`. It has `inputs` and
-`outputs` columns, and `apply` gives a row the same bits alone or in a batch, which BLAS does not.
+A layer is a frozen dataclass of arrays, listed in `Layer`. It has `inputs` and `outputs` columns.
+`apply` takes the last layer's output and the scaled rows, and gives a row the same bits alone or
+in a batch, which BLAS does not.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from motewatch.numerics.jit import compiled
+from motewatch.numerics.features import dense, padded
+from motewatch.numerics.kernels import in_parts
 
 
 @dataclass(frozen=True, eq=False)
 class _Dense:
     matrix: np.ndarray  # (inputs, outputs)
     bias: np.ndarray
+
+    def __post_init__(self) -> None:
+        if self.bias.ndim != 1 or self.matrix.shape[1:] != self.bias.shape:
+            raise ValueError("a layer needs one bias for each column of its matrix")
 
     @property
     def inputs(self) -> int:
@@ -25,56 +30,29 @@ class _Dense:
     def outputs(self) -> int:
         return len(self.bias)
 
-
-class Cosine(_Dense):
-    """Random Fourier features: √(2 / outputs) cos(x · matrix + bias)."""
-
-    def apply(self, rows: np.ndarray) -> np.ndarray:
-        return np.sqrt(2 / self.outputs) * np.cos(_affine(rows, self.matrix, self.bias))
+    def _map(self, rows: np.ndarray, squash: bool) -> np.ndarray:
+        matrix, bias = padded(self.matrix), padded(self.bias)
+        out = np.empty((len(rows), self.outputs))
+        in_parts(
+            lambda part: dense(rows[part], matrix, bias, squash, out[part]), len(rows), matrix.size
+        )
+        return out
 
 
 class Sigmoid(_Dense):
-    """1 / (1 + exp(−(x · matrix + bias)))."""
+    """1 / (1 + exp(−(h · matrix + bias)))."""
 
-    def apply(self, rows: np.ndarray) -> np.ndarray:
-        return 0.5 + 0.5 * np.tanh(0.5 * _affine(rows, self.matrix, self.bias))
-
-
-@dataclass(frozen=True, eq=False)
-class ToeplitzCosine:
-    """`Cosine` with matrix[i, j] = draws[j − i + inputs − 1]; only the draws are stored."""
-
-    draws: np.ndarray
-    bias: np.ndarray
-
-    @property
-    def inputs(self) -> int:
-        return len(self.draws) - len(self.bias) + 1
-
-    @property
-    def outputs(self) -> int:
-        return len(self.bias)
-
-    @cached_property
-    def _dense(self) -> Cosine:
-        windows = np.lib.stride_tricks.sliding_window_view(self.draws, self.outputs)
-        return Cosine(windows[::-1].copy(), self.bias)
-
-    def apply(self, rows: np.ndarray) -> np.ndarray:
-        return self._dense.apply(rows)
+    def apply(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
+        return self._map(rows, squash=True)
 
 
-Layer = Cosine | Sigmoid | ToeplitzCosine
+class Residual(_Dense):
+    """h · matrix + bias − the scaled row: the error in rebuilding a row from its code h."""
+
+    def apply(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
+        errors = self._map(rows, squash=False)
+        errors -= scaled
+        return errors
 
 
-@compiled
-def _affine(rows: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    out = np.empty((len(rows), len(bias)))
-    for row in range(len(rows)):
-        for j in range(len(bias)):
-            out[row, j] = bias[j]
-        for i in range(len(matrix)):
-            value = rows[row, i]
-            for j in range(len(bias)):
-                out[row, j] += value * matrix[i, j]
-    return out
+Layer = Sigmoid | Residual

@@ -32,8 +32,7 @@ class Detector(OutlierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the boundary. A weight counts as that many copies of its row; `y` is ignored."""
-        if not (isinstance(self.nu, Real) and 0 < self.nu <= 1):
-            raise InputError(f"nu must be above 0 and at most 1, got {self.nu!r}")
+        check_nu(self.nu)
         rows = checked_rows(self, X, reset=True)
         self.boundary_ = self._fit_boundary(rows, checked_weights(sample_weight, len(rows)))
         return self
@@ -90,6 +89,12 @@ def checked_weights(sample_weight: ArrayLike | None, count: int) -> np.ndarray |
     if weights.min() < 0 or not weights.any():
         raise InputError("sample_weight must not be negative, and some weight must be above zero")
     return weights
+
+
+def check_nu(nu: object) -> None:
+    """Refuse a share of outliers that is not above 0 and at most 1."""
+    if not (isinstance(nu, Real) and 0 < float(nu) <= 1):
+        raise InputError(f"nu must be above 0 and at most 1, got {nu!r}")
 
 
 def check_count(name: str, value: object) -> None:

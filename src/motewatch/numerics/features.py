@@ -1,0 +1,129 @@
+"""Dense layers and sums of waves. A row gets the same bits whatever rows come with it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from motewatch.numerics.jit import compiled, inlined
+from motewatch.numerics.lanes import (
+    WIDTH,
+    exp2,
+    fma,
+    larger,
+    load,
+    splat,
+    store,
+    total,
+    where_positive,
+)
+
+_LOG2_E = math.log2(math.e)
+_ROUNDER = 1.5 * 2**52  # adding it and taking it away leaves the nearest integer
+_TURN = 2 * math.pi
+# cos 2πf as a series in f², highest power first: within 1e-12 for |f| ≤ 1/2.
+_COSINE = tuple((-(_TURN**2)) ** k / math.factorial(2 * k) for k in range(11, -1, -1))
+_TILE = 64  # rows scaled at once
+
+
+def padded(values: np.ndarray) -> np.ndarray:
+    """Flat, and followed by zeros, so that a vector may be loaded from any of its places."""
+    return np.concatenate([values.ravel(), np.zeros(WIDTH)])
+
+
+@inlined
+def _activation(x: Any, squash: bool) -> Any:
+    if not squash:
+        return x
+    small = exp2(larger(x, splat(0.0) - x) * splat(-_LOG2_E))
+    return where_positive(x, splat(1.0), small) / (splat(1.0) + small)
+
+
+@compiled
+def dense(
+    rows: np.ndarray, matrix: np.ndarray, bias: np.ndarray, squash: bool, out: np.ndarray
+) -> None:
+    """out = rows · matrix + bias, through a sigmoid if `squash`, given `padded` parameters."""
+    outputs, last = out.shape[1], len(rows) - 1
+    tile = np.empty((4, len(bias)))
+    for first in range(0, len(rows), 4):  # four rows share each load of the matrix
+        second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        for j in range(0, outputs, WIDTH):
+            a = b = c = d = load(bias, j)
+            for i in range(rows.shape[1]):
+                weights = load(matrix, i * outputs + j)
+                a = fma(splat(rows[first, i]), weights, a)
+                b = fma(splat(rows[second, i]), weights, b)
+                c = fma(splat(rows[third, i]), weights, c)
+                d = fma(splat(rows[fourth, i]), weights, d)
+            store(tile, j, _activation(a, squash))
+            store(tile, j + len(bias), _activation(b, squash))
+            store(tile, j + 2 * len(bias), _activation(c, squash))
+            store(tile, j + 3 * len(bias), _activation(d, squash))
+        for k in range(min(4, len(rows) - first)):
+            for j in range(outputs):
+                out[first + k, j] = tile[k, j]
+
+
+@compiled
+def wave_sums(
+    rows: np.ndarray,
+    draws: np.ndarray,
+    stride: int,
+    phases: np.ndarray,
+    amplitudes: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Σⱼ amplitudes[j] cos(phases[j] + Σᵢ x[i] draws[j + (d − 1 − i) stride]), all `padded`."""
+    columns = rows.shape[1]
+    for row in range(len(rows)):
+        sums = splat(0.0)
+        for j in range(0, len(phases) - WIDTH, WIDTH):
+            angle = load(phases, j)
+            for i in range(columns):
+                angle = fma(splat(rows[row, i]), load(draws, j + (columns - 1 - i) * stride), angle)
+            turns = angle * splat(1 / _TURN)
+            turns = turns - ((turns + splat(_ROUNDER)) - splat(_ROUNDER))
+            square, cosine = turns * turns, splat(0.0)
+            for coefficient in _COSINE:
+                cosine = fma(cosine, square, splat(coefficient))
+            sums = fma(cosine, load(amplitudes, j), sums)
+        out[row] = total(sums)
+
+
+@compiled
+def fence_off(
+    rows: np.ndarray, low: np.ndarray, high: np.ndarray, far: float, out: np.ndarray
+) -> None:
+    """For each row beyond the box, out = far + its squared distance from the box."""
+    for row in range(len(rows)):
+        beyond = 0.0
+        for i in range(len(low)):
+            excess = max(low[i] - rows[row, i], rows[row, i] - high[i], 0.0)
+            beyond += excess * excess
+        if beyond > 0:
+            out[row] = far + beyond
+
+
+@compiled
+def scaled_distances(
+    X: np.ndarray, shift: np.ndarray, scale: np.ndarray, centre: np.ndarray, out: np.ndarray
+) -> None:
+    """‖(x − shift) / scale − centre‖², with no copy of X."""
+    columns, flat = len(centre), X.reshape(-1)
+    # Laid end to end, short rows still fill the vector divider.
+    size = min(_TILE, len(X)) * columns
+    shifts, scales, centres, steps = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    for k in range(size):
+        j = k % columns
+        shifts[k], scales[k], centres[k] = shift[j], scale[j], centre[j]
+    tile = steps.reshape(size // columns, columns)
+    for first in range(0, len(X), _TILE):
+        values = flat[first * columns : (first + _TILE) * columns]
+        for k in range(len(values)):
+            steps[k] = (values[k] - shifts[k]) / scales[k] - centres[k]
+        for row in range(len(values) // columns):
+            squares = 0.0
+            for j in range(columns):
+                squares += tile[row, j] * tile[row, j]
+            out[first + row] = squares
