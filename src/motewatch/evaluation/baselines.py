@@ -49,7 +49,8 @@ def run_baseline(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Flags and scores in the table's order. A row with no value at all has a score of NaN."""
     values = table.select(channels).to_numpy().astype(np.float64)
-    nodes = table.select("node").with_row_index("row").filter(~np.isnan(values).all(axis=1))
+    present = ~np.isnan(values).all(axis=1)
+    nodes = table.select("node").with_row_index("row")[np.flatnonzero(present)]
     scores = np.full(table.height, np.nan)
     for node in nodes.partition_by("node"):
         rows = node["row"].to_numpy()

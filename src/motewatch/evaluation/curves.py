@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motewatch.errors import require
+from motewatch.errors import InputError, require
 from motewatch.evaluation.metrics import Curve, Metrics
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ DASHES = ("-", "--", "-.", ":")
 
 def draw_curves(rows: list[Metrics], curves: dict[str, Curve]) -> "Figure":
     """Both curves of each detector, with a dot where its own flags put it."""
+    if not curves:
+        raise InputError("a curve needs both healthy and faulty readings")
     figure = require("matplotlib.figure", "plot").Figure((11, 5.6), dpi=120, layout="constrained")
     roc, pr = figure.subplots(1, 2)
     for row, colour, dash in zip(rows, cycle(COLOURS), cycle(DASHES)):
