@@ -11,8 +11,9 @@ from motewatch.evaluation.metrics import Curve, Metrics
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, with dashes as a second cue.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# Okabe and Ito's colours and three darker ones, with dashes as a second cue.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+COLOURS += ["#882255", "#332288", "#888888"]
 DASHES = ("-", "--", "-.", ":")
 
 
