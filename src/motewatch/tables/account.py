@@ -51,6 +51,8 @@ def print_account(readings: Readings, *, full: bool = False, file: TextIO | None
 def _short(readings: Readings) -> Iterator[str]:
     yield _headline(readings)
     yield f"Channels: {some(readings.channels, 12)}"
+    if carried := readings.table.columns[2 + len(readings.channels) :]:
+        yield f"Carried along: {some(carried)}"
     notable = [finding for finding in readings.findings if finding.notable]
     for finding in notable[:8]:
         yield f"{finding.topic.capitalize()}: {finding.understood}"
@@ -96,7 +98,8 @@ def _skipped(readings: Readings, most: int, more: str) -> Iterator[str]:
     if counts:
         yield f"Skipped {' and '.join(counts)}"
     for skipped in readings.skipped[:most]:
-        yield f"  {skipped.file}:{skipped.line}: {skipped.reason}: {skipped.text[:60]}"
+        text = " ".join(skipped.text.split())[:60]
+        yield f"  {skipped.file}:{skipped.line}: {skipped.reason}: {text}"
     if lines + cells > most:
         yield f"  ... and {lines + cells - most:,} more: see {more}"
 

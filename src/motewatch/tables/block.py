@@ -1,10 +1,12 @@
 """Cells as a file gave them, before anything is known of their meaning."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
 from motewatch.errors import InputError
+from motewatch.tables import limits
 from motewatch.tables.readings import Skipped
 
 # Two columns of our own. No input name can clash: control characters are taken out of those.
@@ -13,7 +15,21 @@ LINE = "\x1fline"
 
 
 class NotALog(InputError):
-    """A file with no readings, such as a read-me: an error alone, but left out among logs."""
+    """A file with no readings, such as a read-me: an error alone, but left out among logs.
+
+    The message is what follows the file's name.
+    """
+
+
+class Key(NamedTuple):
+    """What blocks must share to be understood in the same way."""
+
+    names: tuple[str, ...]
+    form: str
+    date_mark: str
+
+    def respelt(self, spellings: dict[str, str]) -> "Key":
+        return self._replace(names=tuple(spellings.get(name, name) for name in self.names))
 
 
 @dataclass(frozen=True)
@@ -29,10 +45,20 @@ class Block:
     units: dict[str, str] = field(default_factory=dict)
     skipped: tuple[Skipped, ...] = ()
     skipped_lines: int = 0
+    date_mark: str = ""
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(self.cells.columns[:-2])
+    def key(self) -> Key:
+        return Key(tuple(self.cells.columns[:-2]), self.form, self.date_mark)
+
+
+def check_cells(name: str, rows: int, columns: int) -> None:
+    """Refuse a small input that would spread into a vast and nearly empty table."""
+    if rows * columns > limits.SPARSE_CELLS:
+        raise InputError(
+            f"{name}: {rows:,} rows that each fill few of {columns:,} columns are past the limit "
+            f"of {limits.SPARSE_CELLS:,} cells at a time"
+        )
 
 
 def placed(cells: pl.DataFrame, file: int | pl.Series, lines: pl.Series) -> pl.DataFrame:

@@ -16,12 +16,33 @@ PARTS = {
     "minute": ("minute|min|mm|mn|mi", 0, 59),
     "second": ("second|sec|ss", 0, 60),
 }
-DAY_OF_YEAR = "doy|day of year|julian day|jday|day"
+_DAY_OF_YEAR = "doy|day of year|julian day|jday|day"
 
 
 def find_parts(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     """The column of each part, by name or else by range; none unless they make a date."""
     return _named(sample, columns) or _unnamed(sample, columns)
+
+
+def within_day(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """The columns of whole numbers that give the time of day, each with its unit."""
+    found = {}
+    for unit in ("hour", "minute", "second"):
+        pattern = PARTS[unit][0] + ("|time|hhmm|hhmmss" if unit == "hour" else "")
+        name = next((n for n in columns if names.says(n, pattern) and sample.is_whole(n)), None)
+        if name is None or not sample.numbers[name].is_between(0, 240_000).all():
+            break
+        if unit == "hour" and (sample.numbers[name] > 24).any():
+            return ((name, "hhmmss" if (sample.numbers[name] > 2400).any() else "hhmm"),)
+        found[name] = unit
+    return tuple(found.items())
+
+
+def seconds(values: pl.Series, unit: str) -> pl.Series:
+    if unit in ("hhmm", "hhmmss"):
+        digits = values * 100 if unit == "hhmm" else values
+        return digits // 10_000 * 3600 + digits // 100 % 100 * 60 + digits % 100
+    return values * {"hour": 3600, "minute": 60, "second": 1}[unit]
 
 
 def as_text(cells: pl.DataFrame, parts: dict[str, str]) -> pl.Series:
@@ -38,10 +59,9 @@ def as_text(cells: pl.DataFrame, parts: dict[str, str]) -> pl.Series:
         )
     else:
         date = pl.concat_str(text("year"), text("month"), text("day"), separator="-")
+    clock = pl.concat_str(text("hour"), text("minute"), text("second"), separator=":")
     if "time of day" in parts:
-        clock = text("time of day").str.zfill(4).str.replace(r"^(\d\d)(\d\d)$", "$1:$2")
-    else:
-        clock = pl.concat_str(text("hour"), text("minute"), text("second"), separator=":")
+        clock = text("time of day")
     return cells.select(pl.concat_str(date, clock, separator=" ")).to_series()
 
 
@@ -58,21 +78,15 @@ def _named(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     if not take("year", PARTS["year"][0]):
         return {}
     monthly = take("month", PARTS["month"][0])
-    if not (take("day", PARTS["day"][0]) if monthly else take("day of year", DAY_OF_YEAR)):
+    if not (take("day", PARTS["day"][0]) if monthly else take("day of year", _DAY_OF_YEAR)):
         return {}
-    for part in ("hour", "minute", "second"):
-        if not take(part, PARTS[part][0]):
-            break
-    if "minute" not in parts and ("hour" in parts or take("hour", "time|hhmm|hour minute")):
-        hours = sample.text(parts["hour"])
-        if share(hours.str.contains(rf"{stamps.TIME_OF_DAY}|^\d{{3,4}}$")) > 0.5:
-            parts["time of day"] = parts.pop("hour")
-    return parts
+    clocks = [name for name in columns if sample.mostly(name, stamps.TIME_OF_DAY)]
+    return parts | {"time of day": clocks[0]} if clocks else parts
 
 
 def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     for start in range(len(columns)):
-        parts = {}
+        parts: dict[str, str] = {}
         for (part, (_, low, high)), name in zip(PARTS.items(), columns[start:], strict=False):
             if not (names.is_unnamed(name) and sample.is_whole(name)):
                 break
@@ -80,11 +94,7 @@ def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
                 break
             # Once the parts tell the rows apart, a further small number is a measurement.
             known = sample.cells.select(sample.files, *parts.values())
-            if (
-                part in ("minute", "second", "hour")
-                and part != "second"
-                and known.is_unique().all()
-            ):
+            if part in ("hour", "minute") and known.is_unique().all():
                 break
             parts[part] = name
         if (

@@ -6,7 +6,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits, nodes, numbers
-from motewatch.tables.block import FILE, LINE, Block
+from motewatch.tables.block import FILE, LINE, Block, check_cells
 from motewatch.tables.layout import Layout
 from motewatch.tables.plan import Plan
 from motewatch.tables.positions import places
@@ -33,6 +33,8 @@ class Converter:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.timeline = Timeline()
+        named = [plan.file_nodes.get(file) for file in range(len(plan.files))]
+        self.file_nodes = pl.Series("node", named, pl.String)
 
     def convert(self, block: Block) -> Converted | None:
         """The block's readings, or None if its files were left out."""
@@ -40,7 +42,7 @@ class Converter:
         if layout is None:
             return None
         result = Converted(skipped=list(block.skipped), skipped_lines=block.skipped_lines)
-        cells = block.cells.rename(plan.spellings, strict=False)
+        cells = plan.cells(block)
         rows = stated_times(cells, layout.clock).hstack([self._nodes(cells, layout), cells[FILE]])
         if layout.clock.kind == "rows":
             cells, rows = self._keep(cells, rows, ~_is_header(cells, layout), "no numbers", result)
@@ -71,8 +73,7 @@ class Converter:
 
     def _nodes(self, cells: pl.DataFrame, layout: Layout) -> pl.Series:
         if not layout.node:
-            named = [self.plan.file_nodes.get(file) for file in range(len(self.plan.files))]
-            return pl.Series("node", named, pl.String).gather(cells[FILE])
+            return self.file_nodes.gather(cells[FILE])
         ids = nodes.ids(cells, layout.node).alias("node")
         if not self.plan.renamed:
             return ids
@@ -124,6 +125,7 @@ class Converter:
             name: self._numbers(cells, name, layout, result) for name in [*layout.channels, *shared]
         }
         if layout.quantity:
+            check_cells(f"column {layout.quantity!r}", cells.height, len(layout.quantities))
             value, of = values.pop(layout.channels[0]), nodes.spelt(cells[layout.quantity])
             values |= {
                 n: pl.select(pl.when(of == n).then(value)).to_series() for n in layout.quantities

@@ -1,12 +1,12 @@
 """From the lines of delimited logs to cells of text, with every damaged line accounted for."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import polars as pl
 
 from motewatch.tables import limits
-from motewatch.tables.block import Block, counting, placed
+from motewatch.tables.block import Block, check_cells, counting, placed
+from motewatch.tables.dialect import Dialect, join_quoted
 from motewatch.tables.header import Header
 from motewatch.tables.readings import Skipped
 
@@ -29,7 +29,9 @@ def parse(pieces: list[Piece], header: Header) -> Block:
     text, total = "".join(texts), int(counts.sum())
     cells = _regular(text, total, header)
     if cells is None:
-        rows, cells, damaged = _irregular(text, header)
+        unended = pl.Series([not piece.text.endswith("\n") for piece in pieces])
+        cut = counts.cum_sum().filter(unended) - 1
+        rows, cells, damaged = _irregular(pieces[0].name, text, header, cut)
     else:
         rows, damaged = counting(0, total), None
 
@@ -56,13 +58,13 @@ def parse(pieces: list[Piece], header: Header) -> Block:
         owner = owners(rows)
         files = pl.Series([piece.file for piece in pieces])
         cells = placed(cells, files.gather(owner), rows + shifts.gather(owner))
-    return Block(cells, str(header.dialect), header.units, tuple(skipped), count)
+    return Block(cells, str(header.dialect), header.units, tuple(skipped), count, header.date_mark)
 
 
 def _regular(text: str, lines: int, header: Header) -> pl.DataFrame | None:
     """The cells, if every line is one whole row, as in nearly every log."""
     dialect, width = header.dialect, len(header.names)
-    if dialect.aligned or lines * header.usual > len(text):
+    if dialect.aligned or lines * width > len(text):
         return None
     quoted = dialect.quote in text
     if quoted and header.padded:
@@ -84,13 +86,15 @@ def _regular(text: str, lines: int, header: Header) -> pl.DataFrame | None:
     return _stripped(cells) if header.padded else cells
 
 
-def _irregular(text: str, header: Header) -> tuple[pl.Series, pl.DataFrame, pl.DataFrame]:
+def _irregular(
+    name: str, text: str, header: Header, cut: pl.Series
+) -> tuple[pl.Series, pl.DataFrame, pl.DataFrame]:
     """The rows that hold readings, their cells, and the lines that are damaged."""
     dialect, width = header.dialect, len(header.names)
     line, fields = pl.col("line"), pl.col("fields")
     lines = pl.read_lines(text.encode(), row_index_name="row").cast({"row": pl.Int64})
     if dialect.quote in text:
-        lines = _records(lines["line"].to_list(), header)
+        lines = _records(lines["line"].to_list(), dialect)
     else:
         split = line.str.split(dialect.separator)
         if dialect.separator == " ":
@@ -101,38 +105,26 @@ def _irregular(text: str, header: Header) -> tuple[pl.Series, pl.DataFrame, pl.D
         lines = lines.filter(line != "").with_columns(fields=split)
     count = fields.list.len()
     spare = fields.list.slice(width).list.join("").str.strip_chars()
-    good = (count >= header.least) & (spare == "")
+    # Loggers may leave off empty last fields, but a line that breaks off is not trusted.
+    broken = pl.col("row").is_in(cut.implode()) | (line.str.count_matches(dialect.quote) % 2 == 1)
+    good = (count >= pl.when(broken).then(header.usual).otherwise(header.least)) & (spare == "")
     lines = lines.filter(fields.list.join("").str.contains(r"\S")).with_columns(good=good)
     kept = lines.filter("good")
+    check_cells(name, kept.height, width)
     cells = kept.select(
-        fields.list.get(place, null_on_oob=True).alias(name)
-        for place, name in enumerate(header.names)
+        fields.list.get(place, null_on_oob=True).alias(column)
+        for place, column in enumerate(header.names)
     )
     cells = _stripped(cells) if header.padded else cells.select(pl.all().replace("", None))
     return kept["row"], cells, lines.filter(~pl.col("good")).select("row", "line", count)
 
 
-def _records(lines: list[str], header: Header) -> pl.DataFrame:
-    """Lines joined where a quoted cell runs on. A stray quote costs only its own line."""
-    dialect = header.dialect
-    open_ = [row for row, line in enumerate(lines) if line.count(dialect.quote) % 2]
-    ends = dict(pairwise(open_))
-    records, row = [], 0
-    while row < len(lines):
-        line, end = lines[row], ends.get(row, row)
-        if row < end <= row + limits.QUOTED_LINES:
-            joined = "\n".join(lines[row : end + 1])
-            apart = all(len(dialect.split(lines[n])) >= header.usual > 1 for n in (row, end))
-            if not apart and header.least <= len(dialect.split(joined)) <= len(header.names):
-                records.append((row, joined, dialect.split(joined)))
-                row = end + 1
-                continue
-        records.append((row, line, dialect.split(line)))
-        row += 1
-    rows, texts, fields = zip(*records, strict=True)
-    # Building a list column from Python is slow, so the fields go over as one text.
-    joined_fields = pl.Series(["\0".join(record) for record in fields]).str.split("\0")
-    return pl.DataFrame({"row": rows, "line": texts, "fields": joined_fields})
+def _records(lines: list[str], dialect: Dialect) -> pl.DataFrame:
+    records = join_quoted(lines, dialect.quote)
+    # Building a list column from Python is slow, so each record's fields go over as one text.
+    fields = pl.Series(["\0".join(dialect.split(record)) if record else "" for record in records])
+    rows = counting(0, len(records))
+    return pl.DataFrame({"row": rows, "line": records, "fields": fields.str.split("\0")})
 
 
 def _stripped(cells: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from motewatch.tables import limits, stamps
 
@@ -38,13 +39,31 @@ class Dialect:
         else:
             padded = self.aligned or self.separator != " "
             options = {"delimiter": self.separator, "quotechar": self.quote}
-            fields = next(csv.reader([line], skipinitialspace=padded, **options))  # type: ignore[arg-type]
+            try:
+                fields = next(csv.reader([line], skipinitialspace=padded, **options))  # type: ignore[arg-type]
+            except csv.Error:  # a line break outside the quotes
+                fields = [line]
         return [field.strip() for field in fields]
 
     def __str__(self) -> str:
         if self.aligned:
             return "text aligned with blanks"
         return f"text divided by {_NAMES.get(self.separator, repr(self.separator))}"
+
+
+def join_quoted(lines: list[str], quote: str) -> list[str]:
+    """The lines with each quoted cell that runs on joined to its first, leaving the others empty.
+
+    The quotes must open and close a field, so that a stray one costs only its own line.
+    """
+    opens = re.compile(rf"(?:^|[,;\t| ]){quote}(?:[^{quote}]|{quote}{quote})*+$")
+    closes = re.compile(rf"(?:[^{quote}]|{quote}{quote})*+{quote}(?:$|[,;\t| ])")
+    joined = list(lines)
+    for first, last in pairwise(n for n, line in enumerate(lines) if line.count(quote) % 2):
+        near = joined[first] and last - first <= limits.QUOTED_LINES
+        if near and closes.match(lines[last]) and opens.search(lines[first]):
+            joined[first : last + 1] = ["\n".join(lines[first : last + 1])] + [""] * (last - first)
+    return joined
 
 
 def kind(cell: str) -> str:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import calendar, limits, names, nodes, roles
+from motewatch.tables import calendar, find_node, limits, names, nodes, roles
 from motewatch.tables.block import NotALog
-from motewatch.tables.clock import Clock, find_clock
+from motewatch.tables.clock import Clock
+from motewatch.tables.find_clock import find_clock
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.readings import Finding
 from motewatch.tables.sample import Sample
@@ -24,6 +25,11 @@ class Asked:
     node: list[str]
     channels: list[str]
     label: list[str]
+
+    @classmethod
+    def of(cls, options: ReadOptions, columns: dict[str, str]) -> "Asked":
+        option_names = ("time", "node", "channels", "label")
+        return cls(*(names.resolve(getattr(options, o), columns, f"--{o}") for o in option_names))
 
 
 @dataclass(frozen=True)
@@ -42,46 +48,34 @@ class Layout:
 
 
 def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]) -> Layout:
+    """Decide what each column is: the time, the node, a channel, or only carried along."""
+    if not sample.numbers:
+        raise NotALog(f"has no column of numbers, only {names.some(sample.names, 3)}")
     time, node = ([n for n in given if n in sample.names] for given in (asked.time, asked.node))
     taken = {*time, *node, *asked.channels, *asked.label}
     free = [name for name in sample.names if name not in taken]
+    named = node[0] if node else None if options.wide else find_node.named_node(sample, free)
+    free = [name for name in free if name != named]
+    clock = find_clock(sample, time, free, sample.text(named) if named else None, options)
+    free = [name for name in free if name not in clock.sources]
+    quantity = None if options.wide else _quantity(sample, free, asked, bool(named))
     why = "as asked"
-    if not node and not options.wide and (named := nodes.named_node(sample, free)):
-        node, why = [named], "by its name"
-    free = [name for name in free if name not in node]
-    clock = find_clock(sample, time, free, sample.text(node[0]) if node else None, options)
-    free = [name for name in free if name not in clock.columns]
-    quantity = None if options.wide else _quantity(sample, free, asked, bool(node))
-    if not node and not options.wide:
-        times = None if clock.kind == "rows" else stated_times(sample.cells, clock)["time"]
-        parts = calendar.find_parts(sample, free).values()
-        others = [name for name in free if name != quantity and name not in parts]
-        if likely := nodes.likely_node(sample, others, times, files):
-            node, why = [likely[0]], likely[1]
-            free.remove(likely[0])
-    ids = sample.text(node[0]) if node else None
+    if not (node or options.wide):
+        node, why = _node(sample, free, clock, named, quantity, files)
+    ids = nodes.ids(sample.cells, node) if node else None
 
-    if asked.channels:
-        reasons = dict.fromkeys(free, "not among --channels")
-    else:
-        reasons = roles.carried(sample, free, ids)
-    reasons |= {name: "a label, as asked" for name in asked.label if name in sample.names}
-    used = {*clock.columns, *node}
-    channels = [name for name in sample.names if name not in used and name not in reasons]
-    if not any(name in sample.numbers for name in channels):
-        looked = names.some([f"{name} ({reason})" for name, reason in reasons.items()])
-        raise NotALog(
-            f"{sample.where} has no numbers in {names.some(channels)}"
-            if channels
-            else f"{sample.where} has no column of measurements"
-            + (f", only {looked}: name any with --channels" if looked else "")
-        )
-    if len(channels) > 1:
-        quantity = None
-    blank = [n for n in reasons if names.is_unnamed(n) and not sample.cells[n].count()]
+    free = [name for name in free if name not in node]
+    reasons = (
+        dict.fromkeys(free, "not asked for") if asked.channels else roles.carried(sample, free, ids)
+    )
+    reasons |= dict.fromkeys(asked.label, "a label, as asked")
+    others = [name for name in sample.names if name not in (*clock.sources, *node)]
+    channels = [name for name in others if name not in reasons]
     reasons = {
-        name: reasons[name] for name in sample.names if name in reasons and name not in blank
+        name: reasons[name] for name in others if name in reasons and not _is_blank(sample, name)
     }
+    _check_channels(sample, channels, reasons, bool(asked.channels))
+    quantity = quantity if len(channels) == 1 else None
     return Layout(
         clock,
         tuple(node),
@@ -93,6 +87,47 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
         roles.coordinates(sample, ids),
         tuple(_findings(sample, clock, node, why, quantity, reasons, options.wide)),
     )
+
+
+def _node(
+    sample: Sample,
+    free: list[str],
+    clock: Clock,
+    named: str | None,
+    quantity: str | None,
+    files: list[str],
+) -> tuple[list[str], str]:
+    """The columns that name the node, and why."""
+    times = None if clock.kind == "rows" else stated_times(sample.cells, clock)["time"]
+    known = [name for name in (named, quantity) if name]
+    ids = nodes.ids(sample.cells, known) if known else None
+    moments = pl.DataFrame({"file": sample.files, "time": times, "known": ids})
+    parts = calendar.find_parts(sample, free).values()
+    free = [name for name in free if name != quantity and name not in parts]
+    if not named:
+        likely = find_node.likely_node(sample, free, moments, files)
+        return ([likely[0]], likely[1]) if likely else ([], "")
+    if inner := find_node.inner_node(sample, free, moments):
+        return [named, inner], "together they tell apart the rows that share a time"
+    return [named], "by its name"
+
+
+def _is_blank(sample: Sample, name: str) -> bool:
+    return names.is_unnamed(name) and not sample.cells[name].count()
+
+
+def _check_channels(
+    sample: Sample, channels: list[str], reasons: dict[str, str], asked: bool
+) -> None:
+    if any(name in sample.numbers or sample.cells[name].dtype == pl.Boolean for name in channels):
+        return
+    if channels:
+        raise NotALog(f"has no numbers in {names.some(channels)}")
+    if asked:
+        raise NotALog("has none of the --channels")
+    looked = names.some([f"{name} ({reason})" for name, reason in reasons.items()])
+    hint = f", only {looked}: name any with --channels" if looked else ""
+    raise NotALog(f"has no column of measurements{hint}")
 
 
 def _quantity(sample: Sample, free: list[str], asked: Asked, has_node: bool) -> str | None:
@@ -111,7 +146,7 @@ def _quantity(sample: Sample, free: list[str], asked: Asked, has_node: bool) -> 
 
 
 def _quantities(sample: Sample, quantity: str) -> dict[str, str | None]:
-    unit = next((n for n in sample.names if names.says(n, "units?( of measure(ment)?)?")), None)
+    unit = next((n for n in sample.names if names.says(n, find_node.UNIT)), None)
     pairs = pl.DataFrame(
         {"name": nodes.spelt(sample.cells[quantity]), "unit": unit and sample.text(unit)}
     )
@@ -136,7 +171,7 @@ def _findings(
     wide: bool,
 ) -> Iterator[Finding]:
     zone = f", in the zone {clock.zone}" if clock.zone and not clock.aware else ""
-    source = f"{' + '.join(clock.columns)}, " if clock.columns else ""
+    source = f"{' + '.join(clock.sources)}, " if clock.columns else ""
     option = "--time, --date-order, --timezone" if clock.kind == "stamp" else "--time"
     yield Finding("time", source + clock.meaning + zone, clock.why, option, bool(clock.why))
     if node:
@@ -159,4 +194,4 @@ def _findings(
         yield Finding("numbers", f"decimal commas in {names.some(commas)}", "", "--decimal")
     for reason in dict.fromkeys(reasons.values()):
         columns = names.some([name for name in reasons if reasons[name] == reason])
-        yield Finding("carried", columns, reason, "--channels", reason == "only 0 and 1")
+        yield Finding("carried", columns, reason, "--channels")

@@ -49,7 +49,7 @@ class Logs:
                         waiting.append(part)
                         size += len(part.text)
             except NotALog as reason:
-                self.left_out[file] = str(reason)
+                self.left_out[file] = f"{source.name} {reason}"
         if header and waiting:
             yield delimited.parse(waiting, header)
 
@@ -67,12 +67,11 @@ class Logs:
         if records.is_lines(first):
             for line, piece in chain([(1, first)], rest):
                 yield records.from_lines(file, name, line, piece), None
-        elif records.is_document(first):
+        elif records.is_document(name, first):
             texts = chain([first], (piece for _, piece in rest))
             yield records.from_document(file, name, texts), None
         else:
-            if not (header and header.opens(first)):
-                header = find_header(name, first, self.separator)
+            header = (header and header.found_in(first)) or find_header(name, first, self.separator)
             start, body = header.preamble.count("\n") + 1, first[len(header.preamble) :]
             yield Piece(file, name, start, body, header.titles), header
             yield from ((Piece(file, name, line, piece, {}), header) for line, piece in rest)
@@ -103,7 +102,7 @@ def _pooled(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _shape(block: Block) -> object:
-    return block.cells.schema, block.form, block.units
+    return block.key, block.cells.dtypes, block.units
 
 
 def _joined(blocks: list[Block]) -> Block:

@@ -10,7 +10,7 @@ MARKERS = (
     *(-99.0, -99.9, -99.99, -200.0, -999.0, -999.9, -999.99, -6999.0, -7999.0, -8888.0),
     *(-9999.0, -9999.9, -9999.99, -32767.0, -32768.0, -99999.0, -999999.0),
 )
-NO_VALUE = (
+_NO_VALUE = (
     r"(?i)^[\s\"']*(?:|n/?a|#n/a|nan|null|none|nil|unavailable|unknown|missing|[-–—?.]+)[\s\"']*$"
 )
 _UNIT = r"([0-9]) ?(?:[°%℃][CF]?|[CFKVAW]|[hk]?Pa|mbar|m[VAm]|pp[mb]|lux|lx|dBm?|kWh?|cm|m/s|%RH)$"
@@ -47,7 +47,7 @@ def unread(cells: pl.Series, numbers: pl.Series) -> pl.Series:
     if cells.dtype != pl.String or numbers.null_count() == cells.null_count():
         return pl.Series(dtype=pl.UInt32)
     rows = (numbers.is_null() & cells.is_not_null()).arg_true()
-    return rows.filter(~cells.gather(rows).str.contains(NO_VALUE))
+    return rows.filter(~cells.gather(rows).str.contains(_NO_VALUE))
 
 
 def decimal_marks(cells: pl.DataFrame, where: str) -> dict[str, str]:
@@ -78,9 +78,9 @@ def given_markers(missing: Names) -> tuple[float, ...] | None:
 
 def markers_in(numbers: pl.Series) -> list[float]:
     """The usual marks for "no value" that the column holds with next to no values near them."""
-    if numbers.null_count() == len(numbers) or numbers.min() > max(MARKERS):  # type: ignore[operator]
-        return []
     low = numbers.filter(numbers < 0.75 * max(MARKERS))
+    if low.is_empty():
+        return []
     # Rounding lets a marker through that was stored in single precision.
     marked = low.round(2).is_in(MARKERS)
     others = low.filter(~marked)

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import names, nodes, numbers, roles
+from motewatch.tables import find_node, names, nodes, numbers, roles
 from motewatch.tables.logs import Logs
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.sample import examine
@@ -27,7 +27,7 @@ def read_positions(path: str | Path) -> pl.DataFrame:
     ]
     axes = next((pair for pair in found if len(pair) == 2), None)
     others = [name for name in sample.names if name not in (axes or ())]
-    node = nodes.named_node(sample, others) or next(iter(others), None)
+    node = find_node.named_node(sample, others) or next(iter(others), None)
     axes = axes or [name for name in sample.numbers if name != node][:2]
     if node is None or len(axes) < 2:
         raise InputError(f"{path} needs three columns: node, x, y or node, latitude, longitude")

@@ -54,11 +54,14 @@ def read(source: Any, options: ReadOptions = _INFERRED) -> Readings:
     if readings.table.is_empty():
         first = "".join(f": line {s.line} has {s.reason}" for s in readings.skipped[:1])
         raise InputError(f"{logs.names[0]} has no readings{first}")
-    if readings.table["time"].dtype == pl.Datetime("us", None) and not plan.in_utc:
-        if repeats_an_hour(readings.table):
-            understood = "an autumn hour comes twice; give --timezone to tell the two apart"
-            finding = Finding("time", understood, notable=True)
-            return replace(readings, findings=(*readings.findings, finding))
+    if (
+        readings.table["time"].dtype == pl.Datetime
+        and not plan.in_utc
+        and repeats_an_hour(readings.table)
+    ):
+        understood = "an autumn hour comes twice: give --timezone to tell the two apart"
+        findings = (*readings.findings, Finding("time", understood, notable=True))
+        return replace(readings, findings=findings)
     return readings
 
 

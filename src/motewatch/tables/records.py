@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import msgspec
@@ -10,33 +10,34 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
-from motewatch.tables.block import Block, NotALog, counting, placed
+from motewatch.tables.block import Block, NotALog, check_cells, counting, placed
 from motewatch.tables.readings import Skipped
 
-_decode = msgspec.json.Decoder(float_hook=str).decode  # 1.10 keeps its spelling
+_DECODER = msgspec.json.Decoder(float_hook=str)  # 1.10 keeps its spelling
 _BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])')
 _NOT_FINITE = re.compile(r"(?<=[:,\[])\s*-?(?:NaN|nan|Infinity|inf)(?=\s*[,}\]])")
 
 
 def is_lines(text: str) -> bool:
     """Whether several of the first lines are each an object."""
-    return len(re.findall(r'(?m)^ *\{ *".*\} *$', text[: 1 << 16])) > 1 and not is_list(text)
+    head = text[: 1 << 16]
+    objects = re.findall(r'(?m)^\s*?\{\s*?".*\} *$', head) if "{" in head else []
+    return len(objects) > 1 and not re.match(r"\s*\[", head)
 
 
-def is_list(text: str) -> bool:
-    return bool(re.match(r"\s*\[\s*[{\]]", text))
-
-
-def is_document(text: str) -> bool:
-    return is_list(text) or bool(re.match(r'\s*\{\s*"', text))
+def is_document(name: str, text: str) -> bool:
+    """Whether the text is one JSON value, and not a log below some error message in JSON."""
+    closed = text[-99:].rstrip().endswith(("}", "]")) or len(text) >= limits.BLOCK_CHARACTERS
+    return bool(re.match(r'\s*(\[\s*[{\]]|\{\s*")', text)) and (closed or ".json" in name.lower())
 
 
 def from_lines(file: int, name: str, first_line: int, text: str) -> Block:
     """JSON Lines. A line that is no object is listed, and the rest are read."""
-    records, lines, skipped = [], [], []
-    for number, line in enumerate(text.split("\n"), first_line):
+    records, skipped = _all_objects(text), []
+    lines = list(range(first_line, first_line + len(records)))
+    for number, line in enumerate([] if records else text.split("\n"), first_line):
         try:
-            record = _decoded(f"{name}:{number}", line)
+            record = _decoded(f"{name}:{number}", line) if line else None
         except msgspec.DecodeError:
             record = None
         if isinstance(record, dict):
@@ -46,6 +47,18 @@ def from_lines(file: int, name: str, first_line: int, text: str) -> Block:
             skipped.append(Skipped(name, number, "not a JSON object", line[:200]))
     cells = placed(_cells(name, records), file, pl.Series(lines, dtype=pl.Int64))
     return Block(cells, "JSON Lines", {}, tuple(skipped[: limits.LISTED]), len(skipped))
+
+
+def _all_objects(text: str) -> list[Any]:
+    """The records in one call, if every line is an object with few brackets; otherwise none."""
+    lines = pl.read_lines(text.encode()).to_series()
+    if (lines.str.count_matches(r"[\[{]") > limits.JSON_DEPTH).any():
+        return []
+    try:
+        records = _DECODER.decode_lines(text)
+    except (msgspec.DecodeError, RecursionError):
+        return []
+    return records if len(records) == len(lines) and {*map(type, records)} == {dict} else []
 
 
 def from_document(file: int, name: str, texts: Iterable[str]) -> Block:
@@ -62,7 +75,7 @@ def from_document(file: int, name: str, texts: Iterable[str]) -> Block:
     records = max(_lists(document), key=len, default=[document])
     cells = _cells(name, records) if isinstance(records[0], dict) else pl.DataFrame()
     if cells.is_empty():
-        raise NotALog(f"{name} has no readings")
+        raise NotALog("has no readings")
     return Block(placed(cells, file, counting(1, len(records))), "JSON")
 
 
@@ -74,9 +87,9 @@ def _decoded(where: str, text: str) -> Any:
                 f"{where}: JSON is nested past the limit of {limits.JSON_DEPTH} levels"
             )
     try:
-        return _decode(text)
+        return _DECODER.decode(text)
     except msgspec.DecodeError:  # many loggers write NaN, which JSON lacks
-        return _decode(_NOT_FINITE.sub("null", text))
+        return _DECODER.decode(_NOT_FINITE.sub("null", text))
 
 
 def _lists(value: Any) -> Iterator[list[dict[str, Any]]]:
@@ -88,14 +101,19 @@ def _lists(value: Any) -> Iterator[list[dict[str, Any]]]:
 
 
 def _cells(name: str, records: list[dict[str, Any]]) -> pl.DataFrame:
-    columns = dict(_columns(name, records, ""))
-    return pl.DataFrame(dict(zip(names.tidy(name, columns), columns.values(), strict=True)))
+    columns = []
+    for column in _columns(name, records, ""):
+        columns.append(column)
+        check_cells(name, len(records), len(columns))
+    headings = names.tidy(name, (heading for heading, _ in columns))
+    return pl.DataFrame([cells.alias(to) for to, (_, cells) in zip(headings, columns, strict=True)])
 
 
 def _columns(name: str, records: list[Any], prefix: str) -> Iterator[tuple[str, pl.Series]]:
     """Every key as a column of text. Nested objects give names such as `BME280.Pressure`."""
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(chain.from_iterable(records))
     names.tidy(name, keys)  # refuses too many before they are built
+    check_cells(name, len(records), len(keys))
     for key in keys:
         values = [record.get(key) for record in records]
         types = set(map(type, values))

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from motewatch.tables import calendar, names
-from motewatch.tables.clock import COUNTER
 from motewatch.tables.sample import Sample, share
 
+COUNTER = (
+    r"#|(row|line|record|rec|reading|sample|entry|packet|frame|scan|seq|sequence|step|tick|obs)"
+    r" (#|id|no|nr|num|number|index|count|counter)|row|record|seq|sequence|index|idx|f cnt|fcnt"
+)
 LATITUDE = r"(gps )?(lat|latitude)( deg| dd| n)?"
 LONGITUDE = r"(gps )?(lon|long|lng|longitude)( deg| dd| e)?"
 EAST = r"(pos |position )?x( m)?|easting"

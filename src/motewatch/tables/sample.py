@@ -32,6 +32,10 @@ class Sample:
             return pl.repeat(None, len(column), dtype=pl.String, eager=True)
         return column.cast(pl.String).str.strip_chars()
 
+    def mostly(self, name: str, pattern: str) -> bool:
+        """Whether most cells of a column that holds no numbers match the pattern."""
+        return name not in self.numbers and share(self.text(name).str.contains(pattern)) > 0.5
+
     def is_whole(self, name: str) -> bool:
         return name in self.numbers and (self.numbers[name] % 1 == 0).all()
 
@@ -59,7 +63,7 @@ def examine(where: str, cells: pl.DataFrame, decimal: str | None) -> Sample:
         # A failed sensor repeats one word, where a column of text has many or no numbers.
         words = column.gather(numbers.unread(column, values))
         mostly = values.count() >= len(words) or values.n_unique() > 2 * words.n_unique() + 1
-        if column.dtype != pl.Boolean and values_only.count():
-            if mostly or names.says(column.name, VALUE):
-                found[column.name] = values_only
+        wanted = mostly or names.says(column.name, VALUE)
+        if wanted and values_only.count() and column.dtype != pl.Boolean:
+            found[column.name] = values_only
     return Sample(where, cells, found, marks)

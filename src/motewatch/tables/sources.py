@@ -22,7 +22,7 @@ from typing import IO, Any
 from motewatch.errors import InputError
 from motewatch.tables import limits
 
-_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
+_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 _WORKBOOKS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NEVER_LOGS = re.compile(
     r"(^|/)(\.|~\$|__MACOSX/)|\.(md|html?|pdf|png|jpe?g|svg|py|ipynb|mw)$", re.I
@@ -95,15 +95,19 @@ def _on_disk(path: Path) -> tuple[Source, object]:
         with path.open("rb") as pipe:
             return _spooled(name, pipe), name
     status = path.stat()
-    source = Source(name, path, partial(path.open, "rb"), status.st_size)
+    source = Source(name, path, partial(_open, path), status.st_size)
     return source, (status.st_dev, status.st_ino or name)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _spooled(name: str, stream: IO[bytes]) -> Source:
     """A stream kept on disk for as long as it is needed, since it is read more than once."""
     with tempfile.NamedTemporaryFile(prefix="motewatch-", delete=False) as spool:
         path = Path(spool.name)
-        opener = partial(path.open, "rb")
+        opener = partial(_open, path)
         weakref.finalize(opener, path.unlink)
         shutil.copyfileobj(stream, spool)
     return Source(name, path, opener, path.stat().st_size)
@@ -137,20 +141,30 @@ def contents(source: Source) -> bytes:
 
 
 def _archive(source: Source, sheet: str | None, depth: int) -> list[Source]:
-    archive = zipfile.ZipFile(io.BytesIO(contents(source)) if source.packed else source.path)
-    source.check_unpacked(sum(member.file_size for member in archive.infolist()))
-    if _WORKBOOKS.intersection(archive.namelist()):
+    with _zip(source) as archive:
+        members = {member.filename: member for member in archive.infolist()}
+    source.check_unpacked(sum(member.file_size for member in members.values()))
+    if _WORKBOOKS.intersection(members):
         return _sheets(source, sheet)
+    if any(member.flag_bits & 1 for member in members.values()):
+        raise InputError(f"{source.name} has a password: unpack it first")
+    # An archive of many files stays open, but a folder of many archives must not.
+    kept = _zip(source) if len(members) > 32 else None
+
+    def opened(name: str) -> IO[bytes]:
+        return (kept or _zip(source)).open(name)
+
     tables = []
-    for member in sorted(archive.infolist(), key=lambda member: _natural(member.filename)):
-        name = member.filename.removeprefix("./")
-        if member.flag_bits & 1:
-            raise InputError(f"{source.name} has a password: unpack it first")
-        if not member.is_dir() and not _NEVER_LOGS.search(name):
-            opener = partial(archive.open, member)
-            inner = Source(f"{source.name}/{name}", source.path, opener, member.compress_size, True)
+    for name in sorted(members, key=_natural):
+        if not name.endswith("/") and not _NEVER_LOGS.search(name.removeprefix("./")):
+            size = members[name].compress_size
+            inner = Source(f"{source.name}/{name}", source.path, partial(opened, name), size, True)
             tables += _tables(inner, sheet, depth + 1)
     return tables
+
+
+def _zip(source: Source) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BytesIO(contents(source)) if source.packed else source.path)
 
 
 def _sheets(source: Source, sheet: str | None) -> list[Source]:

@@ -20,10 +20,10 @@ def common_spellings(headers: Mapping[tuple[str, ...], int]) -> dict[str, str]:
     homes: dict[str, set[int]] = {}
     places: dict[str, set[tuple[int, int]]] = {}
     for number, (header, count) in enumerate(headers.items()):
-        for place, name in enumerate(header):
+        for index, name in enumerate(header):
             files[name] += count
             homes.setdefault(name, set()).add(number)
-            places.setdefault(name, set()).add((len(header), place))
+            places.setdefault(name, set()).add((len(header), index))
 
     common: dict[str, str] = {}
     by_letters: dict[str, list[str]] = {}

@@ -45,6 +45,14 @@ _REWRITES = (
 )
 
 
+def joined(cells: pl.DataFrame, columns: tuple[str, ...]) -> pl.Series:
+    """The text of a date and of the columns that complete it."""
+    date, *rest = (pl.col(name).cast(pl.String) for name in columns)
+    if rest:  # a spreadsheet's date comes with a midnight of its own
+        date = date.str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
+    return cells.select(pl.concat_str(date, *rest, separator=" ") if rest else date).to_series()
+
+
 def fields(text: pl.Series) -> pl.DataFrame:
     """The parts of each cell, as text; all null where it is no date."""
     cell = pl.first().str.strip_chars(" \t\n\"'[]").str.replace_all(r"\s+", " ")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from motewatch.tables import limits, names, numbers
-from motewatch.tables.block import FILE, Block
+from motewatch.tables import limits, names
+from motewatch.tables.block import FILE, Block, Key
 
 QUANTITY = (
     r"(variable|parameter|param|measurement|measure|metric|quantity|field|property|key|channel"
@@ -17,6 +17,7 @@ VALUE = r"value|val|state|reading|result|measurement|(measured|sensor|numeric) v
 
 _RUNS, _RUN_ROWS = 16, 128  # consecutive rows show steps, and runs far apart show the span
 _MOST_PIECES = 8
+_FEW = 3
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Shape:
     files: set[int] = field(default_factory=set)
     pieces: list[pl.DataFrame] = field(default_factory=list)
     rare: list[pl.DataFrame] = field(default_factory=list)
-    filled: set[str] = field(default_factory=set)
+    values: dict[str, pl.Series] = field(default_factory=dict)
     quantities: dict[str, set[str]] = field(default_factory=dict)
     blocks: int = 0
     stride: int = 1
@@ -41,7 +42,7 @@ class Shape:
             if len(self.pieces) > _MOST_PIECES:
                 self.pieces, self.stride = self.pieces[::2], 2 * self.stride
         self.blocks += 1
-        self._keep_first_values(cells)
+        self._keep_rare_values(cells)
         self._keep_quantities(cells)
 
     def sample(self) -> pl.DataFrame:
@@ -50,16 +51,19 @@ class Shape:
         where = rows.columns[-2:]
         return rows.unique(where).sort(where)
 
-    def _keep_first_values(self, cells: pl.DataFrame) -> None:
-        """A sensor that was added late, or reports seldom, must be in the sample too."""
+    def _keep_rare_values(self, cells: pl.DataFrame) -> None:
+        """A column that looks empty or constant is searched for more: its sensor may start late."""
         for column in cells[:, :-2]:
-            if column.name in self.filled or column.null_count() == len(column):
+            if column.dtype.is_nested() or column.dtype == pl.Object:
                 continue
-            if _values(self.pieces[0][column.name]).any():
-                self.filled.add(column.name)
-            elif len(rows := _values(column).arg_true().head(_RUN_ROWS // 4)):
-                self.filled.add(column.name)
-                self.rare.append(_copied(cells[rows]))
+            if column.name not in self.values:
+                self.values[column.name] = self.pieces[0][column.name].drop_nulls().unique()
+            seen = self.values[column.name].cast(column.dtype, strict=False)
+            if len(seen) > _FEW or not len(rows := (~column.is_in(seen.implode())).arg_true()):
+                continue
+            rows = rows.filter(column.gather(rows).is_first_distinct()).head(32)
+            self.rare.append(_copied(cells[rows]))
+            self.values[column.name] = pl.concat([seen, self.rare[-1][column.name]])
 
     def _keep_quantities(self, cells: pl.DataFrame) -> None:
         """In long form every quantity becomes a column, so none may be missed."""
@@ -70,27 +74,17 @@ class Shape:
                     new = set(column.drop_nulls().unique().head(limits.COLUMNS + 1)) - seen
                     if new and len(seen) <= limits.COLUMNS:
                         seen |= new
-                        firsts = cells.filter(column.is_first_distinct() & column.is_in(new))
+                        firsts = cells.filter(column.is_first_distinct() & column.is_in(list(new)))
                         self.rare.append(_copied(firsts))
 
 
-def survey(blocks: Iterable[Block]) -> dict[tuple[tuple[str, ...], str], Shape]:
-    """The shapes among the blocks, by their names and form."""
-    shapes: dict[tuple[tuple[str, ...], str], Shape] = {}
+def survey(blocks: Iterable[Block]) -> dict[Key, Shape]:
+    """The shapes among the blocks, each with its sample."""
+    shapes: dict[Key, Shape] = {}
     for block in blocks:
         if block.cells.height:
-            shapes.setdefault((block.names, block.form), Shape(block.units)).add(block.cells)
+            shapes.setdefault(block.key, Shape(block.units)).add(block.cells)
     return shapes
-
-
-def _values(column: pl.Series) -> pl.Series:
-    """Which cells say something other than "no value"."""
-    if column.dtype == pl.String:
-        return ~column.str.contains(f"{numbers.NO_VALUE}|^-(?:200|9{{3,}})(?:[.,][09]+)?$")
-    if column.dtype.is_numeric():
-        values = column.cast(pl.Float64)
-        return values.is_finite() & ~values.is_in(numbers.MARKERS)
-    return column.is_not_null()
 
 
 def _runs(cells: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """From bytes to pieces of text that end at the end of a line."""
 
 import io
+import re
 from collections.abc import Iterator
 
 from motewatch.errors import InputError
@@ -8,6 +9,7 @@ from motewatch.tables import limits
 from motewatch.tables.block import NotALog
 from motewatch.tables.sources import Source, readable
 
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
@@ -25,8 +27,8 @@ def pieces(source: Source) -> Iterator[tuple[int, str]]:
             unpacked += len(text)
             if source.packed:
                 source.check_unpacked(unpacked)
-            if line == 1 and "\0" in text[:512].strip("\0") and "\x01" in text[:4096]:
-                raise NotALog(f"{source.name} is not text, Parquet, a workbook or an archive")
+            if line == 1 and len(_CONTROL.findall(text, 0, 2048)) > 64:
+                raise NotALog("is not text, Parquet, a workbook or an archive")
             # Loggers that lose power leave runs of NUL.
             last = text.replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
             _check_lines(source.name, line, last)

@@ -9,8 +9,11 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import calendar, stamps
 from motewatch.tables.block import FILE
-from motewatch.tables.clock import Clock, joined
+from motewatch.tables.clock import Clock
 from motewatch.tables.numbers import to_numbers
+
+EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+EPOCH_YEARS = (3e8, 4.2e9)  # 1979 to 2103, in seconds
 
 _MICROS = pl.Datetime("us")
 _DAY = 86_400_000_000
@@ -20,16 +23,25 @@ _RANGE = (-8 * 10**15, 8 * 10**15)  # 1716 to 2223, in microseconds
 
 def stated_times(cells: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     """Each row's `time` taken by itself, null if unreadable, and whether it is `aware` of UTC."""
+    times = _main_times(cells, clock)
+    for column, unit in clock.within_day:
+        micros = (calendar.seconds(to_numbers(cells[column]), unit) * 1e6).clip(0, _DAY)
+        later = times["time"].to_physical() + micros.cast(pl.Int64)
+        times = times.with_columns(time=later.cast(_MICROS))
+    return times
+
+
+def _main_times(cells: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     if clock.kind == "stamp":
-        return stamps.parse(joined(cells, clock.columns), clock.order, clock.format)
+        return stamps.parse(stamps.joined(cells, clock.columns), clock.order, clock.format)
     if clock.kind == "calendar":
         text = calendar.as_text(cells, dict(zip(clock.parts, clock.columns, strict=True)))
         return stamps.parse(text, "ymd", "%Y-%m-%d %H:%M:%S")
     if clock.kind == "daytime":
-        text = "1970-01-01 " + joined(cells, clock.columns)
+        text = "1970-01-01 " + stamps.joined(cells, clock.columns)
         time = stamps.parse(text, "ymd", "%Y-%m-%d %H:%M:%S%.f")["time"]
     elif clock.kind == "rows":
-        time = pl.int_range(cells.height, eager=True)
+        time = pl.zeros(cells.height, pl.Int64, eager=True)
     else:
         time = _counted(cells[clock.columns[0]], clock)
     return time.to_frame("time").with_columns(aware=clock.aware)
@@ -40,19 +52,36 @@ def _counted(column: pl.Series, clock: Clock) -> pl.Series:
         return column.dt.total_microseconds().cast(_MICROS)
     if column.dtype.is_temporal():
         return column.dt.epoch("us").cast(_MICROS)
-    if clock.kind == "number":
-        return to_numbers(column, clock.decimal).round().cast(pl.Int64, strict=False)
     values = to_numbers(column, clock.decimal)
-    if clock.kind == "serial":  # days hold a time to about a microsecond, so round to a thousand
-        micros = ((values - _SERIAL_1970) * (_DAY / 1000)).round() * 1000
-        seconds = (micros / 1e6).round() * 1e6
-        micros = seconds if ((micros - seconds).abs() < 50_000).all() else micros
+    if clock.kind == "number":
+        return values.round().cast(pl.Int64, strict=False)
+    if clock.kind == "serial":  # a few decimals of a day are only near the second that they mean
+        seconds = (values - _SERIAL_1970) * 86_400
+        whole = (seconds - seconds.round()).abs() < 0.05
+        micros = seconds.round().zip_with(whole, seconds.round(3)) * 1e6
+    elif clock.kind == "epoch":
+        micros = _since_1970(values, clock.per_second)
     else:
-        micros = (values * (1e6 / clock.per_second)).round()
-    exact = micros.cast(pl.Int64, strict=False)
+        micros = values * (1e6 / clock.per_second)
+    exact = micros.round().cast(pl.Int64, strict=False)
     if clock.per_second == 10**9:  # nanoseconds have more digits than a float
-        exact = (column.cast(pl.Int64, strict=False) // 1000).fill_null(exact)
+        exact = (
+            (column.cast(pl.Int64, strict=False) // 1000)
+            .zip_with(values > 1e17, exact)
+            .fill_null(exact)
+        )
     return exact.set(~exact.is_between(*_RANGE).fill_null(True), None).cast(_MICROS)
+
+
+def _since_1970(values: pl.Series, per_second: float) -> pl.Series:
+    """Microseconds. A value that is a date of our time only in another unit has that unit."""
+    first, last = EPOCH_YEARS
+    micros = values * (1e6 / per_second)
+    if not values.is_between(first * per_second, last * per_second).all():
+        for count in EPOCH_UNITS.values():
+            theirs = values.is_between(first * count, last * count)
+            micros = (values * (1e6 / count)).zip_with(theirs, micros)
+    return micros
 
 
 def check_zone(zone: str | None) -> None:
@@ -84,7 +113,7 @@ class Timeline:
     def settle(self, rows: pl.DataFrame, clock: Clock) -> pl.Series:
         """The final times of rows that have `time`, `aware`, `node` and their file."""
         if clock.kind == "rows":
-            return self._running(rows.with_columns(time=0), pl.lit(1, pl.Int64), "rows")
+            return self._running(rows, pl.lit(1, pl.Int64), "rows")
         if clock.kind == "daytime":
             rows = rows.with_columns(pl.col("time").to_physical())
             midnight = (pl.col("time").diff() < -_DAY // 2).cast(pl.Int64)

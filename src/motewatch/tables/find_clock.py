@@ -1,0 +1,141 @@
+"""Which columns tell the time, and how."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.tables import calendar, names, stamps
+from motewatch.tables.clock import Clock
+from motewatch.tables.dates import written_dates
+from motewatch.tables.options import ReadOptions
+from motewatch.tables.roles import COUNTER
+from motewatch.tables.sample import Sample, share
+from motewatch.tables.times import EPOCH_UNITS, EPOCH_YEARS, stated_times
+
+_ELAPSED = r"t|s|ms|secs?|seconds?|milliseconds|minutes?|hours?|days?|reading|sample|step|cycle"
+_ELAPSED_UNITS = {r"ms|millis\w*": 1e3, r"min\w*": 1 / 60, "h|hours?": 1 / 3600, "days?": 1 / 86400}
+_ZONE = re.compile(r"(?:GMT|UTC) ?([-+]\d\d?(?::?\d\d)?)?(?![a-z])", re.I)
+_NO_DATES = "there are no dates"
+
+
+def find_clock(
+    sample: Sample,
+    given: Sequence[str],
+    free: Sequence[str],
+    nodes: pl.Series | None,
+    options: ReadOptions,
+) -> Clock:
+    """The best clock among the `given` columns, or else among the `free` ones."""
+    columns = list(given) or sorted(free, key=lambda name: not names.speaks_of_time(name))
+    clock = (
+        written_dates(sample, columns, options.date_order)
+        or _numeric_date(sample, columns, bool(given))
+        or _calendar(sample, given or free)
+    )
+    if clock:
+        clock = _with_hours(sample, clock, given or free)
+        stated = _ZONE.search(" ".join(clock.columns))
+        clock = replace(clock, zone=options.timezone or (stated and (stated[1] or "UTC")))
+    else:
+        _refuse_unread(sample, columns, bool(given))
+        clock = _daytime(sample, columns) or _count(sample, columns, bool(given), nodes)
+    if not clock:
+        return Clock("rows", meaning="the order of the rows", why="no column tells the time")
+    return replace(clock, decimal=sample.decimals.get(clock.columns[0], "."))
+
+
+def _numeric_date(sample: Sample, columns: list[str], given: bool) -> Clock | None:
+    for name in (name for name in columns if name in sample.numbers):
+        values = sample.numbers[name]
+        named = given or names.speaks_of_time(name) or names.says(name, "t|dt")
+        if not named and not (names.is_unnamed(name) and _runs_one_way(sample, name)):
+            continue
+        first, last = EPOCH_YEARS
+        for unit, count in EPOCH_UNITS.items():
+            if share(values.is_between(first * count, last * count)) > 0.4:
+                meaning, why = f"{unit} since 1970", "only that unit gives dates of our time"
+                return Clock("epoch", (name,), meaning, why, per_second=count, aware=True)
+        # Seconds are logged to a few decimals, where an hour as part of a day has many.
+        days = "date" in names.words(name) or ((values - values.round(3)).abs() > 1e-6).any()
+        if days and share(values.is_between(30_000, 60_000)) > 0.99:
+            return Clock("serial", (name,), "days since 1900", "as spreadsheets store dates")
+    return None
+
+
+def _calendar(sample: Sample, columns: Sequence[str]) -> Clock | None:
+    if parts := calendar.find_parts(sample, columns):
+        return Clock("calendar", tuple(parts.values()), ", ".join(parts), parts=tuple(parts))
+    return None
+
+
+def _with_hours(sample: Sample, clock: Clock, columns: Sequence[str]) -> Clock:
+    """A clock of bare dates, with any columns of numbers that give the time of day."""
+    within = calendar.within_day(sample, [name for name in columns if name not in clock.columns])
+    if within and (stated_times(sample.cells, clock)["time"].dt.epoch("s") % 86_400 == 0).all():
+        return replace(clock, within_day=within)
+    return clock
+
+
+def _refuse_unread(sample: Sample, columns: list[str], given: bool) -> None:
+    """Times in a spelling that is not known must not pass for a log that has none."""
+    for name in columns:
+        if name in sample.numbers or sample.mostly(name, stamps.TIME_OF_DAY):
+            continue
+        timed = names.speaks_of_time(name) and sample.mostly(name, r"\d\D+\d")
+        if sample.cells[name].dtype != pl.Duration and (given or timed):
+            example = next(iter(sample.text(name).drop_nulls()), "")[:60]
+            raise InputError(
+                f"{sample.where}: cannot read {example!r} in column {name!r} as a time: "
+                "write it like 2024-03-10 14:30:00, or name another column with --time"
+            )
+
+
+def _daytime(sample: Sample, columns: list[str]) -> Clock | None:
+    for name in columns:
+        if sample.mostly(name, stamps.TIME_OF_DAY):
+            return Clock("daytime", (name,), "times of day, from 1 January 1970", _NO_DATES)
+        if sample.cells[name].dtype == pl.Duration:
+            return _elapsed(name)
+    return None
+
+
+def _count(
+    sample: Sample, columns: list[str], given: bool, nodes: pl.Series | None
+) -> Clock | None:
+    for name in (name for name in columns if name in sample.numbers):
+        named = names.speaks_of_time(name) or names.says(name, f"{COUNTER}|{_ELAPSED}")
+        leading = names.is_unnamed(name) and name == sample.names[0]
+        if given or ((named or leading) and _only_rises(sample, name, nodes)):
+            if sample.is_whole(name):
+                return Clock("number", (name,), "reading numbers", _NO_DATES)
+            return _elapsed(name)
+    return None
+
+
+def _elapsed(name: str) -> Clock:
+    units = (
+        n for unit, n in _ELAPSED_UNITS.items() if re.search(rf"(?i)(^|[\W_])({unit})\b", name)
+    )
+    meaning = "time elapsed, from 1 January 1970"
+    return Clock("elapsed", (name,), meaning, _NO_DATES, per_second=next(units, 1))
+
+
+def _runs_one_way(sample: Sample, name: str) -> bool:
+    steps = sample.steps(name)
+    moves = steps.filter(steps != 0)
+    return len(moves) > 0 and not 0.2 < share(moves > 0) < 0.8
+
+
+def _only_rises(sample: Sample, name: str, nodes: pl.Series | None) -> bool:
+    """Whether a column can order the rows. One that starts again would interleave them."""
+    if len(sample.numbers) == 1:
+        return False
+    steps = sample.steps(name, nodes)
+    if not (steps < 0).any():
+        return steps.is_empty() or (steps > 0).any()
+    rows = pl.DataFrame({"file": sample.files, "node": nodes, "value": sample.numbers[name]})
+    shuffled = share(rows.is_unique()) > 0.9 and share(steps < 0) > 0.01
+    return shuffled and names.says(name, f"time|timestamp|{COUNTER}")
