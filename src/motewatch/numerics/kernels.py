@@ -62,15 +62,15 @@ def in_parts(job: Callable[[slice], object], count: int, cost: int) -> None:
         thread_map(job, (slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)))
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Zeros that start on a cache line: a vector that straddles two lines costs two loads."""
-    memory = np.zeros(math.prod(shape) + 8)
+def aligned_empty(*shape: int) -> np.ndarray:
+    """An array that starts on a cache line: a vector that straddles two lines costs two loads."""
+    memory = np.empty(math.prod(shape) + 8)
     return memory[_to_next_line(memory) :][: len(memory) - 8].reshape(shape)
 
 
 def pack(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Points in blocks, and their weights. The last block is filled up at a weight of 0."""
-    blocks = aligned_zeros(-(-len(points) // BLOCK), points.shape[1], BLOCK)
+    blocks = aligned_empty(-(-len(points) // BLOCK), points.shape[1], BLOCK)
     _fill_blocks(points, blocks)
     padded = np.zeros(len(blocks) * BLOCK)
     padded[: len(weights)] = weights

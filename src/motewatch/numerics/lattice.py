@@ -51,7 +51,8 @@ def _box_sums(
     """Halve the rows' box until a lattice fits it, so that far-flung rows cost little."""
     step = math.sqrt(_A / kernel.gamma)
     sums = np.zeros(len(rows))
-    rows = rows.clip(-1e300, 1e300) if not np.isfinite(rows).all() else rows  # scaling overflowed
+    if not np.isfinite(rows).all():  # scaling overflowed: such rows are far from everything
+        rows = np.nan_to_num(rows, nan=1e300, posinf=1e300, neginf=-1e300)
     boxes = [(np.arange(len(rows)), rows, centres, weights)]
     while boxes:
         index, rows, centres, weights = boxes.pop()

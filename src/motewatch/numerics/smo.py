@@ -1,13 +1,14 @@
-"""Sequential minimal optimisation with second-order selection, on rows few enough to cache."""
+"""Sequential minimal optimisation with second-order selection."""
 
 import numpy as np
 
 from motewatch.numerics.jit import compiled, inlined
-from motewatch.numerics.kernels import Kernel, aligned_zeros, fill_row, pack
+from motewatch.numerics.kernels import Kernel, aligned_empty, fill_row, pack
 from motewatch.numerics.lanes import WIDTH, fma, larger, largest, load, splat, store, where_positive
 
 _LEAST_CURVATURE = 1e-12  # readings repeat, and then the objective is flat between them
 _MOST_STEPS_A_ROW = 100
+_MOST_CACHED = 25_000_000  # kernel values: 200 MB
 
 
 def descend(
@@ -17,19 +18,24 @@ def descend(
     upper: np.ndarray,
     gradient: np.ndarray,
     tol: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Lower ½ αᵀKα + pᵀα, keeping Σα and 0 ≤ α ≤ upper. Returns the new α and gradient.
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Lower ½ αᵀKα + pᵀα, keeping Σα and 0 ≤ α ≤ upper.
 
     It stops when no gradient of an α that can fall exceeds by `tol` that of one that can rise.
+    Returns the new α, its gradient, and whether it got that far in the steps allowed.
     """
     count = len(rows)
     blocks, diagonal = pack(rows, kernel.diagonal(rows))
     size = len(diagonal)
-    state = aligned_zeros(5, size)
+    state = aligned_empty(5, size)
+    state[:3, count:] = 0  # the filling of the last block can neither rise nor fall
     state[0, :count], state[1, :count], state[2, :count] = alpha, upper - alpha, gradient
     state[3], state[4] = diagonal, np.arange(size)
-    _descend(rows, blocks, *kernel, *state, upper, tol, np.empty((count, size)))
-    return state[0, :count], state[2, :count]
+    # Over few columns a kernel row is computed about as fast as it is fetched from main memory.
+    kept = min(2**14 * rows.shape[1] ** 2, _MOST_CACHED) // size
+    cache = aligned_empty(min(count, kept) + 2, size)
+    solved = _descend(rows, blocks, *kernel, *state, upper, tol, cache)
+    return state[0, :count], state[2, :count], solved
 
 
 @compiled
@@ -47,34 +53,37 @@ def _descend(
     upper: np.ndarray,
     tol: float,
     cache: np.ndarray,
-) -> None:
+) -> bool:
     size = len(alpha)
-    slots = np.empty(size, np.int64)  # of each kernel row in the cache, filled on first use
+    slots = np.empty(size, np.int64)  # when each kernel row went into the cache, which is a ring
     for i in range(size):
-        slots[i] = -1
-    used = 0
+        slots[i] = -len(cache)
+    filled = 0
     for _ in range(_MOST_STEPS_A_ROW * size):
         i = _steepest(gradient, room, index)
         if i < 0:
-            return
-        if slots[i] < 0:
-            fill_row(rows, i, blocks, gamma, degree, coef0, cache[used])
-            slots[i], used = used, used + 1
-        j, gap = _partner(i, gradient, alpha, diagonal, index, cache[slots[i]])
+            return True
+        if filled - slots[i] >= len(cache):
+            fill_row(rows, i, blocks, gamma, degree, coef0, cache[filled % len(cache)])
+            slots[i], filled = filled, filled + 1
+        row_i = cache[slots[i] % len(cache)]
+        j, gap = _partner(i, gradient, alpha, diagonal, index, row_i)
         if j < 0 or gap <= tol:
-            return
-        if slots[j] < 0:
-            fill_row(rows, j, blocks, gamma, degree, coef0, cache[used])
-            slots[j], used = used, used + 1
-        curvature = diagonal[i] + diagonal[j] - 2 * cache[slots[i], j]
+            return True
+        if filled - slots[j] >= len(cache):
+            fill_row(rows, j, blocks, gamma, degree, coef0, cache[filled % len(cache)])
+            slots[j], filled = filled, filled + 1
+        row_j = cache[slots[j] % len(cache)]
+        curvature = diagonal[i] + diagonal[j] - 2 * row_i[j]
         step = (gradient[j] - gradient[i]) / max(curvature, _LEAST_CURVATURE)
         step = min(step, room[i], alpha[j])
         alpha[i] = upper[i] if step == room[i] else min(alpha[i] + step, upper[i])
         alpha[j] -= step
         room[i], room[j] = upper[i] - alpha[i], upper[j] - alpha[j]
         for at in range(0, size, WIDTH):
-            change = load(cache, slots[i] * size + at) - load(cache, slots[j] * size + at)
+            change = load(row_i, at) - load(row_j, at)
             store(gradient, at, fma(splat(step), change, load(gradient, at)))
+    return False
 
 
 @inlined

@@ -6,6 +6,7 @@ makes the paper's training-set reduction exact. Rows far from the boundary need 
 for that, so each gradient carries a `slack` that bounds its error.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,11 @@ from motewatch.numerics.kernels import Kernel, pack, squared_distances
 from motewatch.numerics.lattice import estimate_sums
 from motewatch.numerics.smo import descend
 
-WORKING_SET = 1024
-COARSE = 4
-MARGIN = 2
-INNER = 0.1
+_FEW_ROWS = 4096  # so few are solved as one working set
+_NEWCOMERS = 1024  # the least number of rows at a limit in a working set
+_THINNING = 4  # the first guess comes from one row in so many
+_ROUND_GOAL = 0.03  # the share of the gap that a round may leave
+_MOST_ROUNDS = 300
 
 
 class Dual(NamedTuple):
@@ -31,43 +33,66 @@ def solve_dual(kernel: Kernel, rows: np.ndarray, upper: np.ndarray, nu: float, t
     """Solve to libsvm's `tol`, with S = ν Σ upper."""
     total = nu * upper.sum()
     diagonal = kernel.diagonal(rows)
-    size = diagonal.max()
+    size = float(diagonal.max())
     if not size * total < 1e150:
         raise InputError("the kernel's values are too large: scale the columns, or lower gamma")
-    # Small gradients need a tolerance to match, and large ones cannot beat their rounding.
-    tol = max(tol * min(1.0, size * total), 1e-13 * size * total)
-    linear = total / 2 * diagonal
+    if 0 < size < 0.5:  # a multiple of the kernel has the same solution, and suits the tolerance
+        factor = size ** (-1 / kernel.degree)
+        larger = Kernel(kernel.gamma * factor, kernel.degree, kernel.coef0 * factor)
+        alpha, sums, slack = solve_dual(larger, rows, upper, nu, tol)
+        return Dual(alpha, sums * size, slack * size)
     alpha = _first_guess(kernel, rows, upper, nu, tol)
-    support = alpha.nonzero()[0]
-    sums, slack = estimate_sums(kernel, rows, rows.take(support, axis=0), alpha[support])
-    gradient = sums - linear
-    while True:
+    used = alpha > 0
+    sums, slack = estimate_sums(kernel, rows, rows.compress(used, axis=0), alpha[used])
+    # Small gradients need a tolerance to match, and large ones cannot beat their rounding.
+    tol = max(tol * min(1.0, total), 1e-13 * size * total)
+    _optimise(kernel, rows, upper, diagonal, tol, dual := Dual(alpha, sums, slack))
+    return dual
+
+
+def _optimise(
+    kernel: Kernel,
+    rows: np.ndarray,
+    upper: np.ndarray,
+    diagonal: np.ndarray,
+    tol: float,
+    dual: Dual,
+) -> None:
+    """Improve `dual` in place, until no row can break the conditions of optimality by `tol`."""
+    alpha, sums, slack = dual
+    linear = alpha.sum() / 2 * diagonal
+    level = np.inf  # the gradient on the boundary
+    for _ in range(_MOST_ROUNDS):
+        gradient = sums - linear
         rising = np.where(alpha < upper, gradient - slack, np.inf)
         falling = np.where(alpha > 0, gradient + slack, -np.inf)
         gap = falling.max() - rising.min()
         if gap <= tol:
-            return Dual(alpha, gradient + linear, slack)
-        work = _working_set(rising, falling)
-        if len(vague := work[slack[work] > 0]):
-            gradient[vague] = _sums(kernel, rows, vague, rows, alpha) - linear[vague]
-            slack[vague] = 0
-        chosen = rows.take(work, axis=0)
-        goal = tol / 2 if len(work) == len(rows) else max(tol / 2, INNER * gap)
-        new_alpha, new_gradient = descend(
-            kernel, chosen, alpha[work], upper[work], gradient[work], goal
-        )
-        change = new_alpha - alpha[work]
-        if len(work) < len(rows):
-            # No gradient moves by more than ‖φ(x)‖ times the distance that the centre moved.
-            moved = np.sqrt(abs((change * (new_gradient - gradient[work])).sum()) * diagonal)
-            level = new_gradient[new_alpha > 0].max()
-            skip = np.minimum(rising - level, level - falling) > MARGIN * moved
-            slack += skip * moved
-            skip[work] = True
-            near = np.flatnonzero(~skip)
-            gradient[near] += _sums(kernel, rows, near, chosen, change)
-            slack[work] = 0
-        alpha[work], gradient[work] = new_alpha, new_gradient
+            return
+        if len(rows) <= _FEW_ROWS and not slack.any():
+            alpha[:], gradient, solved = descend(kernel, rows, alpha, upper, gradient, tol)
+            sums[:] = gradient + linear
+            if solved:
+                return
+            continue
+
+        working = _working_set(rising, falling)
+        vague = np.flatnonzero((slack > 0) & (working | (np.abs(gradient - level) <= slack)))
+        sums[vague], slack[vague] = _sums(kernel, rows, vague, rows, alpha), 0
+        work = np.flatnonzero(working)
+        chosen, before = rows.take(work, axis=0), sums[work] - linear[work]
+        goal = max(tol / 2, _ROUND_GOAL * gap)
+        better, after, _ = descend(kernel, chosen, alpha[work], upper[work], before, goal)
+        change, level = better - alpha[work], after[better > 0].max(initial=-np.inf)
+        alpha[work], sums[work] = better, after + linear[work]
+
+        # No sum moves by more than ‖φ(x)‖ times the distance that the centre moved.
+        moved = np.sqrt(abs((change * (after - before)).sum()) * diagonal)
+        safe = ~working & (np.minimum(rising - level, level - falling) > 2 * moved)
+        slack += safe * moved
+        near = np.flatnonzero(~(safe | working))
+        sums[near] += _sums(kernel, rows, near, chosen, change)
+    warnings.warn("SVDD stopped short of tol; scaling the columns may help", stacklevel=2)
 
 
 def _sums(
@@ -79,32 +104,36 @@ def _sums(
 
 
 def _working_set(rising: np.ndarray, falling: np.ndarray) -> np.ndarray:
-    """The rows most eager to fall and to rise; short of violators, those next to the boundary."""
-    if len(rising) <= WORKING_SET:
-        return np.arange(len(rising))
-    givers = _least(-falling, WORKING_SET // 2)
-    return np.union1d(givers, _least(rising, WORKING_SET - len(givers)))
+    """Marks the rows between their limits, and those at a limit that are keenest to leave it."""
+    can_rise, can_fall = rising < np.inf, falling > -np.inf
+    working = can_rise & can_fall
+    count = max(_NEWCOMERS, int(np.count_nonzero(working)))
+    givers = _least(-falling, ~can_rise, count // 2)
+    working[givers] = working[_least(rising, ~can_fall, count - len(givers))] = True
+    return working
 
 
-def _least(values: np.ndarray, count: int) -> np.ndarray:
-    index = np.flatnonzero(values < np.inf)
+def _least(values: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+    index = np.flatnonzero(among)
     return index if len(index) <= count else index[values[index].argpartition(count)[:count]]
 
 
 def _first_guess(
     kernel: Kernel, rows: np.ndarray, upper: np.ndarray, nu: float, tol: float
 ) -> np.ndarray:
-    """Fill α from the outside in, by the solution on a share of the rows if they are many."""
-    if len(rows) <= WORKING_SET or not COARSE:
-        nearness = -squared_distances(rows, upper @ rows / upper.sum())
+    """Fill α from the outside in: by the solution on a share of the rows, if they are many."""
+    if nu == 1:
+        return upper.copy()
+    total = upper.sum()
+    if len(rows) <= _FEW_ROWS:
+        nearness = -squared_distances(rows, upper @ rows / total)
     else:
-        few = rows[::COARSE].copy()
-        alpha = solve_dual(kernel, few, upper[::COARSE].copy(), nu, 10 * tol).alpha
-        used = alpha.nonzero()[0]
-        nearness = estimate_sums(kernel, rows, few[used], alpha[used])[0]
+        few = rows[::_THINNING].copy()
+        alpha = solve_dual(kernel, few, upper[::_THINNING].copy(), nu, 10 * tol).alpha
+        nearness, _ = estimate_sums(kernel, rows, few[alpha > 0], alpha[alpha > 0])
         nearness -= alpha.sum() / 2 * kernel.diagonal(rows)
     order = nearness.argsort()
     room = upper[order]
     alpha = np.empty(len(rows))
-    alpha[order] = np.minimum(np.maximum(nu * upper.sum() - (room.cumsum() - room), 0), room)
+    alpha[order] = np.minimum(np.maximum(nu * total - (room.cumsum() - room), 0), room)
     return alpha

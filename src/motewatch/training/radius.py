@@ -5,6 +5,12 @@ import numpy as np
 from motewatch.boundary import KernelSum
 
 _GUARD = 1 + 1e-12  # 0.29 × 100 is 28.999…
+_QUICKER_THAN_BOUNDS = 1_000_000  # multiplications
+
+
+def radius_rank(count: int, nu: float) -> int:
+    """The place, in rising order, that has ⌊νn⌋ of n places above it."""
+    return max(count - 1 - int(nu * count * _GUARD), 0)
 
 
 def squared_radius(
@@ -24,11 +30,11 @@ def squared_radius(
         Linear-time selection (LADQS) or sorting (LADS). The result is the same.
     """
     if weights is None:
-        rank = max(len(distances) - 1 - int(nu * len(distances) * _GUARD), 0)
+        rank = radius_rank(len(distances), nu)
         ordered = np.sort(distances) if method == "sort" else np.partition(distances, rank)
         return float(ordered[rank])
     allowance = nu * weights.sum() * _GUARD
-    while method == "select" and len(distances) > 256:
+    while method == "select" and len(distances) > 2048:
         half = len(distances) // 2
         near, far = np.split(np.argpartition(distances, half), [half])
         far_weight = weights[far].sum()
@@ -54,6 +60,8 @@ def squared_radius_from_sums(
     The radius lies between the radii of the distances' two bounds, so only the rows whose own
     interval meets that one are scored.
     """
+    if len(rows) * head.centres.size < _QUICKER_THAN_BOUNDS:
+        return squared_radius(head.distance(rows), nu, weights, method)
     low, high = head.bounds(rows, *sums)
     least, most = (squared_radius(bound, nu, weights, method) for bound in (low, high))
     doubtful = np.flatnonzero((high >= least) & (low <= most))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from motewatch.boundary import Boundary, Centre, Head, KernelSum
+from motewatch.boundary.heads import FAINT
 from motewatch.numerics.cholesky import choose_pivots
 from motewatch.numerics.kernels import Kernel, pack
 from motewatch.numerics.lattice import estimate_sums
@@ -33,34 +34,42 @@ def reduce_boundary(
     full = exact.head
     if n_centers is None or not isinstance(full, KernelSum) or len(full.centres) <= n_centers:
         return exact, 0.0
-    if n_centers == 1:
-        if margin is not None and margin.any():
-            point = _pre_image(full.kernel, _thinned(sample.rows[margin]))
-        else:
-            point = _inner_mean(full, sample)
-        centres, weights = point[None], np.ones(1)
+    head: Head
+    if n_centers > 1:
+        head = few = _reduced_set(full, sample.rows, n_centers)
     else:
-        centres, weights = _reduced_set(full, sample.rows, n_centers)
-    offset = float(weights @ full.kernel.sums(centres, *pack(centres, weights)))
-    overlap = weights @ full.kernel.sums(centres, *pack(full.centres, full.weights))
-    head: Head = KernelSum(centres, weights, offset, *full.kernel)
-    if n_centers == 1 and not full.degree:
-        head = Centre(centres[0])  # one RBF centre is a Euclidean ball
+        paper = margin is not None and margin.any()
+        point = _pre_image(full, sample.rows[margin]) if paper else _inner_mean(full, sample)
+        few = _kernel_sum(full.kernel, point[None], np.ones(1))
+        head = few if full.degree else Centre(point)  # one RBF centre is a Euclidean ball
     radius = squared_radius(head.distance(sample.rows), nu, sample.weights)
-    moved = np.sqrt(max(full.offset - 2 * overlap + offset, 0) + _OFFSET_ERROR * full.offset)
-    return replace(exact, head=head, squared_radius=radius), float(moved)
+    if not full.degree and few.weights.min() < 0 and radius > 1 + few.offset - 2 * FAINT:
+        # Negative weights have dug hollows that are farther from the centre than empty space is,
+        # and the radius reaches into them: it would take in every far row.
+        kept = few.weights > 0
+        head = few = _kernel_sum(full.kernel, few.centres[kept], few.weights[kept])
+        radius = squared_radius(head.distance(sample.rows), nu, sample.weights)
+    overlap = few.weights @ full.kernel.sums(few.centres, *pack(full.centres, full.weights))
+    moved = max(full.offset - 2 * overlap + few.offset, 0) + _OFFSET_ERROR * full.offset
+    return replace(exact, head=head, squared_radius=radius), float(np.sqrt(moved))
+
+
+def _kernel_sum(kernel: Kernel, centres: np.ndarray, weights: np.ndarray) -> KernelSum:
+    offset = weights @ kernel.sums(centres, *pack(centres, weights))
+    return KernelSum(centres, weights, float(offset), *kernel)
 
 
 def _thinned(rows: np.ndarray) -> np.ndarray:
     return rows[:: -(-len(rows) // _CANDIDATES)].copy()
 
 
-def _pre_image(kernel: Kernel, margin: np.ndarray) -> np.ndarray:
+def _pre_image(full: KernelSum, margin: np.ndarray) -> np.ndarray:
     """Σ β x over the margin rows, with β on the simplex and Σ β φ(x) nearest the centre.
 
     All margin rows are equally far from the centre, which makes this SVDD's own problem on them.
     """
-    beta = solve_dual(kernel, margin, np.ones(len(margin)), 1 / len(margin), 1e-6).alpha
+    margin = _thinned(margin)
+    beta = solve_dual(full.kernel, margin, np.ones(len(margin)), 1 / len(margin), 1e-6).alpha
     return beta @ margin
 
 
@@ -70,12 +79,11 @@ def _inner_mean(full: KernelSum, sample: Sample) -> np.ndarray:
     return np.average(rows, 0, weights * (sums >= np.quantile(sums, 0.1, method="higher")))
 
 
-def _reduced_set(full: KernelSum, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _reduced_set(full: KernelSum, rows: np.ndarray, count: int) -> KernelSum:
     """Centres chosen greedily, weighted so as to project the sphere's centre onto their span."""
     points = np.concatenate([_thinned(full.centres), _thinned(rows)])
     target, _ = estimate_sums(full.kernel, points, full.centres, full.weights)
     chosen = choose_pivots(full.kernel, points, target, count)
     centres, target = points[chosen], target[chosen]
     gram = full.kernel.matrix(centres, pack(centres, target)[0])[:, : len(centres)]
-    weights = np.linalg.lstsq(gram, target)[0]
-    return centres, weights
+    return _kernel_sum(full.kernel, centres, np.linalg.lstsq(gram, target)[0])

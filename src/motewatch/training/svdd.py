@@ -6,6 +6,7 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre, Head, KernelSum
 from motewatch.numerics.kernels import Kernel
+from motewatch.numerics.lattice import estimate_sums
 from motewatch.training.dual import solve_dual
 from motewatch.training.radius import squared_radius, squared_radius_from_sums
 from motewatch.training.reduced import reduce_boundary
@@ -32,7 +33,7 @@ def fit_svdd(
     weights: np.ndarray | None = None,
 ) -> SVDDFit:
     """Fit to finite rows. The parameters are those of `motewatch.SVDD`."""
-    shift, scale, gamma = choose_widths(X, gamma, weights)
+    shift, scale, gamma = choose_widths(X, gamma, weights, nu)
     function = Kernel(gamma)
     if kernel == "poly":
         function = Kernel(gamma, int(degree), float(coef0))
@@ -54,7 +55,10 @@ def fit_svdd(
         head = Centre(mix @ centres)
         radius = squared_radius(head.distance(rows), share, upper)
     else:
-        head = KernelSum(centres, mix, float(mix @ sums[support] / total), *function)
+        inner = sums[support] / total
+        if slack[support].any():
+            inner, _ = estimate_sums(function, centres, centres, mix)
+        head = KernelSum(centres, mix, float((mix * inner).sum()), *function)
         radius = squared_radius_from_sums(head, rows, (sums / total, slack / total), share, upper)
 
     # A wild row on its own would drag the pre-image, which is a mean, far from the data.

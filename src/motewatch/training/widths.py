@@ -1,12 +1,13 @@
 """Column scales and kernel widths, chosen without labels."""
 
 from numbers import Real
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from motewatch.errors import InputError
-from motewatch.training.radius import squared_radius
+from motewatch.training.radius import radius_rank, squared_radius
 
 Gamma = float | str
 _WILD = 10  # times the deviation that nine rows in ten stay within
@@ -14,7 +15,7 @@ _CONSTANT = 1e-6  # the scale of a constant column, for its size: above float32'
 
 
 class Widths(NamedTuple):
-    """The kernel is exp(−gamma ‖z − z′‖²), with z = (x − shift) / scale."""
+    """The kernel is exp(−gamma ‖x − y‖²), on rows that enter as (x − shift) / scale."""
 
     shift: np.ndarray
     scale: np.ndarray
@@ -22,20 +23,21 @@ class Widths(NamedTuple):
 
 
 def choose_widths(
-    X: np.ndarray, gamma: Gamma = "robust", weights: np.ndarray | None = None
+    X: np.ndarray, gamma: Gamma = "robust", weights: np.ndarray | None = None, nu: float = 0.05
 ) -> Widths:
     """Read the estimators' `gamma`.
 
-    "robust" standardises the d columns that vary, and takes 1/(2d), at most 1/6: any narrower,
-    and SVDD starts to leave the middle of a Gaussian cloud outside.
+    "robust" standardises the columns, and takes the gamma that suits an SVDD at `nu`.
     Anything else means what it means in `OneClassSVM`, on the columns as given.
     """
     if weights is not None:
         X, weights = X[weights > 0], weights[weights > 0]
     if gamma == "robust":
-        shift, spread = np.array([_column_spread(column, weights) for column in X.T]).T.copy()
+        shift, spread = _spreads(np.ascontiguousarray(X.T, np.float64), weights)
         scale = np.where(spread > 0, spread, _CONSTANT * np.where(shift, np.abs(shift), 1))
-        return Widths(shift, scale, 1 / (2 * max(int(np.count_nonzero(spread)), 3)))
+        count = len(X) if weights is None else weights.sum()
+        varying = max(int(np.count_nonzero(spread)), 1)
+        return Widths(shift, scale, _solid_gamma(varying, max(nu, 1 / count)))
     columns = X.shape[1]
     if gamma == "auto":
         gamma = 1 / columns
@@ -48,29 +50,42 @@ def choose_widths(
     return Widths(np.zeros(columns), np.ones(columns), float(gamma))
 
 
-def _column_spread(column: np.ndarray, weights: np.ndarray | None) -> tuple[float, float]:
-    """The median, and the standard deviation of all but the wild values.
+def _solid_gamma(columns: int, nu: float) -> float:
+    """1/(2d), or less where SVDD would leave the middle of a Gaussian cloud outside.
+
+    That starts when γR² passes about 0.6d, for the shell of radius R that has a share ν beyond
+    it. R²/d is Wilson and Hilferty's approximation to the chi-squared quantile.
+    """
+    variance = 2 / (9 * columns)
+    shell = (1 - variance - NormalDist().inv_cdf(min(nu, 0.05)) * variance**0.5) ** 3
+    return min(1 / (2 * columns), 0.45 / shell)
+
+
+def _spreads(columns: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's median, and the standard deviation of all but its wild values.
 
     The median absolute deviation would take a column that rests most of the time for a constant.
     """
-    column = np.ascontiguousarray(column, np.float64)
-    median = _quantile(column, 0.5, weights)
-    centred = column - median
+    median = _quantiles(columns, 0.5, weights)
+    centred = columns - median[:, None]
     size = np.abs(centred)
-    usual = _quantile(size, 0.9, weights)
-    if usual == 0:
-        moved = size > 0
-        if not moved.any():
-            return median, 0.0
-        usual = _quantile(size[moved], 0.5, None if weights is None else weights[moved])
-    tame = size <= _WILD * usual
-    values = centred[tame] / usual
-    if weights is None:
-        return median, usual * values.std()
-    values -= np.average(values, weights=weights[tame])
-    return median, usual * np.sqrt(np.average(values**2, weights=weights[tame]))
+    usual = _quantiles(size, 0.9, weights)
+    for column in np.flatnonzero(usual == 0):
+        moved = size[column] > 0
+        share = None if weights is None else weights[moved]
+        usual[column] = squared_radius(size[column, moved], 0.5, share) if moved.any() else 1.0
+    tame = size <= _WILD * usual[:, None]
+    counts = tame if weights is None else tame * weights
+    centred *= tame
+    centred /= usual[:, None]  # so that squares neither overflow nor vanish
+    total, weighted = counts.sum(1), counts * centred
+    variance = np.einsum("ij,ij->i", weighted, centred) / total - (weighted.sum(1) / total) ** 2
+    return median, usual * np.sqrt(variance)
 
 
-def _quantile(values: np.ndarray, share: float, weights: np.ndarray | None) -> float:
-    """The value with at most 1 − share of the rows above it."""
-    return squared_radius(values, 1 - share, weights)
+def _quantiles(columns: np.ndarray, share: float, weights: np.ndarray | None) -> np.ndarray:
+    """For each column, the least value with at most 1 − share of the rows above it."""
+    if weights is not None:
+        return np.array([squared_radius(column, 1 - share, weights) for column in columns])
+    rank = radius_rank(columns.shape[1], 1 - share)
+    return np.partition(columns, rank)[:, rank].copy()

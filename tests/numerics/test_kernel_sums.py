@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from motewatch.numerics.cholesky import choose_pivots
+from motewatch.numerics.kernels import Kernel, nearest, pack
+from motewatch.numerics.lattice import estimate_sums
+
+
+def gram(kernel, A, B):
+    if kernel.degree:
+        return (kernel.gamma * A @ B.T + kernel.coef0) ** kernel.degree
+    return np.exp(-kernel.gamma * cdist(A, B, "sqeuclidean"))
+
+
+@pytest.mark.parametrize("kernel", [Kernel(0.3), Kernel(1.0, 1), Kernel(0.5, 3, 1.0)], ids=str)
+@pytest.mark.parametrize(("count", "columns"), [(1, 1), (31, 2), (33, 3), (700, 70)])
+def test_sums_match_numpy(kernel, count, columns):
+    random = np.random.default_rng(0)
+    rows, centres = random.random((450, columns)), random.random((count, columns))
+    weights = random.random(count)
+    blocks, padded = pack(centres, weights)
+    expected = gram(kernel, rows, centres)
+    np.testing.assert_allclose(kernel.sums(rows, blocks, padded), expected @ weights, 1e-13)
+    np.testing.assert_allclose(kernel.matrix(rows, blocks)[:, :count], expected, 1e-13)
+    np.testing.assert_allclose(kernel.diagonal(rows), np.diag(gram(kernel, rows, rows)), 1e-13)
+    np.testing.assert_allclose(nearest(rows, blocks), cdist(rows, centres, "sqeuclidean").min(1))
+
+
+def test_the_exponential_is_accurate_over_its_range():
+    rows = np.sqrt(np.linspace(0, 500, 20001))[:, None]
+    values = Kernel(1.0).sums(rows, *pack(np.zeros((1, 1)), np.ones(1)))
+    np.testing.assert_allclose(values, np.exp(-(rows[:, 0] ** 2)), 2e-13)
+    assert values[0] == 1
+
+
+SHAPES = {
+    "gaussian": lambda random, shape: random.normal(size=shape),
+    "heavy tails": lambda random, shape: random.standard_t(1.5, shape),
+    "far from the origin": lambda random, shape: 1e9 + random.normal(size=shape),
+    "wild values": lambda random, shape: (
+        random.normal(size=shape) + random.choice([0, -9999, 1e200], shape, p=[0.97, 0.02, 0.01])
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("gamma", [1e-3, 3.0])
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_estimates_keep_their_bound(shape, gamma, columns):
+    random = np.random.default_rng(1)
+    rows, centres = np.split(SHAPES[shape](random, (11000, columns)), [6000])
+    weights = random.random(5000)
+    sums, error = estimate_sums(Kernel(gamma), rows, centres, weights)
+    exact = Kernel(gamma).sums(rows, *pack(centres, weights))
+    assert (np.abs(sums - exact) <= error).all()
+    assert 0 < error.max() < 2e-6 * weights.sum()
+
+
+def test_estimates_keep_their_bound_on_four_columns():
+    rows = np.random.default_rng(2).random((30000, 4))
+    sums, error = estimate_sums(Kernel(1.0), rows, rows, np.ones(30000))
+    exact = Kernel(1.0).sums(rows[:500], *pack(rows, np.ones(30000)))
+    assert (np.abs(sums[:500] - exact) <= error[:500]).all()
+    assert (sums[:500] != exact).all()
+
+
+def test_each_pivot_is_the_best_next_one():
+    random = np.random.default_rng(3)
+    points, weights = random.normal(size=(40, 2)), random.random(40)
+    K = gram(Kernel(0.5), points, points)
+    target = K @ weights
+
+    def captured(chosen):
+        return target[chosen] @ np.linalg.solve(K[np.ix_(chosen, chosen)], target[chosen])
+
+    expected = []
+    for _ in range(6):
+        others = set(range(40)) - set(expected)
+        expected.append(max(others, key=lambda i: captured([*expected, i])))
+    assert choose_pivots(Kernel(0.5), points, target, 6).tolist() == expected
