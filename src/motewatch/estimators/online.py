@@ -36,7 +36,7 @@ class OnlineQuarterSphere(Detector):
     ----------
     center_, scale_ : ndarray of shape (n_features,)
         The distance is ``sum(((x - center_) / scale_) ** 2)``.
-    tally_ : ndarray of shape (4,)
+    tally_ : ndarray of shape (5,)
         The rest of the recurrence's state; see `motewatch.numerics.online`.
     boundary_ : Boundary
     offset_ : float
@@ -76,8 +76,8 @@ class OnlineQuarterSphere(Detector):
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from more rows, in order and in constant memory. How they are split is immaterial.
 
-        A burst of rows far outside teaches nothing, until such rows make up half of what is
-        remembered; then the ball moves to them.
+        A burst of rows far outside teaches nothing. The ball moves to such rows once they have
+        lasted about half as long as it remembers, or keep recurring as a tenth of all rows.
         """
         check_nu(self.nu)
         check_share("forgetting", self.forgetting)

@@ -10,9 +10,9 @@ from motewatch.training.radius import squared_radius
 from motewatch.training.sample import Sample, distinct_rows
 
 _MOST_COPIES = 16  # of the average distinct row in an epoch, however great the weights
-_RIDGE = 1e-4
+_RIDGE = 1e-7
+_WARMTH = 4  # training drives units to 0 or 1; warmer ones say how much as well as whether
 _USUAL = Schedule()
-_SENTINEL = 200  # robust scales: a column this wide holds a code such as -9999, and is no switch
 # A tenth of what the code explains stays in the error, so that a row which keeps to the pattern
 # but overdoes it is seen too; and no column's error is trusted to be smaller than that.
 _KEPT = 0.1
@@ -36,27 +36,31 @@ def fit_deep_quarter_sphere(
     binary = distance == "code"
     shift, scale = column_scaling(X, binary, weights)
     rows = _copies(distinct_rows(X, weights, shift, scale))
-    if not binary:
-        widening = _widening(rows)
-        rows, scale = rows / widening, scale * widening
-    encoder, codes = train_layers(rows, schedule, binary, np.random.default_rng(seed))
+    random = np.random.default_rng(seed)
     if binary:
-        return with_radius(
-            Boundary(shift, scale, encoder, Centre(codes.mean(axis=0)), 0.0), X, nu, weights
-        )
+        encoder, codes = train_layers(rows, schedule, binary, random)
+        boundary = Boundary(shift, scale, encoder, Centre(codes.mean(axis=0)), 0.0)
+    else:
+        widening = _widening(rows)
+        rows /= widening
+        layers, spread = _rebuilder(train_layers(rows, schedule, binary, random)[0], rows, nu)
+        boundary = Boundary(shift, scale * widening * spread, layers, Centre(0 * spread), 0.0)
+    return with_radius(boundary, X, nu, weights)
 
+
+def _rebuilder(
+    trained: tuple[Sigmoid, ...], rows: np.ndarray, nu: float
+) -> tuple[tuple[Layer, ...], np.ndarray]:
+    """Layers that give each column's error with unit spread, on rows divided by the factors."""
     # The likely outliers must not teach the decoder to rebuild outliers.
-    origin = np.zeros(len(shift))
-    sizes = squared_distances(rows, origin)
-    bulk = sizes <= squared_radius(sizes, min(nu, 0.1))
-    decoder, spread = _fit_decoder(codes[bulk], rows[bulk])
-    # Rescale the columns so that each one's error has unit spread; the codes stay as they were.
-    layers: tuple[Layer, ...] = (
-        Sigmoid(encoder[0].matrix * spread[:, None], encoder[0].bias),
-        *encoder[1:],
-        Residual(decoder.matrix / spread, decoder.bias / spread),
-    )
-    return with_radius(Boundary(shift, scale * spread, layers, Centre(origin), 0.0), X, nu, weights)
+    sizes = squared_distances(rows, np.zeros(rows.shape[1]))
+    codes = bulk = rows[sizes <= squared_radius(sizes, min(nu, 0.1))]
+    first, *rest = (Sigmoid(each.matrix / _WARMTH, each.bias / _WARMTH) for each in trained)
+    for layer in (first, *rest):
+        codes = layer.apply(codes, bulk)
+    decoder, spread = _fit_decoder(codes, bulk)
+    first = Sigmoid(first.matrix * spread[:, None], first.bias)
+    return (first, *rest, Residual(decoder.matrix / spread, decoder.bias / spread)), spread
 
 
 def _copies(sample: Sample) -> np.ndarray:
@@ -67,15 +71,17 @@ def _copies(sample: Sample) -> np.ndarray:
 
 
 def _widening(rows: np.ndarray) -> np.ndarray:
-    """How much wider than its robust scale each column is, with 1% at each end pulled in.
+    """The factor on the scale of each column that rests at its median most of the time.
 
-    Among many columns some are switches, off nine times in ten with a little noise. The robust
-    scale takes "on" for wild, and they would drown all the rest.
+    If such a switch is also a little noisy, the robust scale can take "on" for wild, and the one
+    column would drown all the rest. Its scale is at least that of its median move.
     """
-    tail = min(-(-len(rows) // 100), (len(rows) - 1) // 2)
-    ordered = np.sort(rows.T)
-    spread = np.clip(ordered, ordered[:, [tail]], ordered[:, [-1 - tail]]).std(axis=1)
-    return np.where(spread < _SENTINEL, np.maximum(spread, 1), 1)
+    moving = np.count_nonzero(rows, axis=0) / len(rows)
+    widening = np.ones(len(moving))
+    for column in np.flatnonzero((moving > 0) & (moving < 0.5)):
+        sizes = np.abs(rows[:, column])
+        widening[column] = max(np.median(sizes[sizes > 0]) * np.sqrt(moving[column]), 1)
+    return widening
 
 
 def _fit_decoder(codes: np.ndarray, rows: np.ndarray) -> tuple[Residual, np.ndarray]:

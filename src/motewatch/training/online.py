@@ -6,7 +6,7 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre
 from motewatch.numerics.kernels import squared_distances
-from motewatch.numerics.online import COUNT, FAR, RADIUS2, follow
+from motewatch.numerics.online import COUNT, RADIUS2, follow, squared_reach
 from motewatch.training.radius import squared_radius
 from motewatch.training.widths import choose_widths
 
@@ -46,7 +46,7 @@ def _bulk_moments(
     shift, scale, _ = choose_widths(X, weights=weights)
     rows = np.subtract(X, shift, order="C") / scale
     distances = squared_distances(rows, np.zeros(len(shift)))
-    near = distances <= FAR * max(squared_radius(distances, nu, weights), len(shift))
+    near = distances <= squared_reach(squared_radius(distances, nu, weights), len(shift))
     shares = near * (1.0 if weights is None else weights)
     shares /= shares.sum()
     rows[~near] = 0
@@ -57,7 +57,7 @@ def _bulk_moments(
 
 def first_tally(boundary: Boundary, count: float) -> np.ndarray:
     """The state that `follow_stream` keeps beside a boundary fitted on `count` rows."""
-    tally = np.zeros(4)
+    tally = np.zeros(5)
     tally[RADIUS2], tally[COUNT] = boundary.squared_radius, count
     return tally
 

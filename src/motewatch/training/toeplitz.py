@@ -42,7 +42,7 @@ def fit_toeplitz_svdd(
     shift, scale, rate = choose_widths(X, gamma, weights)
     if gamma != "robust":  # the origin is immaterial, and one amid the rows keeps the angles small
         shift = choose_widths(X, weights=weights).shift
-    scale = scale / np.sqrt(2 * rate)  # the kernel is now exp(−‖z − z′‖²/2)
+    scale = scale / np.sqrt(2 * rate)  # the kernel is now exp(−‖x − y‖²/2)
     sample = distinct_rows(X, weights, shift, scale)
     random = np.random.default_rng(seed)
     exact = _ExactModel(sample.rows, sample.weights, float(nu), random)
