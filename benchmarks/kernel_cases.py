@@ -55,8 +55,10 @@ def svdd_beside_libsvm(name, X, nu=0.05, narrowing=1, scoring=False):
         # libsvm puts a row on the boundary to either side of it, as its tolerance falls.
         decision = peer.decision_function(X[:2000])
         clear = np.abs(decision) > peer.tol
+        if not clear.any():
+            return "every row is on the boundary"
         same = agreement(ours.predict(X[:2000])[clear], np.sign(decision[clear]))
-        return f"{same}, of {clear.sum():,} clear of tol" if clear.any() else "all on the boundary"
+        return f"{same}, of {clear.sum():,} clear of tol"
 
     ours.fit(X).predict(X)  # loads the compiled code
     yield compare("SVDD.fit", lambda model: model.fit(X), verdicts)

@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
-from motewatch import QuarterSphere
+from motewatch import InputError, QuarterSphere
 from motewatch.training.radius import squared_radius
 
 
@@ -48,6 +48,7 @@ def test_it_solves_the_linear_programme(kernel, method):
         (3, 3.0, 0.1),
         (3, "robust", 0.05),
         (9, 0.1, 0.01),
+        (64, "robust", 0.05),
     ],
 )
 def test_many_rows_get_the_brute_force_labels(columns, gamma, nu):
@@ -84,6 +85,13 @@ def test_a_wild_row_that_must_be_inside_stretches_nothing():
     X = cloud(200)
     X[0, 0] = -9999
     assert QuarterSphere(1e-5).fit(X).predict([X[0], [30, 0, 0]]).tolist() == [1, -1]
+
+
+def test_a_radius_that_overflows_is_refused():
+    X = cloud(200)
+    X[0, 0] = 1e200
+    with pytest.raises(InputError, match="too large"):
+        QuarterSphere(kernel="linear").fit(X)
 
 
 def test_the_error_bound_holds_everywhere():

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from motewatch.numerics.cholesky import choose_pivots
+from motewatch.numerics.estimates import estimate_sums
 from motewatch.numerics.kernels import Kernel, nearest, pack
-from motewatch.numerics.lattice import estimate_sums
 
 
 def gram(kernel, A, B):
@@ -55,6 +55,20 @@ def test_estimates_keep_their_bound(shape, gamma, columns):
     exact = Kernel(gamma).sums(rows, *pack(centres, weights))
     assert (np.abs(sums - exact) <= error).all()
     assert 0 < error.max() < 2e-6 * weights.sum()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("gamma", [1e-4, 0.01, 0.3])
+@pytest.mark.parametrize("same", [True, False])
+def test_estimates_keep_their_bound_on_many_columns(shape, gamma, same):
+    random = np.random.default_rng(1)
+    centres = SHAPES[shape](random, (1000, 70))
+    rows, weights = centres if same else centres[:900] + 0.1, random.random(1000)
+    sums, error = estimate_sums(Kernel(gamma), rows, centres, weights)
+    exact = Kernel(gamma).sums(rows, *pack(centres, weights))
+    assert (np.abs(sums - exact) <= error).all()
+    assert error.any()
+    assert (error < 0.02 * exact + 1e-9).all()
 
 
 def test_estimates_keep_their_bound_on_four_columns():

@@ -58,7 +58,7 @@ class Boundary:
         self._check_columns(X)
         out = np.empty(len(X))
         scaled_distances(
-            np.require(X, np.float64, "CW"), self.shift, self.scale, self.head.centre, out
+            np.require(X, np.float64, ["C", "W"]), self.shift, self.scale, self.head.centre, out
         )
         return out
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from motewatch.boundary.waves import Waves
+from motewatch.numerics.estimates import estimate_sums, estimates_pay
 from motewatch.numerics.kernels import Kernel, nearest, pack, row_keys, squared_distances
-from motewatch.numerics.lattice import estimate_sums, lattice_pays
 
 FAINT = 1e-10  # an RBF sum below this is about to vanish in the rounding of the distance
 _ROUNDING = 1e-12
@@ -100,7 +100,7 @@ class KernelSum:
 
     def beyond(self, rows: np.ndarray, limit: float) -> np.ndarray:
         """Whether each `distance` exceeds `limit`, computing it only where bounds cannot tell."""
-        if self.degree or not lattice_pays(len(rows), *self.centres.shape):
+        if not estimates_pay(self.kernel, len(rows), self.centres):
             return ~(self.distance(rows) <= limit)
         centres = np.array(self.centres, order="C")
         low, high = self.bounds(rows, *estimate_sums(self.kernel, rows, centres, self.weights))

@@ -195,7 +195,7 @@ def _nearest(rows: np.ndarray, blocks: np.ndarray, out: np.ndarray) -> None:
 
 
 @compiled
-def _to_next_line(memory: np.ndarray) -> int:
+def _to_next_line(memory: np.ndarray) -> np.intp:
     return (8 - np.intp(memory.ctypes.data) // 8) % 8
 
 

@@ -48,6 +48,11 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
+def _intrinsic(definition: Callable[..., Any]) -> Any:
+    """`intrinsic`, untyped: callers do not pass the definition's first argument."""
+    return intrinsic(definition)
+
+
 def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make a Numba function of `emit(builder, *operands)`, which writes LLVM instructions."""
 
@@ -60,7 +65,7 @@ def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
             lambda _, a, b: (signature, generate),
             lambda _, a, b, c: (signature, generate),
         ]
-        return intrinsic(by_count[len(signature.args) - 1])
+        return _intrinsic(by_count[len(signature.args) - 1])
 
     return define
 
@@ -70,7 +75,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: An
     return builder.bitcast(builder.gep(data, [offset]), _FLOATS.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     """The 16 values from a flat offset into a C-ordered float64 array."""
 
@@ -80,7 +85,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     return Lanes(array, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 

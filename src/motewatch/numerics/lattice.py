@@ -34,15 +34,12 @@ def lattice_pays(rows: int, centres: int, columns: int) -> bool:
     return rows * centres > window * (rows + 2 * centres) + 1e6
 
 
-def estimate_sums(
+def lattice_sums(
     kernel: Kernel, rows: np.ndarray, centres: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`Kernel.sums` by the quickest way, and a bound on each one's error beyond rounding."""
-    columns = rows.shape[1]
-    if kernel.degree or not lattice_pays(len(rows), len(centres), columns) or weights.min() < 0:
-        return kernel.sums(rows, *pack(centres, weights)), np.zeros(len(rows))
+    """Sums, for weights of 0 or more, and bounds on their errors."""
     sums = _box_sums(kernel, rows, centres, weights)
-    return sums, columns * (_RIPPLE * sums + 2 * _TAIL * weights.sum())
+    return sums, rows.shape[1] * (_RIPPLE * sums + 2 * _TAIL * weights.sum())
 
 
 def _box_sums(
@@ -51,8 +48,6 @@ def _box_sums(
     """Halve the rows' box until a lattice fits it, so that far-flung rows cost little."""
     step = math.sqrt(_A / kernel.gamma)
     sums = np.zeros(len(rows))
-    if not np.isfinite(rows).all():  # scaling overflowed: such rows are far from everything
-        rows = np.nan_to_num(rows, nan=1e300, posinf=1e300, neginf=-1e300)
     boxes = [(np.arange(len(rows)), rows, centres, weights)]
     while boxes:
         index, rows, centres, weights = boxes.pop()
@@ -64,8 +59,7 @@ def _box_sums(
         shape = sides.astype(np.int64) + 2 * _REACH + WIDTH + 2
         pays = lattice_pays(len(rows), len(centres), len(shape))
         if pays and shape.prod(dtype=float) <= min(_MOST_POINTS, len(rows) * len(centres) / 16):
-            places = (_locate(points, low, step, shape) for points in (rows, centres))
-            sums[index] = _lattice_sums(*places, weights, shape=shape)
+            sums[index] = _spread_and_gather(rows, centres, weights, low, step, shape)
         elif pays and sides.max() > _REACH:
             axis = sides.argmax()
             middle = max(low[axis] / 2 + high[axis] / 2, np.nextafter(low[axis], np.inf))
@@ -77,7 +71,19 @@ def _box_sums(
     return sums
 
 
-def _lattice_sums(rows: Any, centres: Any, weights: np.ndarray, *, shape: np.ndarray) -> np.ndarray:
+def _spread_and_gather(
+    rows: np.ndarray,
+    centres: np.ndarray,
+    weights: np.ndarray,
+    low: np.ndarray,
+    step: float,
+    shape: np.ndarray,
+) -> np.ndarray:
+    def windows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        corners, offsets = _locate(points, low, step, shape)
+        order = corners.argsort()  # neighbours in turn find their windows in the cache
+        return corners[order], offsets.take(order, axis=0), order
+
     lines = np.zeros(1, np.int64)  # where each line of a window starts, from the window's corner
     for size in shape[1:]:
         lines = (lines[:, None] + np.arange(WIDTH)).ravel() * size
@@ -85,11 +91,14 @@ def _lattice_sums(rows: Any, centres: Any, weights: np.ndarray, *, shape: np.nda
     # Threads take turns at the planes of the first column, so that none writes where another does.
     turns = min(THREADS, WIDTH) if len(shape) > 2 else 1
     plane = int(shape[1:].prod())
-    order = centres[0].argsort()  # neighbours in turn find their windows in the cache
-    ordered = [values.take(order, axis=0) for values in (*centres, weights)]
-    thread_map(lambda turn: _spread(*ordered, lines, plane, turn, turns, lattice), range(turns))
-    order = rows[0].argsort()
-    corners, offsets = (values.take(order, axis=0) for values in rows)
+    corners, offsets, order = windows(centres)
+    weights = weights[order]
+    thread_map(
+        lambda turn: _spread(corners, offsets, weights, lines, plane, turn, turns, lattice),
+        range(turns),
+    )
+    if rows is not centres:
+        corners, offsets, order = windows(rows)
     gathered, sums = np.empty((2, len(order)))
     in_parts(
         lambda part: _gather(corners[part], offsets[part], lines, lattice, gathered[part]),

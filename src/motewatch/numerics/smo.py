@@ -34,8 +34,11 @@ def descend(
     # Over few columns a kernel row is computed about as fast as it is fetched from main memory.
     kept = min(2**14 * rows.shape[1] ** 2, _MOST_CACHED) // size
     cache = aligned_empty(min(count, kept) + 2, size)
-    solved = _descend(rows, blocks, *kernel, *state, upper, tol, cache)
-    return state[0, :count], state[2, :count], solved
+    alpha, room, gradient, diagonal, index = state
+    solved = _descend(
+        rows, blocks, *kernel, alpha, room, gradient, diagonal, index, upper, tol, cache
+    )
+    return alpha[:count], gradient[:count], solved
 
 
 @compiled

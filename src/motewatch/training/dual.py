@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.errors import InputError
+from motewatch.numerics.estimates import estimate_sums
 from motewatch.numerics.kernels import Kernel, pack, squared_distances
-from motewatch.numerics.lattice import estimate_sums
 from motewatch.numerics.smo import descend
 
 _FEW_ROWS = 4096  # so few are solved as one working set

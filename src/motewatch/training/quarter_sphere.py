@@ -6,8 +6,8 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum
 from motewatch.boundary.heads import FAINT
+from motewatch.numerics.estimates import estimate_sums
 from motewatch.numerics.kernels import Kernel
-from motewatch.numerics.lattice import estimate_sums
 from motewatch.training.radius import squared_radius, squared_radius_from_sums
 from motewatch.training.reduced import reduce_boundary
 from motewatch.training.sample import distinct_rows

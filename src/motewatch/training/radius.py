@@ -1,8 +1,11 @@
 """The radius that leaves a share ν of the training rows outside."""
 
+import math
+
 import numpy as np
 
 from motewatch.boundary import KernelSum
+from motewatch.errors import InputError
 
 _GUARD = 1 + 1e-12  # 0.29 × 100 is 28.999…
 _QUICKER_THAN_BOUNDS = 1_000_000  # multiplications
@@ -32,7 +35,7 @@ def squared_radius(
     if weights is None:
         rank = radius_rank(len(distances), nu)
         ordered = np.sort(distances) if method == "sort" else np.partition(distances, rank)
-        return float(ordered[rank])
+        return _finite(ordered[rank])
     allowance = nu * weights.sum() * _GUARD
     while method == "select" and len(distances) > 2048:
         half = len(distances) // 2
@@ -44,7 +47,13 @@ def squared_radius(
         distances, weights = distances[kept], weights[kept]
     order = distances.argsort()[::-1]
     outside = weights[order].cumsum().searchsorted(allowance, side="right")
-    return float(distances[order[min(outside, len(order) - 1)]])
+    return _finite(distances[order[min(outside, len(order) - 1)]])
+
+
+def _finite(radius: float) -> float:
+    if not math.isfinite(radius):
+        raise InputError("the training rows hold NaN, infinity, or values too large to square")
+    return float(radius)
 
 
 def squared_radius_from_sums(

@@ -7,14 +7,13 @@ import numpy as np
 from motewatch.boundary import Boundary, Centre, Head, KernelSum
 from motewatch.boundary.heads import FAINT
 from motewatch.numerics.cholesky import choose_pivots
+from motewatch.numerics.estimates import estimate_sums
 from motewatch.numerics.kernels import Kernel, pack
-from motewatch.numerics.lattice import estimate_sums
 from motewatch.training.dual import solve_dual
 from motewatch.training.radius import squared_radius
 from motewatch.training.sample import Sample
 
 _CANDIDATES = 2048
-_OFFSET_ERROR = 3e-6  # the offset may come from estimated sums
 
 
 def reduce_boundary(
@@ -49,9 +48,14 @@ def reduce_boundary(
         kept = few.weights > 0
         head = few = _kernel_sum(full.kernel, few.centres[kept], few.weights[kept])
         radius = squared_radius(head.distance(sample.rows), nu, sample.weights)
+    return replace(exact, head=head, squared_radius=radius), _separation(full, few)
+
+
+def _separation(full: KernelSum, few: KernelSum) -> float:
+    """An upper bound on the distance between two spheres' centres."""
+    sums, error = estimate_sums(full.kernel, full.centres, full.centres, full.weights)
     overlap = few.weights @ full.kernel.sums(few.centres, *pack(full.centres, full.weights))
-    moved = max(full.offset - 2 * overlap + few.offset, 0) + _OFFSET_ERROR * full.offset
-    return replace(exact, head=head, squared_radius=radius), float(np.sqrt(moved))
+    return float(np.sqrt(max(full.weights @ (sums + error) - 2 * overlap + few.offset, 0)))
 
 
 def _kernel_sum(kernel: Kernel, centres: np.ndarray, weights: np.ndarray) -> KernelSum:
@@ -83,7 +87,7 @@ def _reduced_set(full: KernelSum, rows: np.ndarray, count: int) -> KernelSum:
     """Centres chosen greedily, weighted so as to project the sphere's centre onto their span."""
     points = np.concatenate([_thinned(full.centres), _thinned(rows)])
     target, _ = estimate_sums(full.kernel, points, full.centres, full.weights)
-    chosen = choose_pivots(full.kernel, points, target, count)
-    centres, target = points[chosen], target[chosen]
+    centres = points[choose_pivots(full.kernel, points, target, count)]
+    target = full.kernel.sums(centres, *pack(full.centres, full.weights))
     gram = full.kernel.matrix(centres, pack(centres, target)[0])[:, : len(centres)]
     return _kernel_sum(full.kernel, centres, np.linalg.lstsq(gram, target)[0])

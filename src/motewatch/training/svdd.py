@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.boundary import Boundary, Centre, Head, KernelSum
+from motewatch.numerics.estimates import estimate_sums
 from motewatch.numerics.kernels import Kernel
-from motewatch.numerics.lattice import estimate_sums
 from motewatch.training.dual import solve_dual
 from motewatch.training.radius import squared_radius, squared_radius_from_sums
 from motewatch.training.reduced import reduce_boundary
