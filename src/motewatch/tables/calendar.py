@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from motewatch.tables import names, stamps
+from motewatch.tables.numbers import to_numbers
 from motewatch.tables.sample import Sample, share
 
 # Each part's names and range. `mm` is a month or a minute, whichever is still wanted.
@@ -25,12 +26,20 @@ def find_parts(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
 
 
 def within_day(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    """The columns of whole numbers that give the time of day, each with its unit."""
+    """The columns that give the time of day to a bare date, each with its unit."""
+    for name in columns:
+        if sample.mostly(name, stamps.TIME_OF_DAY):
+            return ((name, "text"),)
+        timed = names.says(name, "time") and name in sample.numbers and not sample.is_whole(name)
+        if timed and sample.numbers[name].is_between(0, 1).all():
+            return ((name, "day"),)
     found = {}
     for unit in ("hour", "minute", "second"):
         pattern = PARTS[unit][0] + ("|time|hhmm|hhmmss" if unit == "hour" else "")
-        name = next((n for n in columns if names.says(n, pattern) and sample.is_whole(n)), None)
-        if name is None or not sample.numbers[name].is_between(0, 240_000).all():
+        named = [
+            n for n in columns if names.says(n, rf"(?:{pattern})(?: \d)?") and sample.is_whole(n)
+        ]
+        if not named or not sample.numbers[name := named[0]].is_between(0, 240_000).all():
             break
         if unit == "hour" and (sample.numbers[name] > 24).any():
             return ((name, "hhmmss" if (sample.numbers[name] > 2400).any() else "hhmm"),)
@@ -38,7 +47,13 @@ def within_day(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str],
     return tuple(found.items())
 
 
-def seconds(values: pl.Series, unit: str) -> pl.Series:
+def seconds(cells: pl.Series, unit: str, decimal: str) -> pl.Series:
+    """The seconds since midnight that a column adds."""
+    if unit == "text":
+        return stamps.time_of_day(cells).to_physical() / 1e6
+    values = to_numbers(cells, decimal)
+    if unit == "day":
+        return (values * 86_400).round()
     if unit in ("hhmm", "hhmmss"):
         digits = values * 100 if unit == "hhmm" else values
         return digits // 10_000 * 3600 + digits // 100 % 100 * 60 + digits % 100
@@ -60,8 +75,6 @@ def as_text(cells: pl.DataFrame, parts: dict[str, str]) -> pl.Series:
     else:
         date = pl.concat_str(text("year"), text("month"), text("day"), separator="-")
     clock = pl.concat_str(text("hour"), text("minute"), text("second"), separator=":")
-    if "time of day" in parts:
-        clock = text("time of day")
     return cells.select(pl.concat_str(date, clock, separator=" ")).to_series()
 
 
@@ -80,8 +93,7 @@ def _named(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     monthly = take("month", PARTS["month"][0])
     if not (take("day", PARTS["day"][0]) if monthly else take("day of year", _DAY_OF_YEAR)):
         return {}
-    clocks = [name for name in columns if sample.mostly(name, stamps.TIME_OF_DAY)]
-    return parts | {"time of day": clocks[0]} if clocks else parts
+    return parts
 
 
 def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
@@ -92,9 +104,10 @@ def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
                 break
             if share(sample.numbers[name].is_between(low, high)) < 0.99:
                 break
-            # Once the parts tell the rows apart, a further small number is a measurement.
+            # Once the parts tell the rows apart, a further number is a measurement, unless 05.
             known = sample.cells.select(sample.files, *parts.values())
-            if part in ("hour", "minute") and known.is_unique().all():
+            padded = sample.text(name).str.contains(r"^0\d").any()
+            if part in ("hour", "minute") and known.is_unique().all() and not padded:
                 break
             parts[part] = name
         if (

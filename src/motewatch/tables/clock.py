@@ -9,8 +9,8 @@ class Clock:
 
     `kind` is `stamp` (text, in one column or several), `calendar` (a column for each part),
     `typed`, `epoch`, `serial` (spreadsheet days), `daytime` (no date), `elapsed`, `number` or
-    `rows` (nothing but the order of rows). `within_day` has the columns of numbers that add a
-    time of day to a bare date, each with its unit: `hour`, `minute`, `second`, `hhmm` or `hhmmss`.
+    `rows` (nothing but the order of rows). `within_day` has the columns that add a time of day
+    to a bare date, each with its unit, such as `hour`, `hhmm` or `text`.
     """
 
     kind: str

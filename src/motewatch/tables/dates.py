@@ -11,7 +11,7 @@ from motewatch.tables.clock import Clock
 from motewatch.tables.options import DATE_ORDERS
 from motewatch.tables.sample import Sample, share
 
-_LIKE_A_DATE = r"(?i)\d[-/._ 年]+(\d+|[a-z]{3,9})[-/._, 月]+\d|[a-z]{3} +\d.* \d|^\d{8}"
+_LIKE_A_DATE = r"(?i)\d[-/._ 年]+(\d+|[a-zä]{3,9})[-/._, 月]+\d|[a-z]{3} +\d.* \d|^\d{8}"
 _FIRST = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 

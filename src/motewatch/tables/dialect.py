@@ -17,9 +17,10 @@ _NUMBER = re.compile(
 )
 _TIME = re.compile(
     "|".join(p.removeprefix("(?i)") for p in (stamps.STAMP, stamps.TIME_OF_DAY))
-    + r"|\d{8}[T_ ]\d{4,6}Z?$|[a-z]{3} [a-z]{3} +\d+ [\d:]{8} .*",
+    + r"|\d{8}[T_ ]\d{4,6}Z?$|[\d:]{4,8},? \d+[-/.]\d+[-/.]\d+$|[a-z]{3} [a-z]{3} +\d+ [\d:]{8} .*",
     re.I,
 )
+_LIKE_A_READING = re.compile(r"\W?\d[\d:./T-]*[,;\t| ].*\d")
 _ZEROS = str.maketrans("123456789", "000000000")
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS * limits.QUOTED_LINES))
 
@@ -61,7 +62,9 @@ def join_quoted(lines: list[str], quote: str) -> list[str]:
     joined = list(lines)
     for first, last in pairwise(n for n, line in enumerate(lines) if line.count(quote) % 2):
         near = joined[first] and last - first <= limits.QUOTED_LINES
-        if near and closes.match(lines[last]) and opens.search(lines[first]):
+        if not near or any(map(_LIKE_A_READING.match, lines[first + 1 : last])):
+            continue
+        if closes.match(lines[last]) and opens.search(lines[first]):
             joined[first : last + 1] = ["\n".join(lines[first : last + 1])] + [""] * (last - first)
     return joined
 
@@ -85,27 +88,32 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     quote = "'" if 2 * quoted > len(lines) and not any('"' in line for line in lines) else '"'
     present = [mark for mark in _NAMES if 2 * sum(mark in line for line in lines) >= len(lines)]
     marks = [separator] if separator else present or [","]
-    candidates = [Dialect(mark, quote) for mark in marks]
-    if " " in marks:
-        candidates.append(Dialect(" ", quote, aligned=True))
-    if len(candidates) == 1:
-        return candidates[0]
-    best = max(candidates, key=lambda dialect: _digits_kept(dialect, lines))
-    if best.separator == " " and _is_aligned([best.split(line) for line in lines]):
-        return candidates[-1]
-    return best
+    fits = {mark: _fit(Dialect(mark, quote, aligned=mark == " "), lines) for mark in marks}
+    best = max(marks, key=lambda mark: fits[mark][0] if mark != " " else -1)
+    if " " in fits:
+        # Spaces also divide remarks, and find numbers in them, so they must do clearly better.
+        (digits, texts), (rival_digits, rival_texts) = fits[" "], fits[best]
+        better = digits > 2 * rival_digits or (digits > rival_digits and texts <= rival_texts)
+        if better and (best in ",\t" or not rival_digits):
+            best = " "
+    dialect = Dialect(best, quote)
+    if best == " " and _is_aligned([dialect.split(line) for line in lines]):
+        return Dialect(" ", quote, aligned=True)
+    return dialect
 
 
-def _digits_kept(dialect: Dialect, lines: list[str]) -> int:
-    """How many digits fall in fields that are numbers or times, on lines of several fields."""
-    rows = [dialect.split(line.translate(_ZEROS)) for line in lines]
-    values = (cell for row in rows if len(row) > 1 for cell in row if kind(cell) != "text")
-    return sum(cell.count("0") for cell in values)
+def _fit(dialect: Dialect, lines: list[str]) -> tuple[int, int]:
+    """How many digits fall in fields that are numbers or times, and how many fields are text."""
+    cells = [cell for line in lines for cell in dialect.split(line.translate(_ZEROS))]
+    texts = [cell for cell in cells if kind(cell) == "text"]
+    return "".join(cells).count("0") - "".join(texts).count("0"), len(texts)
 
 
 def _is_aligned(rows: list[list[str]]) -> bool:
     """Whether two spaces are padding. Otherwise they are where a field was lost."""
     width, agreeing = Counter(map(len, rows)).most_common(1)[0]
+    if any("\t" in cell for row in rows for cell in row):
+        return True
     filled = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][1]
     full = [row for row in rows if len(row) == width]
     padding = any(not any(row[place] for row in full) for place in range(width - 1))

@@ -72,7 +72,7 @@ def _calendar(sample: Sample, columns: Sequence[str]) -> Clock | None:
 
 
 def _with_hours(sample: Sample, clock: Clock, columns: Sequence[str]) -> Clock:
-    """A clock of bare dates, with any columns of numbers that give the time of day."""
+    """A clock of bare dates, with any columns that give the time of day."""
     within = calendar.within_day(sample, [name for name in columns if name not in clock.columns])
     if within and (stated_times(sample.cells, clock)["time"].dt.epoch("s") % 86_400 == 0).all():
         return replace(clock, within_day=within)

@@ -42,7 +42,7 @@ class Plan:
         return self.layouts.get(block.key.respelt(self.spellings))
 
     def cells(self, block: Block) -> pl.DataFrame:
-        return block.cells.rename(lambda name: self.spellings.get(name, name))
+        return _respelt(block.cells, self.spellings)
 
 
 def make_plan(logs: Logs, blocks: Iterable[Block], options: ReadOptions) -> Plan:
@@ -102,7 +102,7 @@ def _kinds(
     for key, group in groups.items():
         files = sorted(file for shape in group for file in shape.files)
         samples = (shape.sample() for shape in group[:: 1 + len(group) // 32])
-        respelt = [rows.rename(lambda name: spellings.get(name, name)) for rows in samples]
+        respelt = [_respelt(rows, spellings) for rows in samples]
         cells = pl.concat(respelt, how="vertical_relaxed")
         sample = examine(logs.names[files[0]], cells, options.decimal)
         units = {spellings[name]: unit for shape in group for name, unit in shape.units.items()}
@@ -116,6 +116,10 @@ def _kinds(
     for file in (file for stray in strays for file in stray.files):
         logs.left_out[file] = f"{logs.names[file]} has no times, as the logs have"
     return {key: kind for key, kind in kinds.items() if kind not in strays}
+
+
+def _respelt(cells: pl.DataFrame, spellings: dict[str, str]) -> pl.DataFrame:
+    return pl.DataFrame([column.alias(spellings.get(column.name, column.name)) for column in cells])
 
 
 def _nothing_in(logs: Logs) -> InputError:

@@ -15,20 +15,23 @@ from motewatch.tables.readings import Skipped
 
 _DECODER = msgspec.json.Decoder(float_hook=str)  # 1.10 keeps its spelling
 _BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])')
+_PREAMBLE = re.compile(r"\s*(?:(?:```|//|#).*\s*)*")  # a code fence or comments
+_LAST_COMMA = re.compile(r",(?=\s*(?:[}\]]|$))")
 _NOT_FINITE = re.compile(r"(?<=[:,\[])\s*-?(?:NaN|nan|Infinity|inf)(?=\s*[,}\]])")
 
 
 def is_lines(text: str) -> bool:
     """Whether several of the first lines are each an object."""
     head = text[: 1 << 16]
-    objects = re.findall(r'(?m)^\s*?\{\s*?".*\} *$', head) if "{" in head else []
-    return len(objects) > 1 and not re.match(r"\s*\[", head)
+    objects = re.findall(r'(?m)^\s*?\{\s*?".*\},? *$', head) if "{" in head else []
+    return len(objects) > 1 and not re.search(r"(?m)^\s*?\[\s*(\{|$)|\[ *$", head)
 
 
 def is_document(name: str, text: str) -> bool:
     """Whether the text is one JSON value, and not a log below some error message in JSON."""
-    closed = text[-99:].rstrip().endswith(("}", "]")) or len(text) >= limits.BLOCK_CHARACTERS
-    return bool(re.match(r'\s*(\[\s*[{\]]|\{\s*")', text)) and (closed or ".json" in name.lower())
+    head = _PREAMBLE.sub("", text[:4096], count=1)
+    closed = text[-99:].rstrip("` \n").endswith(("}", "]")) or len(text) >= limits.BLOCK_CHARACTERS
+    return bool(re.match(r'\[\s*[{\]]|\{\s*"', head)) and (closed or ".json" in name.lower())
 
 
 def from_lines(file: int, name: str, first_line: int, text: str) -> Block:
@@ -69,7 +72,7 @@ def from_document(file: int, name: str, texts: Iterable[str]) -> Block:
         if len(text) > limits.JSON_DOCUMENT_CHARACTERS:
             raise InputError(f"{name} is past the limit for one JSON document: use JSON Lines")
     try:
-        document = _decoded(name, text)
+        document = _decoded(name, _PREAMBLE.sub("", text, count=1).rstrip("` \n"))
     except msgspec.DecodeError as error:
         raise InputError(f"{name}: {error}") from None
     records = max(_lists(document), key=len, default=[document])
@@ -88,8 +91,8 @@ def _decoded(where: str, text: str) -> Any:
             )
     try:
         return _DECODER.decode(text)
-    except msgspec.DecodeError:  # many loggers write NaN, which JSON lacks
-        return _DECODER.decode(_NOT_FINITE.sub("null", text))
+    except msgspec.DecodeError:  # many loggers write NaN and last commas, which JSON lacks
+        return _DECODER.decode(_LAST_COMMA.sub("", _NOT_FINITE.sub("null", text)))
 
 
 def _lists(value: Any) -> Iterator[list[dict[str, Any]]]:

@@ -12,7 +12,9 @@ from motewatch.tables.numbers import evaluate
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_NUMBERS = {name: number for number, name in enumerate(_MONTHS, 1)}
-_MONTH = f"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
+_MONTH_NUMBERS |= {"mär": 3, "mrz": 3, "mai": 5, "okt": 10, "dez": 12}  # German
+_MONTH_NUMBERS |= {"ene": 1, "abr": 4, "ago": 8, "dic": 12, "mrt": 3, "mei": 5}  # Spanish, Dutch
+_MONTH = f"(?:{'|'.join(_MONTH_NUMBERS)})[a-z]{{0,6}}"
 # Only abbreviations with one meaning: CST, IST and BST each have several.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1}
 _ZONES |= {"mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11, "nzst": 12}
@@ -92,6 +94,12 @@ def parse(text: pl.Series, order: str, format: str | None) -> pl.DataFrame:
         micros = micros.scatter(left, rest["time"].to_physical())
         aware = aware.scatter(left, rest["aware"])
     return pl.DataFrame({"time": micros.cast(pl.Datetime("us")), "aware": aware})
+
+
+def time_of_day(cells: pl.Series) -> pl.Series:
+    """Times with no date, as times on 1 January 1970."""
+    text = "1970-01-01 " + cells.cast(pl.String)
+    return parse(text, "ymd", "%Y-%m-%d %H:%M:%S%.f")["time"]
 
 
 def format_of(cell: str, order: str) -> str | None:

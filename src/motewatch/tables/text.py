@@ -10,7 +10,7 @@ from motewatch.tables.block import NotALog
 from motewatch.tables.sources import Source, readable
 
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def pieces(source: Source) -> Iterator[tuple[int, str]]:
@@ -36,12 +36,11 @@ def pieces(source: Source) -> Iterator[tuple[int, str]]:
 
 
 def _encoding(head: bytes) -> str:
-    if head.isascii() and b"\0" not in head[:4]:
+    if head.isascii() and b"\0" not in head[:4]:  # spares most runs the library's import
         return "utf-8"
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    match = from_bytes(head, steps=1, threshold=1.0, cp_isolation=_ENCODINGS).best()
-    return match.encoding if match else "utf-8"
+    return detect(head, max_bytes=len(head), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _rest_of_quotation(text: str, decoded: io.TextIOWrapper) -> str:

@@ -25,8 +25,8 @@ def stated_times(cells: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     """Each row's `time` taken by itself, null if unreadable, and whether it is `aware` of UTC."""
     times = _main_times(cells, clock)
     for column, unit in clock.within_day:
-        micros = (calendar.seconds(to_numbers(cells[column]), unit) * 1e6).clip(0, _DAY)
-        later = times["time"].to_physical() + micros.cast(pl.Int64)
+        micros = (calendar.seconds(cells[column], unit, clock.decimal) * 1e6).clip(0, _DAY)
+        later = times["time"].to_physical() + micros.round().cast(pl.Int64)
         times = times.with_columns(time=later.cast(_MICROS))
     return times
 
@@ -38,8 +38,7 @@ def _main_times(cells: pl.DataFrame, clock: Clock) -> pl.DataFrame:
         text = calendar.as_text(cells, dict(zip(clock.parts, clock.columns, strict=True)))
         return stamps.parse(text, "ymd", "%Y-%m-%d %H:%M:%S")
     if clock.kind == "daytime":
-        text = "1970-01-01 " + stamps.joined(cells, clock.columns)
-        time = stamps.parse(text, "ymd", "%Y-%m-%d %H:%M:%S%.f")["time"]
+        time = stamps.time_of_day(cells[clock.columns[0]])
     elif clock.kind == "rows":
         time = pl.zeros(cells.height, pl.Int64, eager=True)
     else:
