@@ -39,6 +39,13 @@ class _Dense:
         return out
 
 
+class Linear(_Dense):
+    """h · matrix + bias."""
+
+    def apply(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
+        return self._map(rows, squash=False)
+
+
 class Sigmoid(_Dense):
     """1 / (1 + exp(−(h · matrix + bias)))."""
 
@@ -55,4 +62,4 @@ class Residual(_Dense):
         return errors
 
 
-Layer = Sigmoid | Residual
+Layer = Linear | Sigmoid | Residual
