@@ -150,7 +150,7 @@ def diagnoses(seeds=HELD_OUT_SEEDS, **options):
 
 def _overlap(incident, truth):
     together = incident["start"] < truth["end"] and truth["start"] <= incident["end"]
-    return together and not set(incident["nodes"].split()).isdisjoint(truth["nodes"].split())
+    return together and not set(incident["nodes"]).isdisjoint(truth["nodes"].split())
 
 
 def collection_rows():

@@ -15,9 +15,17 @@ if TYPE_CHECKING:
     from motewatch.estimators.search import grid_search as grid_search
     from motewatch.estimators.svdd import SVDD as SVDD
     from motewatch.estimators.toeplitz import ToeplitzSVDD as ToeplitzSVDD
+    from motewatch.network.model_file import load_model as load_model
+    from motewatch.network.settings import ChannelFacts as ChannelFacts
+    from motewatch.result import Result as Result
+    from motewatch.scanning import scan as scan
 
 _HOMES = {
     "InputError": "errors",
+    "ChannelFacts": "network.settings",
+    "Result": "result",
+    "load_model": "network.model_file",
+    "scan": "scanning",
     "QuarterSphere": "estimators.quarter_sphere",
     "SVDD": "estimators.svdd",
     "DeepBeliefNetwork": "estimators.belief",

@@ -4,7 +4,10 @@ import sys
 
 import typer
 
+from motewatch.cli.demo import demo
+from motewatch.cli.evaluate import evaluate
 from motewatch.cli.inspect import inspect
+from motewatch.cli.scan import scan
 from motewatch.errors import InputError
 
 app = typer.Typer(
@@ -20,7 +23,10 @@ def motewatch() -> None:
     """Find the wrong readings in a sensor network, and say why."""
 
 
+app.command()(demo)
 app.command()(inspect)
+app.command()(scan)
+app.command()(evaluate)
 
 
 def main() -> None:

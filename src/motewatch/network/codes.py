@@ -1,0 +1,6 @@
+"""The words of a verdict: QARTOD flags and kinds of incident."""
+
+PASS, NOT_EVALUATED, SUSPECT, FAIL, MISSING = 1, 2, 3, 4, 9
+
+KINDS = ("", "spike", "stuck", "noise", "offset", "drift", "unusual", "event")
+HEALTHY, SPIKE, STUCK, NOISE, OFFSET, DRIFT, UNUSUAL, EVENT = range(len(KINDS))

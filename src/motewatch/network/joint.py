@@ -1,0 +1,79 @@
+"""The boundary around a node's channels together, by one of the papers' detectors."""
+
+import math
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from motewatch.boundary import Boundary, KernelSum
+from motewatch.boundary.layers import Linear
+from motewatch.network.tails import habitual, quantiles
+
+MANY_CHANNELS = 16  # above this, "auto" picks the deep belief network
+FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
+_NU = 0.05
+_CENTRES = 16
+_ROWS, _DEEP_ROWS = 256, 1024  # healthy rows that a boundary is fitted to
+
+
+def learn_joint(limits: Any, rows: np.ndarray, days: np.ndarray, detector: str) -> Boundary:
+    """Fit a boundary to a node's healthy rows, and fill the JOINT record `limits`."""
+    if detector == "auto":
+        detector = "deep" if rows.shape[1] > MANY_CHANNELS else "quarter-sphere"
+    if detector == "deep":
+        boundary = _fit("deep", _thinned(rows, _DEEP_ROWS))
+    else:
+        mean, whitening = _whitening(rows)
+        inner = _fit(detector, (_thinned(rows, _ROWS) - mean) @ whitening)
+        first = Linear(whitening / inner.scale, -inner.shift / inner.scale)
+        boundary = replace(
+            inner, shift=mean, scale=np.ones(len(mean)), layers=(first, *inner.layers)
+        )
+
+    distances, head = boundary.distance(rows), boundary.head
+    if isinstance(head, KernelSum):
+        limits["ceiling"] = 1 + head.offset
+        depths = -np.log(np.maximum((limits["ceiling"] - distances) / 2, FAINTEST))
+    else:
+        depths = distances
+    typical, high = quantiles(depths, 0.5, 0.9)
+    limits["typical"] = typical
+    limits["limit"] = max(6 * (high - typical), 2 * (habitual(depths, days) - typical)) or math.inf
+    return boundary
+
+
+def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+
+
+def _whitening(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and matrix that make the bulk round, so that a broken correlation lies far out."""
+    bulk = rows
+    for _ in range(2):
+        mean, scale = bulk.mean(axis=0), rows.std(axis=0)
+        standard = (bulk - mean) / scale
+        covariance = standard.T @ standard / len(bulk) + 0.01 * np.eye(len(mean))
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T / scale[:, None]
+        squared = (((rows - mean) @ whitening) ** 2).sum(axis=1)
+        bulk = rows[squared <= quantiles(squared, 0.9)[0]]
+    return mean, whitening
+
+
+def _fit(detector: str, rows: np.ndarray) -> Boundary:
+    """Each method is imported when it is chosen, since importing takes longer than fitting."""
+    gamma = 0.5 / rows.shape[1]
+    module, function, options = {
+        "quarter-sphere": (
+            "quarter_sphere",
+            "fit_quarter_sphere",
+            {"gamma": gamma, "n_centers": _CENTRES},
+        ),
+        "svdd": ("svdd", "fit_svdd", {"gamma": gamma, "n_centers": _CENTRES}),
+        "toeplitz": ("toeplitz", "fit_toeplitz_svdd", {"max_draws": 3}),
+        "online": ("online", "fit_online_quarter_sphere", {}),
+        "deep": ("deep", "fit_deep_quarter_sphere", {}),
+    }[detector]
+    fit = getattr(import_module(f"motewatch.training.{module}"), function)(rows, _NU, **options)
+    return fit if isinstance(fit, Boundary) else fit.boundary

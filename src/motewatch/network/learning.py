@@ -1,0 +1,114 @@
+"""Learning a model from readings, with no labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+
+from motewatch.boundary import Boundary
+from motewatch.network.codes import PASS
+from motewatch.network.engine import Engine
+from motewatch.network.joint import learn_joint
+from motewatch.network.links import learn_links
+from motewatch.network.model import Model
+from motewatch.network.profile import ENOUGH, learn_profile
+from motewatch.network.series import Series
+from motewatch.network.settings import Settings
+from motewatch.network.tails import day_starts, habitual, median, quantiles, running_mean
+from motewatch.training.radius import squared_radius
+
+Learnt = TypeVar("Learnt")
+
+_JOINT_ROWS = 100  # healthy rows needed for a joint boundary
+_SILENT = 30  # intervals, at the least, without a reading
+
+
+def learn(
+    sample: Series,
+    nodes: Sequence[str],
+    channels: Sequence[str],
+    clock: bool,
+    settings: Settings,
+    positions: np.ndarray | None = None,
+) -> Model:
+    """Learn a network from a sample of its readings, faults and all.
+
+    `positions` has a row of x and y for each node, NaN where unknown.
+    """
+    sample = sample.sorted()
+    spans = [slice(*ends) for ends in pairwise(sample.starts(len(nodes)).tolist())]
+
+    def each_node(step: Callable[..., Learnt], *columns: np.ndarray) -> list[Learnt]:
+        columns = (sample.time, sample.values, *columns)
+        return [step(model, node, *(c[span] for c in columns)) for node, span in enumerate(spans)]
+
+    model = Model.blank(nodes, channels, clock, msgspec.structs.replace(settings, sensitivity=1.0))
+    each_node(_learn_alone)
+    cells = Engine(model).advance(sample).cells
+    if settings.neighbours and len(nodes) > 1:
+        neighbours, links = learn_links(sample, cells["flag"] == PASS, len(nodes), positions)
+        unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
+        links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
+        model = replace(model, neighbours=neighbours, links=links)
+        cells = Engine(model).advance(sample).cells
+        each_node(_learn_apart, cells)
+    each_node(_learn_radius, cells)
+    return replace(model, boundaries=tuple(each_node(_learn_together, cells))).tuned(settings)
+
+
+def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray) -> None:
+    gaps = np.diff(times)
+    model.intervals[node] = interval = median(gaps[gaps > 0])
+    if len(times) >= ENOUGH and interval:
+        usual_gap = habitual(gaps, day_starts(times[1:], model.clock))
+        model.silences[node] = max(_SILENT * interval, 6 * usual_gap)
+    for name, profile, column in zip(model.channels, model.profiles[node], values.T, strict=True):
+        known = ~np.isnan(column)
+        facts = model.settings.facts_of(name)
+        learn_profile(profile, times[known], column[known], model.clock, facts)
+
+
+def _learn_apart(
+    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
+) -> None:
+    """How far each channel may be from what its neighbours predict."""
+    residuals = np.where(cells["flag"] == PASS, np.abs(values - cells["expected"]), 0)
+    for profile, sizes in zip(model.profiles[node], residuals.T, strict=True):
+        predicted = sizes > 0
+        if np.count_nonzero(predicted) >= ENOUGH:
+            sizes, days = sizes[predicted], day_starts(times[predicted], model.clock)
+            most_days = habitual(running_mean(sizes, 8), days)
+            profile["apart"] = max(
+                6 * quantiles(sizes, 0.6)[0], 2 * most_days, 0.7 * profile["step"]
+            )
+
+
+def _learn_radius(
+    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
+) -> None:
+    """Fit the quarter-sphere to the healthy evidence, with a margin, never inside the limits."""
+    for profile, channel in zip(model.profiles[node], cells.T, strict=True):
+        scores = channel["score"][channel["flag"] == PASS]
+        if len(scores):
+            profile["radius"] = max(1.0, 1.25 * squared_radius(scores**2, nu=0.02) ** 0.5)
+
+
+def _learn_together(
+    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
+) -> Boundary | None:
+    profiles, passed = model.profiles[node], cells["flag"] == PASS
+    joined = np.isfinite(profiles["above"]) & (2 * passed.sum(axis=0) > len(times))
+    healthy = passed[:, joined].all(axis=1)
+    if np.count_nonzero(healthy) < _JOINT_ROWS:
+        return None
+    joined &= np.ptp(values[healthy], axis=0) > 0
+    if np.count_nonzero(joined) < 2:
+        return None
+    profiles["joined"] = joined
+    days = day_starts(times[healthy], model.clock)
+    return learn_joint(
+        model.joints[node], values[healthy][:, joined], days, model.settings.detector
+    )

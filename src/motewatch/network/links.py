@@ -1,0 +1,105 @@
+"""Choosing each node's neighbours, and learning what their values say of its own."""
+
+import numpy as np
+
+from motewatch.network.nearest import nearest
+from motewatch.network.records import LINK
+from motewatch.network.series import Series
+from motewatch.numerics.threads import thread_map
+
+NEIGHBOURS = 8
+_CANDIDATES = 16
+_BINS = 256
+_OVERLAP = 8  # bins that two nodes must share to be compared
+
+
+def learn_links(
+    series: Series, trusted: np.ndarray, nodes: int, positions: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's neighbours (-1 for none) and its LINK to each of them, for each channel.
+
+    Neighbours are the nearest by `positions` (NaN where unknown), or else those that predict the
+    node best among those that move most like it.
+    """
+    grid = _on_common_grid(series, trusted, nodes)
+    width = min(NEIGHBOURS, nodes - 1)
+    placed = np.empty(0, int) if positions is None else np.flatnonzero(~np.isnan(positions[:, 0]))
+    candidates = (
+        list(nearest(_signatures(grid), _CANDIDATES)) if len(placed) < nodes else [placed] * nodes
+    )
+    if positions is not None and len(placed) > 1:
+        for node, near in zip(placed, nearest(positions[placed], width), strict=True):
+            candidates[node] = placed[near]
+
+    neighbours = np.full((nodes, width), -1, np.int32)
+    links = np.full((nodes, width, grid.shape[1]), np.nan, LINK)
+
+    def choose(node: int) -> None:
+        fitted, badness = _fit(grid[node], grid[candidates[node]])
+        best = badness.argsort(kind="stable")[:width]
+        best = best[np.isfinite(badness[best])]
+        neighbours[node, : len(best)], links[node, : len(best)] = (
+            candidates[node][best],
+            fitted[best],
+        )
+
+    thread_map(choose, range(nodes))
+    return neighbours, links
+
+
+def _on_common_grid(series: Series, trusted: np.ndarray, nodes: int) -> np.ndarray:
+    """Mean trusted values by node, channel and bin of time. Bins hold equally many readings."""
+    bins = int(np.clip(len(series.time) // (2 * nodes), 1, _BINS))
+    times = np.sort(series.time[:: max(len(series.time) // 100_000, 1)])
+    edges = times[np.arange(1, bins) * len(times) // bins]
+    cell = series.node.astype(np.int64) * bins + edges.searchsorted(series.time, side="right")
+    grid = np.empty((nodes, series.values.shape[1], bins))
+    for channel, (values, good) in enumerate(zip(series.values.T, trusted.T, strict=True)):
+        sums = np.bincount(cell, np.where(good, values, 0), nodes * bins)
+        counts = np.bincount(cell, good, nodes * bins)
+        grid[:, channel] = (sums / np.where(counts > 0, counts, np.nan)).reshape(nodes, bins)
+    return grid
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, which is kept, and passing over NaN, which sorts last."""
+    counts = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True)
+    return np.take_along_axis(np.sort(values), np.maximum(counts - 1, 0) // 2, -1)
+
+
+def _signatures(grid: np.ndarray) -> np.ndarray:
+    """How each node moves apart from the whole network, as a unit vector."""
+    centred = grid - _median(grid)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        scaled = np.clip(centred / _median(np.abs(centred)), -5, 5)
+    common = _median(scaled.transpose(1, 2, 0)).transpose(2, 0, 1)
+    own = np.nan_to_num(scaled - common).reshape(len(grid), -1).astype(np.float32)
+    return own / np.maximum(np.linalg.norm(own, axis=1, keepdims=True), 1e-9)
+
+
+def _fit(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Robust lines from each candidate's channels to a node's, and how poor each candidate is."""
+    both = ~np.isnan(mine + theirs)
+    mine, theirs = np.where(both, mine, np.nan), np.where(both, theirs, np.nan)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        y, x = mine - _median(mine), theirs - _median(theirs)
+        spread = _median(np.abs(y))
+        residual = y - x * (spread / _median(np.abs(x)))
+        inliers = np.abs(residual) <= 4 * _median(np.abs(residual))
+        counts = inliers.sum(axis=-1, keepdims=True)
+        y, x = (
+            np.where(inliers, z - z.sum(-1, where=inliers, keepdims=True) / counts, 0)
+            for z in (y, x)
+        )
+        xx, xy, yy = ((a * b).sum(axis=-1, keepdims=True) for a, b in ((x, x), (x, y), (y, y)))
+        # Only nodes that move together show their gain. The others are taken to be alike.
+        gain = np.where(xy > 0.8 * np.sqrt(xx * yy), np.sqrt(yy / xx), 1.0)
+        bias = _median(mine - gain * theirs)
+        misfit = _median(np.abs(mine - gain * theirs - bias))[..., 0]
+        misfit = np.maximum(misfit, 0.01 * spread[..., 0]) + 1e-12
+        misfit[both.sum(axis=-1) < _OVERLAP] = np.nan
+        relative = misfit / np.fmin.reduce(misfit, axis=0)
+        badness = _median(relative)[:, 0]
+    links = np.empty(misfit.shape, LINK)
+    links["bias"], links["gain"], links["misfit"] = bias[..., 0], gain[..., 0], relative
+    return links, np.nan_to_num(badness, nan=np.inf, posinf=np.inf)

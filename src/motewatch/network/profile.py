@@ -1,0 +1,150 @@
+"""Learning one channel's limits from its history, faults and all.
+
+Learning may look ahead, so it first sets aside what is plainly stuck, noisy, spiking or far
+away, and then reads the limits off the tails of the rest.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motewatch.network.evidence import BAND
+from motewatch.network.repeats import learn_repeats
+from motewatch.network.settings import ChannelFacts
+from motewatch.network.tails import (
+    DAY,
+    day_starts,
+    differences,
+    habitual,
+    median,
+    quantiles,
+    running_mean,
+    running_median,
+    tail_limit,
+)
+
+ENOUGH = 24  # readings needed to judge a channel at all
+_WINDOW = 16  # readings over which roughness and slope are measured
+
+
+class _History(NamedTuple):
+    values: np.ndarray  # centred on their median
+    resting: np.ndarray
+    intervals: np.ndarray  # since the reading before; at least 1
+    days: np.ndarray
+    daily: bool  # whether it is long enough to show the daily cycle
+
+
+def learn_profile(
+    profile: Any, times: np.ndarray, values: np.ndarray, clock: bool, facts: ChannelFacts
+) -> None:
+    """Fill a PROFILE record from finite `values`. Without a `clock`, times number the readings."""
+    possible = (values >= facts.min) & (values <= facts.max)
+    if np.count_nonzero(possible) >= ENOUGH:
+        times, values = times[possible], values[possible]
+    if len(values) < ENOUGH:
+        return
+    gaps = differences(times)
+    profile["interval"] = interval = median(gaps[gaps > 0]) or 1.0
+    profile["least"], profile["most"] = facts.min, facts.max
+    profile["apart"], profile["radius"] = math.inf, 1.0
+
+    stuck, resting = learn_repeats(profile, values, day_starts(times, clock))
+    if np.count_nonzero(~stuck) >= ENOUGH:
+        times, values, resting = times[~stuck], values[~stuck], resting[~stuck]
+    angle = _is_angle(values) if facts.angle is None else facts.angle
+    counter = _is_counter(values) if facts.counter is None else facts.counter
+    if angle:
+        values = np.unwrap(values, period=360.0)
+    profile["centre"] = median(values)
+    intervals = np.maximum(differences(times) / interval, 1)
+    daily = clock and times[-1] - times[0] > 2 * DAY
+    history = _History(
+        values - profile["centre"], resting, intervals, day_starts(times, clock), daily
+    )
+    _learn_limits(profile, history)
+
+    if angle or counter:  # their level may be anything, and they may wander at any speed
+        profile["below"] = profile["above"] = profile["hold"] = profile["rough"] = math.inf
+        profile["low"], profile["high"] = -math.inf, math.inf
+        profile["step"] *= 10 if counter else 2
+        profile["period"] = 360.0 * angle
+
+
+def _is_angle(values: np.ndarray) -> bool:
+    """Between 0 and 360, and passing from one end to the other."""
+    if not (0 <= values.min() < 20 and 340 < values.max() <= 360):
+        return False
+    return bool((np.abs(differences(values)) > 320).any())
+
+
+def _is_counter(values: np.ndarray) -> bool:
+    moves = differences(values)
+    rises, falls = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
+    return bool(rises >= 5 and rises > 30 * falls)
+
+
+def _learn_limits(profile: Any, history: _History) -> None:
+    values, resting, intervals, days, _ = history
+    signed, steady = differences(values), running_median(values)
+    moves = np.abs(signed)
+    # A channel that mostly rests is measured where it does not. Too little of that says nothing.
+    active = ~resting
+    if np.count_nonzero(active & (moves > 0)) < 3 and resting.any() and profile["centre"] == 0:
+        resolution = math.inf
+    else:
+        resolution = quantiles(moves[moves > 0], 0.05)[0] or 0.01 * abs(profile["centre"])
+    bends = np.minimum(moves, np.abs(differences(signed))) / np.sqrt(intervals)
+    tamed = np.minimum(bends, quantiles(bends[active], 0.9)[0])
+    usual = quantiles(running_mean(tamed, _WINDOW)[active], 0.7)[0]
+    lower, upper = quantiles(values[active], 0.25, 0.75)
+    spread = max((upper - lower) / 1.35, 1.5 * usual, resolution)
+    profile["rough"] = rough = max(2.5 * usual, 0.06 * spread, 4 * resolution)
+
+    noisy = running_mean(running_mean(running_median(bends), _WINDOW) > rough, _WINDOW) > 0
+    lowest = min(lower - 4 * spread, -habitual(-steady, days) - spread)
+    highest = max(upper + 4 * spread, habitual(steady, days) + spread)
+    near = ((values >= lowest) & (values <= highest)) | resting
+    good = near & ~noisy & (np.abs(values - steady) <= 8 * rough)
+    if np.count_nonzero(good) < len(good) // 4:
+        good[:] = True
+
+    # Lasting jumps that come most days, or that leave a rest, are switches, such as lights.
+    pairs = good & ~differences(good)
+    lasting = habitual(np.where(pairs, np.abs(differences(steady)), 0), days)
+    switch = max(lasting, quantiles(moves[differences(resting)], 0.9)[0])
+    ordinary = tail_limit(moves[pairs & active & (intervals < 2)])
+    profile["step"] = max(1.1 * ordinary, 1.5 * switch, 3 * resolution, 0.25 * spread)
+    _learn_levels(profile, history, good, 2 * resolution, 2 * switch)
+
+
+def _learn_levels(
+    profile: Any, history: _History, good: np.ndarray, least_margin: float, least_above: float
+) -> None:
+    values, band = history.values[good], BAND * profile["step"]
+    low, high = quantiles(values, 0.002, 0.998)
+    profile["low"], profile["high"] = profile["centre"] + low, profile["centre"] + high
+    hold = high - low
+    if history.daily:
+        gapped = np.where(good, history.values, np.nan)
+        swings = np.fmax.reduceat(gapped, history.days) - np.fmin.reduceat(gapped, history.days)
+        hold = 0.6 * median(swings[swings >= 0])
+    profile["hold"] = max(hold, 1.5 * profile["step"])
+
+    levels = np.clip(running_mean(values, 24), values - band, values + band)
+    lag = min(_WINDOW, len(levels) - 1)
+    profile["rate"], fastest = quantiles(np.abs(levels[lag:] - levels[:-lag]) / lag, 0.8, 0.99)
+    profile["slope"] = 2 * fastest
+
+    lowest, highest = quantiles(levels, 0.01, 0.99)
+    lowest, highest = min(lowest, 0), max(highest, 0)
+    width = highest - lowest
+    margin = max(1.05 * width, least_margin)
+    profile["below"] = max(margin - lowest, -low if history.resting.any() else 0)
+    profile["above"] = max(margin + highest, tail_limit(levels[levels > 0]), least_above)
+    if history.daily:
+        profile["pace"] = width * profile["interval"] / (7 * DAY)
+    else:  # a short history that wandered will go on wandering
+        wander = min(levels.var() / (values.var() or 1), 1)
+        profile["pace"] = 40 * wander * width / len(levels)

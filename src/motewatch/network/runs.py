@@ -1,0 +1,84 @@
+"""Runs: stretches of flags on one channel of one node, or of its silence.
+
+A flagged reading is a run of one. Merging is associative, so runs can be gathered batch by batch.
+"""
+
+import numpy as np
+import polars as pl
+
+from motewatch.network.codes import FAIL, KINDS
+from motewatch.network.engine import NEVER, Verdicts
+from motewatch.network.model import Model
+from motewatch.network.series import Series
+
+PATIENCE = 30  # intervals without a flag that end a run
+SILENCE = -1  # in place of a channel
+
+COUNTS = ("readings", "failed", *KINDS[1:])
+RUN = pl.Schema(
+    {"node": pl.Int32, "channel": pl.Int32, "start": pl.Int64, "end": pl.Int64}
+    | dict.fromkeys(COUNTS, pl.Int64)
+    # The highest score, the value and expectation there, and the range of what was expected.
+    | dict.fromkeys(["score", "value", "expected", "expected_low", "expected_high"], pl.Float64)
+)
+
+
+def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
+    """The merged runs of a batch of verdicts."""
+    rows, channels = np.nonzero(verdicts.cells["kind"])
+    if not len(rows):
+        return RUN.to_frame()
+    cells, series = verdicts.cells[rows, channels], verdicts.series
+    times = series.time[rows]
+    columns = {"node": series.node[rows], "channel": channels, "start": times, "end": times}
+    columns |= {"readings": np.ones(len(rows)), "failed": cells["flag"] == FAIL}
+    columns |= {kind: cells["kind"] == code for code, kind in enumerate(KINDS) if kind}
+    columns |= {"score": cells["score"], "value": series.values[rows, channels]}
+    columns |= dict.fromkeys(["expected", "expected_low", "expected_high"], cells["expected"])
+    return merge_runs(model, pl.DataFrame(columns).cast(RUN))
+
+
+def silent_runs(model: Model, series: Series, latest: np.ndarray) -> pl.DataFrame:
+    """The long gaps in sorted readings, given each node's `latest` time before them."""
+    before = np.roll(series.time, 1)
+    first = np.flatnonzero(np.diff(series.node, prepend=-1))
+    before[first] = latest[series.node[first]]
+    long = (before != NEVER) & (series.time - before > model.silences[series.node])
+    return _silences(series.node[long], before[long], series.time[long])
+
+
+def still_silent(model: Model, latest: np.ndarray, now: int) -> pl.DataFrame:
+    """The silences that have not ended by `now`."""
+    nodes = np.flatnonzero((latest != NEVER) & (now - latest > model.silences))
+    return _silences(nodes, latest[nodes], np.full(len(nodes), now)).with_columns(
+        failed=pl.lit(1, pl.Int64)
+    )
+
+
+def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.DataFrame:
+    known = {"node": nodes, "channel": np.full(len(nodes), SILENCE), "start": starts, "end": ends}
+    return pl.DataFrame({name: known.get(name, np.zeros(len(nodes))) for name in RUN}).cast(RUN)
+
+
+def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
+    """Join the runs of a node's channel that are less than `PATIENCE` intervals apart."""
+    runs = runs.sort("node", "channel", "start", maintain_order=True)
+    patience = pl.Series(PATIENCE * model.intervals[runs["node"].to_numpy()])
+    same = (pl.col("node").diff() == 0) & (pl.col("channel").diff() == 0)
+    goes_on = same & (pl.col("start") - pl.col("end").shift() <= patience)
+    return (
+        runs.group_by((~goes_on).fill_null(True).cum_sum().alias("run"), maintain_order=True)
+        .agg(pl.first("node", "channel"), *combined())
+        .select(RUN.names())
+    )
+
+
+def combined() -> list[pl.Expr]:
+    """How several runs make one."""
+    worst = pl.col("score").arg_max()
+    return [
+        pl.min("start", "expected_low"),
+        pl.max("end", "score", "expected_high"),
+        pl.sum(*COUNTS),
+        pl.col("value", "expected").get(worst),
+    ]

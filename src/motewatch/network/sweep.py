@@ -1,0 +1,143 @@
+"""The one loop that advances nodes through their readings, alone or with their neighbours."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from motewatch.network import codes
+from motewatch.network.codes import DRIFT, EVENT, HEALTHY, NOISE, STUCK, UNUSUAL
+from motewatch.network.consensus import STALE, WAIT, allowance, is_shared, predict
+from motewatch.network.evidence import SMOOTHING, judge
+from motewatch.network.joint import FAINTEST
+from motewatch.numerics.jit import compiled, inlined
+
+
+@inlined
+def _first_from(times: np.ndarray, low: int, high: int, time: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if times[middle] < time else (low, middle)
+    return low
+
+
+@inlined
+def _flag(kind: int, score: float) -> int:
+    if kind == HEALTHY:
+        return codes.PASS
+    doubtful = kind in (EVENT, UNUSUAL) or (kind == DRIFT and score < 2.5)
+    return codes.SUSPECT if doubtful else codes.FAIL
+
+
+@inlined
+def _strangeness(joint: Any, distance: float) -> float:
+    """A kernel's distance levels off at the ceiling; the logarithm of what is left does not."""
+    if joint.ceiling > 0:
+        distance = -math.log(max((joint.ceiling - distance) / 2, FAINTEST))
+    return math.sqrt(max(distance - joint.typical, 0.0) / joint.limit)
+
+
+@inlined
+def _judge_together(
+    profiles: Any, memories: Any, node: int, row: int, values: Any, strangeness: float, out: Any
+) -> None:
+    """Flag a row whose channels are each ordinary, but have been strange together for a while."""
+    blamed, furthest, outside = 0, -1.0, 0
+    for channel in range(values.shape[1]):
+        profile, value = profiles[node, channel], values[row, channel]
+        if profile.joined:
+            outside += not profile.low <= value <= profile.high
+            if out[row, channel].flag != codes.PASS or 16 * outside > values.shape[1]:
+                strangeness = 0.0
+            distance = abs(value - profile.centre) / (profile.above + profile.below)
+            if distance > furthest:
+                blamed, furthest = channel, distance
+    memory = memories[node, 0]
+    memory.strangeness += 2 * SMOOTHING * (min(strangeness, 2.0) - memory.strangeness)
+    if min(memory.strangeness, strangeness) > 1:
+        verdict = out[row, blamed]
+        verdict.score, verdict.kind, verdict.flag = strangeness, UNUSUAL, codes.SUSPECT
+        verdict.expected = profiles[node, blamed].centre
+
+
+@compiled
+def sweep(
+    nodes: np.ndarray,
+    first: np.ndarray,
+    end: np.ndarray,
+    starts: np.ndarray,
+    times: np.ndarray,
+    values: np.ndarray,
+    distances: np.ndarray,
+    profiles: Any,
+    joints: Any,
+    memories: Any,
+    intervals: np.ndarray,
+    neighbours: np.ndarray,
+    links: Any,
+    alone: Any,
+    out: Any,
+) -> None:
+    """Write to `out` the verdicts of rows `first[node]` to `end[node]` of each of `nodes`.
+
+    `neighbours[node]` lists nodes (-1 for none), whose rows begin at `starts` and whose verdicts
+    when judged alone are `alone`. With no columns in `neighbours`, this makes those verdicts.
+    """
+    width = neighbours.shape[1]
+    cursors, around = np.empty(width, np.int64), np.empty((width, 2), np.int64)
+    scratch = np.empty((2, width))
+    for node in nodes:
+        interval = intervals[node]
+        for row in range(first[node], end[node]):
+            time = times[row]
+            for k in range(width):
+                other, past, coming = neighbours[node, k], -1, -1
+                if other >= 0:
+                    low, high, at = starts[other], starts[other + 1], cursors[k]
+                    if row == first[node]:
+                        at = _first_from(times, low, high, time)
+                    while at < high and times[at] < time:
+                        at += 1
+                    cursors[k] = at
+                    if at > low and time - times[at - 1] <= STALE * interval:
+                        past = at - 1
+                    if at < high and times[at] - time <= WAIT * interval:
+                        coming = at
+                    if past < 0 or (coming >= 0 and times[coming] - time < time - times[past]):
+                        past, coming = coming, past
+                around[k, 0], around[k, 1] = past, coming
+
+            for channel in range(values.shape[1]):
+                profile, memory = profiles[node, channel], memories[node, channel]
+                value, verdict = values[row, channel], out[row, channel]
+                if math.isnan(value) or profile.interval == 0:
+                    verdict.flag = codes.MISSING if math.isnan(value) else codes.NOT_EVALUATED
+                    verdict.score = verdict.expected = verdict.loudness = math.nan
+                    verdict.kind, verdict.since = HEALTHY, time
+                    continue
+                # One neighbour cannot say which of the two is wrong, so it raises no alarm.
+                least = 2 if memory.kind == HEALTHY and profile.apart < math.inf else 1
+                predicted, disagreement, misfit, loudness = predict(
+                    links, node, channel, around, values, alone, scratch, least
+                )
+                slack = profile.apart * misfit + disagreement
+                score, verdict.expected = judge(
+                    profile, memory, time, value, predicted, slack, allowance(loudness)
+                )
+                verdict.score, verdict.since, verdict.loudness = (
+                    score,
+                    memory.since,
+                    memory.loudness,
+                )
+                if memory.kind in (HEALTHY, STUCK, NOISE):
+                    memory.shared = False
+                elif not memory.shared:
+                    departure = value - verdict.expected
+                    memory.shared = is_shared(
+                        links, node, channel, around, values, alone, verdict, departure, interval
+                    )
+                verdict.kind = EVENT if memory.shared else memory.kind
+                verdict.flag = _flag(verdict.kind, score)
+            if not math.isnan(distances[row]):
+                strangeness = _strangeness(joints[node], distances[row])
+                _judge_together(profiles, memories, node, row, values, strangeness, out)

@@ -1,0 +1,81 @@
+"""What a scan gives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from motewatch.network.codes import MISSING, NOT_EVALUATED
+from motewatch.network.incidents import incidents_of
+from motewatch.network.model import Model
+from motewatch.network.model_file import model_to_bytes
+from motewatch.tables.readings import Readings
+from motewatch.tables.verdicts import blanked, qc_columns
+from motewatch.tables.write import atomic, protect_inputs, write_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The verdicts on some logs.
+
+    Attributes
+    ----------
+    source
+        What was read, and how it was understood.
+    model
+        What was learnt, or the model that was given.
+    cells
+        A VERDICT record for each input row and each of the model's channels.
+    runs
+        The merged runs of flags and of silence.
+    positions
+        `node`, `x` and `y`, where they are known.
+    """
+
+    source: Readings
+    model: Model
+    cells: np.ndarray
+    runs: pl.DataFrame
+    positions: pl.DataFrame | None = None
+
+    @cached_property
+    def readings(self) -> pl.DataFrame:
+        """A row for each input row, in input order, with its verdict: `readings.csv`."""
+        table, qc = self.source.table, qc_columns(self.cells, self.model.channels)
+        flags = [
+            qc[f"{name}_qc"]
+            if name in self.model.channels
+            else table[name]
+            .is_null()
+            .replace_strict({True: MISSING, False: NOT_EVALUATED}, return_dtype=pl.Int8)
+            .alias(f"{name}_qc")
+            for name in self.source.channels
+        ]
+        return table.hstack([*qc[:, : -len(self.model.channels)], *flags])
+
+    @cached_property
+    def incidents(self) -> pl.DataFrame:
+        """A row for each incident, in order of onset: `incidents.csv`."""
+        found = incidents_of(self.model, self.runs, self.source.units)
+        return found.with_columns(pl.col("start", "end").cast(self.source.table["time"].dtype))
+
+    @cached_property
+    def clean(self) -> pl.DataFrame:
+        """The input, with every failed value blanked."""
+        return blanked(self.readings, self.source.channels)
+
+    def write(self, out: str | Path, format: str = "csv", clean: bool = False) -> list[Path]:
+        """Write the readings, incidents, model and report into a folder, and return their paths."""
+        tables = {
+            f"readings.{format}": self.readings,
+            "incidents.csv": self.incidents.with_columns(pl.col("nodes").list.join(", ")),
+        } | ({f"clean.{format}": self.clean} if clean else {})
+        paths = [Path(out, name) for name in (*tables, "model.mw")]
+        protect_inputs(paths, self.source.paths)
+        for name, table in tables.items():
+            write_table(table, Path(out, name))
+        with atomic(Path(out, "model.mw")) as draft:
+            draft.write_bytes(model_to_bytes(self.model))
+        return paths
