@@ -14,8 +14,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 def write_table(name, table):
     """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
     page = DOCS / "papers.md"
-    place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, found = place.subn(lambda _: f"{table}\n", page.read_text("utf-8"))
+    place = re.compile(f"(<!-- {name} -->).*?(<!-- end -->)", re.DOTALL)
+    text, found = place.subn(lambda at: f"{at[1]}\n\n{table}\n\n{at[2]}", page.read_text("utf-8"))
     if found != 1:
         raise SystemExit(f"{page} needs one place for the table {name}")
     page.write_text(text, "utf-8")

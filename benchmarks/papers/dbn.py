@@ -63,7 +63,7 @@ def label_aucs(name, seed):
 def realistic_row(name, task, runs):
     models = (
         DeepQuarterSphere(),
-        DeepQuarterSphere(distance="code"),
+        DeepQuarterSphere(distance="code", hidden_sizes=DEPTHS["DBN1"], **TRAINING),
         IsolationForest(random_state=0),
     )
     aucs = [
@@ -120,7 +120,7 @@ def scaling(counts):
     for method, each in times.items():
         axis.semilogy(counts, 1000 * np.array(each), ".-", label=method)
     axis.set(xlabel="rows", ylabel="ms")
-    axis.legend(fontsize=8)
+    axis.legend(fontsize=7, loc="lower right", ncols=2)
     return figure
 
 

@@ -17,7 +17,7 @@ NUS = np.arange(1, 26, 3) / 100
 
 
 def labelled_day(station):
-    """The paper's twelve hours. The rows farthest from the rest, one to ten normal, are outliers."""
+    """The paper's twelve hours. Outliers, one to ten normal rows, are the most remote."""
     readings = st_bernard(station).loc["2007-09-20 06:00":"2007-09-20 17:59"]
     X = minmax_scale(readings[["ambient", "humidity"]].dropna().to_numpy())
     remoteness = cdist(X, X).mean(axis=1)

@@ -1,4 +1,4 @@
-"""Training and test rows as the papers make them. Each test set comes with which rows are faulty."""
+"""Training and test rows as the papers make them. A test set comes with its faulty rows marked."""
 
 import numpy as np
 

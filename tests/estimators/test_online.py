@@ -91,7 +91,7 @@ def test_real_readings_keep_about_their_share(data, forgetting):
 @pytest.mark.parametrize("size", [6, 50, 1e300])
 def test_a_burst_does_not_drag_it(size, forgetting):
     model = OnlineQuarterSphere(forgetting=forgetting).partial_fit(cloud(2000))
-    before, burst = model.offset_, cloud(500, seed=1) + [size, 0, 0]
+    before, burst = model.offset_, cloud(500, seed=1) + np.array([size, 0, 0])
     model.partial_fit(burst)
     assert np.abs(model.center_).max() < 0.1
     assert model.offset_ == pytest.approx(before, rel=0.1)

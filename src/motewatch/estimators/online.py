@@ -67,7 +67,7 @@ class OnlineQuarterSphere(Detector):
     def _fit_boundary(self, X: np.ndarray, weights: np.ndarray | None) -> Boundary:
         check_share("forgetting", self.forgetting)
         boundary = fit_online_quarter_sphere(X, self.nu, robust=self.robust, weights=weights)
-        count = len(X) if weights is None else np.count_nonzero(weights)
+        count = len(X) if weights is None else int(np.count_nonzero(weights))
         self.tally_ = first_tally(boundary, count)
         self._first_rows = X.copy() if weights is None and count < WARM_UP else None
         return boundary

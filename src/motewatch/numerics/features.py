@@ -112,18 +112,29 @@ def scaled_distances(
     """‖(x − shift) / scale − centre‖², with no copy of X."""
     columns, flat = len(centre), X.reshape(-1)
     # Laid end to end, short rows still fill the vector divider.
-    size = min(_TILE, len(X)) * columns
-    shifts, scales, centres, steps = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    height = min(_TILE, (len(X) + 3) // 4 * 4)
+    size = height * columns
+    shifts, scales, centres, squares = (
+        np.empty(size),
+        np.empty(size),
+        np.empty(size),
+        np.zeros(size),
+    )
     for k in range(size):
         j = k % columns
         shifts[k], scales[k], centres[k] = shift[j], scale[j], centre[j]
-    tile = steps.reshape(size // columns, columns)
+    tile, sums = squares.reshape(height, columns), np.empty(height)
     for first in range(0, len(X), _TILE):
-        values = flat[first * columns : (first + _TILE) * columns]
+        values, distances = flat[first * columns : (first + _TILE) * columns], out[first:]
         for k in range(len(values)):
-            steps[k] = (values[k] - shifts[k]) / scales[k] - centres[k]
-        for row in range(len(values) // columns):
-            squares = 0.0
+            step = (values[k] - shifts[k]) / scales[k] - centres[k]
+            squares[k] = step * step
+        for quartet in range(height // 4):  # each row adds in order, but four add at once
+            a = b = c = d = 0.0
+            row = 4 * quartet
             for j in range(columns):
-                squares += tile[row, j] * tile[row, j]
-            out[first + row] = squares
+                a, b = a + tile[row, j], b + tile[row + 1, j]
+                c, d = c + tile[row + 2, j], d + tile[row + 3, j]
+            sums[row], sums[row + 1], sums[row + 2], sums[row + 3] = a, b, c, d
+        for row in range(len(values) // columns):
+            distances[row] = sums[row]

@@ -24,7 +24,7 @@ def frequency_matrix(draws: np.ndarray, stride: int, columns: int) -> np.ndarray
 
 def _fastfood(columns: int, count: int, random: np.random.Generator) -> np.ndarray:
     """Stacked blocks S H G Π H B (Le, Sarlós and Smola, 2013), multiplied out."""
-    hadamard = np.ones((1, 1))
+    hadamard: np.ndarray = np.ones((1, 1))
     while len(hadamard) < columns:
         hadamard = np.kron([[1, 1], [1, -1]], hadamard)
     size, blocks = len(hadamard), []

@@ -67,5 +67,7 @@ def follow_stream(
 ) -> tuple[Boundary, np.ndarray]:
     """The boundary and tally after learning from the finite rows of X, one at a time."""
     center, scale, tally = boundary.shift.copy(), boundary.scale.copy(), tally.copy()
-    follow(np.require(X, np.float64, "CW"), center, scale, tally, float(nu), float(forgetting))
+    follow(
+        np.require(X, np.float64, ["C", "W"]), center, scale, tally, float(nu), float(forgetting)
+    )
     return Boundary(center, scale, (), boundary.head, float(tally[RADIUS2])), tally
