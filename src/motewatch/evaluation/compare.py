@@ -1,0 +1,94 @@
+"""Run every detector on one labelled log."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.evaluation.baselines import BASELINES, run_baseline
+from motewatch.evaluation.labels import read_labels
+from motewatch.evaluation.metrics import Curve, Metrics, faulty_runs, measure
+from motewatch.network.settings import DETECTORS, Settings
+from motewatch.scanning import scan_readings
+from motewatch.tables.readings import Readings
+
+
+class Evaluation(msgspec.Struct, frozen=True):
+    """What the labels hold, and how each detector did. This is the JSON that `evaluate` writes."""
+
+    label: str
+    channels: tuple[str, ...]
+    readings: int
+    unlabelled: int
+    faulty: int
+    incidents: int
+    delay_unit: str
+    detectors: list[Metrics]
+    version: int = 1
+
+
+def evaluate(
+    readings: Readings,
+    label: str,
+    settings: Settings | None = None,
+    progress: Callable[[list[str]], Iterable[str]] = iter,
+) -> tuple[Evaluation, dict[str, Curve]]:
+    """Compare our detectors and the baselines with the labels in a column, which none of them sees.
+
+    Parameters
+    ----------
+    readings
+        The log.
+    label
+        The column that says which readings are faulty.
+    settings
+        For our detectors; each takes its turn as `settings.detector`.
+    progress
+        Wraps the detectors' names as they are worked through.
+    """
+    table = readings.table
+    if label not in table.columns:
+        raise InputError(f"there is no column {label!r}; the log has {', '.join(table.columns)}")
+    if label in ("time", "node", *readings.channels):
+        raise InputError(f"column {label!r} cannot be the label and also be given to the detectors")
+    labels = read_labels(table[label])
+    labelled = labels["labelled"].to_numpy()
+    runs = faulty_runs(table.select("time", "node", labels["fault"]).filter(labelled))
+
+    blind = replace(readings, table=table.select("time", "node", *readings.channels))
+    jobs = {
+        f"motewatch {name}": partial(_scan, blind, settings or Settings(), name)
+        for name in DETECTORS
+    } | {
+        name: partial(run_baseline, baseline, blind.table, blind.channels)
+        for name, baseline in BASELINES.items()
+    }
+    rows, curves = [], {}
+    for name in progress(list(jobs)):
+        flagged, scores = jobs[name]()
+        metrics, curve = measure(name, runs, flagged[labelled], scores[labelled])
+        rows.append(metrics)
+        if curve:
+            curves[name] = curve
+    evaluation = Evaluation(
+        label=label,
+        channels=readings.channels,
+        readings=table.height,
+        unlabelled=int((~labelled).sum()),
+        faulty=runs.height,
+        incidents=runs["incident"].n_unique(),
+        delay_unit="seconds" if table["time"].dtype.is_temporal() else "readings",
+        detectors=rows,
+    )
+    return evaluation, curves
+
+
+def _scan(readings: Readings, settings: Settings, detector: str) -> tuple[np.ndarray, np.ndarray]:
+    judged = scan_readings(readings, msgspec.structs.replace(settings, detector=detector)).readings
+    return judged["qc_flag"].is_in([3, 4]).to_numpy(), judged["qc_score"].cast(
+        pl.Float64
+    ).to_numpy()
