@@ -21,7 +21,7 @@ class DeepQuarterSphere(Detector):
     distance : {"reconstruction", "code"}, default="reconstruction"
         "reconstruction" is the error in rebuilding a row from its code, each column in units of
         its usual error. "code" is the paper's distance from the mean code, with binary visible
-        units; it sees rows of pure noise, but not a few faulty channels or a new kind of row.
+        units; it sees rows of pure noise, but seldom a few bad channels or a new kind of row.
     hidden_sizes, n_epochs, batch_size, learning_rate, random_state
         As in `DeepBeliefNetwork`.
 
