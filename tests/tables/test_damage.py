@@ -76,10 +76,20 @@ def test_a_repeated_header_in_a_log_with_no_clock(load):
     )
 
 
-def test_columns_that_change_places_are_refused(load):
-    rows = [f"{at(i)},1.5,2.5" for i in range(9)]
+@pytest.mark.parametrize("after", [3, 50])
+@pytest.mark.parametrize("header", ["time,b,a", "time,a,c", "time,a,b,c"])
+def test_a_second_header_with_other_columns_is_refused(load, header, after):
+    def rows(count, width):
+        return [at(i) + ",1.5" * width for i in range(count)]
+
     with pytest.raises(InputError, match=r"log.csv:11: the columns change"):
-        load(["time,a,b", *rows, "time,b,a", *rows])
+        load(["time,a,b", *rows(9, 2), header, *rows(after, header.count(","))])
+
+
+def test_a_second_header_that_is_misspelt_or_cut_short_is_only_listed(load):
+    rows = [f"{at(i)},1.5,2.5" for i in range(9)]
+    lines = ["time,temperature,b", *rows, "Time,Temprature,B", *rows, "time,tem", *rows]
+    assert [line for line, _ in listed(load(lines))] == [11, 21]
 
 
 def test_stray_quotes_swallow_nothing(load):

@@ -196,3 +196,44 @@ def test_positions(save):
         read_positions(save(["a 1 2", "a 1 3"]))
     with pytest.raises(InputError, match="three columns"):
         read_positions(save(["a 1", "b 2"]))
+
+
+def test_long_form_with_other_numbers_beside_the_value(load):
+    rows = [
+        f"{at(i)},{n},{i}.5,{field},h" for n, field in enumerate(["t", "p", "v"]) for i in range(4)
+    ]
+    assert load(["_time,table,_value,_field,host", *rows]).channels == ("t", "p", "v")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{time} node={node} level={level}",
+        "[{time}] -> node: {node}, level: {level} m",
+        '{node} {{"time": "{time}", "level": {level}}}',
+    ],
+)
+def test_lines_that_name_their_values(load, line):
+    lines = [line.format(time=at(i), node="ab"[i % 2], level=i / 2) for i in range(20)]
+    readings = load(["Booting...", *lines])
+    assert readings.table["level"].to_list() == [i / 2 for i in range(20)]
+    assert (nodes(readings), readings.table["time"][3].minute, readings.skipped_lines) == (
+        ["a", "b"],
+        3,
+        1,
+    )
+
+
+def test_json_with_a_list_for_each_column(load):
+    readings = load(f'{{"hourly": {{"time": ["{at(0)}", "{at(1)}"], "t": [1.5, null]}}}}')
+    assert readings.table["t"].to_list() == [1.5, None]
+
+
+def test_a_label_named_kind_is_no_quantity(load):
+    rows = [f"{at(i)},a,{i}.5,{'spike' if i == 7 else 'normal'}" for i in range(20)]
+    assert load(["time,node,value,kind", *rows]).channels == ("value",)
+
+
+def test_sensors_of_one_device_that_report_in_turn(load):
+    rows = [f"{at(i)},a,{i % 2},{i % 7}.5" for i in range(20)]
+    assert nodes(load(["time,device,sensor_id,level", *rows])) == ["a/0", "a/1"]

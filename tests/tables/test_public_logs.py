@@ -149,3 +149,9 @@ def test_units_and_positions(data):
     assert read_positions(data / "ibrl/mote_locs.txt").row(1) == ("2", 24.5, 20.0)
     x, y = read(data / L / "sensor-community").positions.select("x", "y").to_numpy().T
     assert math.hypot(x[0] - x[1], y[0] - y[1]) == pytest.approx(21_080, rel=0.01)
+
+
+@pytest.mark.parametrize("pattern", ["ibrl/Node0*.txt", "sensorscope-stbernard/*-[234].txt"])
+def test_files_joined_end_to_end_give_the_same_table(data, load, pattern):
+    paths = sorted(data.glob(pattern))
+    assert load(b"".join(path.read_bytes() for path in paths)).table.equals(read(paths).table)

@@ -57,9 +57,15 @@ def test_spellings(load, header, format):
     assert readings.table.columns == ["time", "node", "level"]
 
 
-def test_parts_with_no_header(load):
-    readings = load([f"{time:%Y %m %d %H %M} {i % 5}" for i, time in enumerate(TIMES)])
-    assert (times(readings), readings.channels) == (TIMES, ("column_6",))
+@pytest.mark.parametrize("format", ["%Y %m %d %H %M", "%Y %-j %-H%M"])
+def test_parts_with_no_header(load, format):
+    readings = load([f"{time:{format}} {i % 5}" for i, time in enumerate(TIMES)])
+    assert (times(readings), len(readings.channels)) == (TIMES, 1)
+
+
+def test_a_zone_in_a_column_of_its_own(load):
+    cells = (f"{time - timedelta(hours=5)};EST" for time in TIMES)
+    assert times(load(log(cells, "time;tz"))) == INSTANTS
 
 
 def test_spreadsheet_days(load):
@@ -143,6 +149,8 @@ def test_logs_with_no_clock(load):
 def test_unknown_spellings_and_zones_are_refused(load):
     with pytest.raises(InputError, match="cannot read 'week 3, day 1' in column 'time'"):
         load(log(["week 3, day 1", "week 3, day 2"]))
+    with pytest.raises(InputError, match="cannot read 'Mar 10 09:05:00'"):
+        load(log(f"{time:%b %d %T}" for time in TIMES))
     with pytest.raises(InputError, match="--timezone: 'Mars'"):
         load(log(TIMES), timezone="Mars")
 
@@ -162,3 +170,8 @@ def test_the_quick_format_agrees_with_the_pattern(moments, date, clock):
     assert quick is not None
     assert stamps.parse(text, order, quick).equals(stamps.parse(text, order, None))
     assert stamps.parse(text, order, None)["time"].null_count() == 0
+
+
+def test_humidity_beside_a_date_is_no_hour(load):
+    readings = load(log((f"2024-03-{day};{day + 30}" for day in range(10, 20)), "date;h"))
+    assert (times(readings)[0], readings.channels) == (datetime(2024, 3, 10), ("h", "level"))

@@ -8,6 +8,7 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.readings import Skipped
+from motewatch.tables.spellings import changes_columns
 
 # Two columns of our own. No input name can clash: control characters are taken out of those.
 FILE = "\x1ffile"
@@ -59,6 +60,12 @@ def check_cells(name: str, rows: int, columns: int) -> None:
             f"{name}: {rows:,} rows that each fill few of {columns:,} columns are past the limit "
             f"of {limits.SPARSE_CELLS:,} cells at a time"
         )
+
+
+def check_header(where: str, row: list[str], header: list[str]) -> None:
+    """Refuse to read on below a second header that names other columns."""
+    if changes_columns(row, header):
+        raise InputError(f"{where}: the columns change: split the file here")
 
 
 def placed(cells: pl.DataFrame, file: int | pl.Series, lines: pl.Series) -> pl.DataFrame:

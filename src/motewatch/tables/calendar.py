@@ -22,7 +22,7 @@ _DAY_OF_YEAR = "doy|day of year|julian day|jday|day"
 
 def find_parts(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     """The column of each part, by name or else by range; none unless they make a date."""
-    return _named(sample, columns) or _unnamed(sample, columns)
+    return _named(sample, columns) or _unnamed(sample, columns) or _ordinal(sample, columns)
 
 
 def within_day(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str], ...]:
@@ -42,7 +42,9 @@ def within_day(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str],
         if not named or not sample.numbers[name := named[0]].is_between(0, 240_000).all():
             break
         if unit == "hour" and (sample.numbers[name] > 24).any():
-            return ((name, "hhmmss" if (sample.numbers[name] > 2400).any() else "hhmm"),)
+            packed = "hhmmss" if (sample.numbers[name] > 2400).any() else "hhmm"
+            fits = (sample.numbers[name] % 100 < 60).all() and not names.says(name, "h|hr")
+            return ((name, packed),) if fits else ()
         found[name] = unit
     return tuple(found.items())
 
@@ -75,6 +77,8 @@ def as_text(cells: pl.DataFrame, parts: dict[str, str]) -> pl.Series:
     else:
         date = pl.concat_str(text("year"), text("month"), text("day"), separator="-")
     clock = pl.concat_str(text("hour"), text("minute"), text("second"), separator=":")
+    if "hhmm" in parts:
+        clock = text("hhmm").str.zfill(4).str.replace(r"^(\d\d)(\d\d)$", "$1:$2:00")
     return cells.select(pl.concat_str(date, clock, separator=" ")).to_series()
 
 
@@ -107,7 +111,7 @@ def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
             # Once the parts tell the rows apart, a further number is a measurement, unless 05.
             known = sample.cells.select(sample.files, *parts.values())
             padded = sample.text(name).str.contains(r"^0\d").any()
-            if part in ("hour", "minute") and known.is_unique().all() and not padded:
+            if part in ("hour", "minute", "second") and known.is_unique().all() and not padded:
                 break
             parts[part] = name
         if (
@@ -115,4 +119,15 @@ def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
             and sample.numbers[parts["year"]].n_unique() <= 1 + sample.cells.height / 10
         ):
             return parts
+    return {}
+
+
+def _ordinal(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
+    """Unnamed columns of the year, the day of the year and a time such as 930."""
+    for three in zip(columns, columns[1:], columns[2:], strict=False):
+        if all(names.is_unnamed(name) and sample.is_whole(name) for name in three):
+            year, day, clock = (sample.numbers[name] for name in three)
+            fits = year.is_between(1970, 2100) & day.is_between(1, 366) & clock.is_between(0, 2400)
+            if share(fits & (clock % 100 < 60)) > 0.99 and share(sample.steps(three[0]) == 0) > 0.9:
+                return dict(zip(("year", "day of year", "hhmm"), three, strict=True))
     return {}

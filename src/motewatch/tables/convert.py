@@ -6,7 +6,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits, nodes, numbers
-from motewatch.tables.block import FILE, LINE, Block, check_cells
+from motewatch.tables.block import FILE, LINE, Block, check_cells, check_header
 from motewatch.tables.layout import Layout
 from motewatch.tables.plan import Plan
 from motewatch.tables.positions import places
@@ -95,14 +95,11 @@ class Converter:
         bad = cells.filter(~good)
         bad = bad.filter(pl.any_horizontal(pl.exclude(FILE, LINE).is_not_null()))
         result.skipped_lines += bad.height
-        header = [name.casefold() for name in cells.columns[:-2]]
+        header = cells.columns[:-2]
         for *row, file, line in bad.head(limits.LISTED).iter_rows():
             texts = ["" if cell is None else str(cell).strip() for cell in row]
-            said = [self.plan.spellings.get(text, text).casefold() for text in texts]
-            if said != header and sorted(said) == sorted(header):
-                where = f"{self.plan.files[file]}:{line}"
-                raise InputError(f"{where}: the columns change their order: split the file here")
-            why = "the header again" if said == header else reason
+            check_header(f"{self.plan.files[file]}:{line}", texts, header)
+            why = "the header again" if header[0] in texts else reason
             result.skipped.append(Skipped(self.plan.files[file], line, why, ",".join(texts)[:200]))
         return cells.filter(good), rows.filter(good)
 

@@ -57,15 +57,14 @@ def _is_date(sample: Sample, name: str, expected: bool) -> bool:
 
 def _with_time_of_day(sample: Sample, date: str, daytimes: list[str]) -> tuple[str, ...]:
     """A date with no time, the nearest time of day, and any AM, PM or offset after that."""
-    if sample.mostly(date, r"\d:\d|\d{9}") and not sample.mostly(date, " 00:00:00"):
-        return (date,)
-    if not daytimes:
-        return (date,)
-    place = sample.names.index
-    clock = min(daytimes, key=lambda name: abs(place(name) - place(date) - 0.5))
-    after = sample.names[place(clock) + 1 :][:1]
-    ending = r"(?i)^([ap]m|utc|[-+]\d\d:?\d\d)$"
-    return date, clock, *(name for name in after if sample.mostly(name, ending))
+    used, place = [date], sample.names.index
+    timed = sample.mostly(date, r"\d:\d|\d{9}") and not sample.mostly(date, " 00:00:00")
+    if daytimes and not timed:
+        used.append(min(daytimes, key=lambda name: abs(place(name) - place(date) - 0.5)))
+    after = sample.names[place(used[-1]) + 1 :][:1]
+    if (daytimes or timed) and not sample.mostly(used[-1], r"(?i)[zct]$|:[\d.]+ ?[-+]\d\d"):
+        used += [name for name in after if sample.mostly(name, stamps.ENDING)]
+    return tuple(used)
 
 
 def _spelling(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from motewatch.tables import limits
-from motewatch.tables.block import Block, check_cells, counting, placed
+from motewatch.tables.block import Block, check_cells, check_header, counting, placed
 from motewatch.tables.dialect import Dialect, join_quoted
 from motewatch.tables.header import Header
 from motewatch.tables.readings import Skipped
@@ -50,8 +50,10 @@ def parse(pieces: list[Piece], header: Header) -> Block:
     if damaged is not None:
         count, listed = count + damaged.height, damaged.head(limits.LISTED)
         for owner, (row, line, fields) in zip(owners(listed["row"]), listed.rows(), strict=True):
+            name, number = pieces[owner].name, row + shifts[owner]
+            check_header(f"{name}:{number}", header.dialect.split(line), list(header.names))
             reason = f"{fields} field{'s' * (fields != 1)}, where readings have {header.usual}"
-            skipped.append(Skipped(pieces[owner].name, row + shifts[owner], reason, line[:200]))
+            skipped.append(Skipped(name, number, reason, line[:200]))
     if len(pieces) == 1:
         cells = placed(cells, pieces[0].file, rows + shifts[0])
     else:

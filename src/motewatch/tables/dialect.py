@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from motewatch.tables import limits, stamps
+from motewatch.tables import limits, names, stamps
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _NUMBER = re.compile(
@@ -71,7 +71,7 @@ def join_quoted(lines: list[str], quote: str) -> list[str]:
 
 def kind(cell: str) -> str:
     """`time`, `number`, `text`, or nothing for an empty cell."""
-    return _kind(cell.translate(_ZEROS)) if len(cell) < 64 else "text"
+    return _kind(cell.translate(_ZEROS)) if len(cell) < 96 else "text"
 
 
 @lru_cache(maxsize=4096)
@@ -82,12 +82,13 @@ def _kind(shape: str) -> str:
     return "number" if _NUMBER.fullmatch(shape) else "text" if shape else ""
 
 
-def find_dialect(lines: list[str], separator: str | None) -> Dialect:
-    """The dialect of the lines, which should be mostly readings."""
+def find_dialect(lines: list[str], top: list[str], separator: str | None) -> Dialect:
+    """The dialect of the lines, which should be mostly readings, below the `top` lines."""
     quoted = sum(bool(re.search(r"(?:^|[,;\t| ])'[^']*'(?:$|[,;\t| ])", line)) for line in lines)
     quote = "'" if 2 * quoted > len(lines) and not any('"' in line for line in lines) else '"'
     present = [mark for mark in _NAMES if 2 * sum(mark in line for line in lines) >= len(lines)]
-    marks = [separator] if separator else present or [","]
+    headed = [m for m in present if m != " " and _is_headed(Dialect(m, quote), lines, top)]
+    marks = [separator] if separator else headed or present or [","]
     fits = {mark: _fit(Dialect(mark, quote, aligned=mark == " "), lines) for mark in marks}
     best = max(marks, key=lambda mark: fits[mark][0] if mark != " " else -1)
     if " " in fits:
@@ -100,6 +101,14 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     if best == " " and _is_aligned([dialect.split(line) for line in lines]):
         return Dialect(" ", quote, aligned=True)
     return dialect
+
+
+def _is_headed(dialect: Dialect, lines: list[str], top: list[str]) -> bool:
+    """Whether a line of names, one of them the time's, has as many fields as the readings."""
+    width = Counter(len(dialect.split(line)) for line in lines).most_common(1)[0][0]
+    rows = (row for row in map(dialect.split, top) if len(row) == width > 1)
+    worded = (row for row in rows if {*map(kind, row)} <= {"text", ""})
+    return any(len(cell) < 20 and names.speaks_of_time(cell) for row in worded for cell in row)
 
 
 def _fit(dialect: Dialect, lines: list[str]) -> tuple[int, int]:

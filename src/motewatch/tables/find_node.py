@@ -11,7 +11,7 @@ from motewatch.tables import names
 from motewatch.tables.sample import Sample, share
 
 _ID = r"(id|no|nr|num|number|name|index|code|eui|uid|uuid|address|addr|serial|#)"
-_THING = r"(node|mote|device|dev|station|logger|entity|host|buoy|gerät|knoten)"
+_THING = r"(node|mote|device|dev|stations?|stn|logger|entity|host|buoy|gerät|knoten)"
 _LESSER = r"(sensor|probe|site|meter|machine|asset|unit|board|module|location|room|client|tag)"
 _SURE = (rf"{_THING}( ?{_ID})?", rf"{_LESSER} ?{_ID}|mac( address)?|serial( ?{_ID})?")
 _LIKELY = rf"{_LESSER}|id|name|topic|source|place|zone|standort|\w+ {_THING}( {_ID})?"
@@ -44,21 +44,27 @@ def likely_node(
             return name, "by its name"
         if _tells_apart(sample, name, rows):
             return name, "it tells apart the rows that share a time"
-        if unnamed and numeric and _one_for_each_file(rows, files):
+        if (unnamed or likely) and numeric and _one_for_each_file(rows, files):
             return name, "it has one value in each file"
         if (unnamed or likely or not numeric) and _in_sequence(rows):
             return name, "the times start again with each of its values"
-        if (unnamed or likely or not numeric) and _takes_turns(rows) and _explains(sample, name):
+        if (
+            (unnamed or likely or not numeric)
+            and _takes_turns(rows)
+            and (likely or _explains(sample, name))
+        ):
             return name, "its values take turns, and each has readings of its own"
     return None
 
 
 def inner_node(sample: Sample, free: Sequence[str], moments: pl.DataFrame) -> str | None:
     """A column that divides each node further, such as the probes of one station."""
-    if not _repeat(moments):
-        return None
-    candidates = _candidates(sample, free, moments)
-    return next((name for name, rows in candidates if _tells_apart(sample, name, rows)), None)
+    for name, rows in _candidates(sample, free, moments):
+        changes = rows.select((pl.col("id") != pl.col("id").shift()).over("file", "known"))
+        named = names.says(name, "|".join(_SURE)) and not rows["id"].is_unique().all()
+        if _tells_apart(sample, name, rows) or (named and share(changes.to_series()) > 0.5):
+            return name
+    return None
 
 
 def _candidates(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from motewatch.errors import InputError
 from motewatch.tables.block import NotALog
 from motewatch.tables.dialect import Dialect, find_dialect, join_quoted, kind
 from motewatch.tables.heading import Body, find_heading, trimmed
@@ -52,13 +53,15 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
     late = late[len(late) // 2 :][-_BODY_LINES:] if len(late) > 6 else late[-3:]
     if not late:
         raise NotALog("has no readings" if text.strip() else "is empty")
-    body = _body(find_dialect(late, separator), late)
+    body = _body(find_dialect(late, lines[:3], separator), late)
     dialect, anchor = body.dialect, body.anchor
     start = _first_reading(lines, body)
     rest = [line for line in lines[start:] if re.search(r"[^\W\d]{3}", line)]
     if len(body.rows) < 10 and len(rest) > 10 and body.kinds[anchor] != "time":
         raise NotALog("has no table of numbers")
     names, units, titles = find_heading(name, lines[:start], text[-4096:], body)
+    if sum(_is_reading(line, body) for line in titles.values()) > 3:
+        raise InputError(f"{name}:{start}: the columns change: split the file here")
     filled = sorted(len(trimmed(row)) for row in body.rows)
     return Header(
         dialect,
@@ -108,6 +111,12 @@ def _is_value(row: list[str], place: int) -> bool:
 def _usual_kind(cells: tuple[str, ...]) -> str:
     found = Counter(kind(cell) for cell in reversed(cells) if cell)
     return found.most_common(1)[0][0] if 4 * found.total() > len(cells) else ""
+
+
+def _is_reading(line: str, body: Body) -> bool:
+    row = body.dialect.split(line)
+    timed = body.anchor < len(row) and kind(row[body.anchor]) == "time"
+    return timed and "number" in map(kind, row)
 
 
 def _first_reading(lines: list[str], body: Body) -> int:

@@ -60,7 +60,8 @@ def _may_name(row: list[str], body: Body) -> bool:
     width, kinds = len(body.kinds), {*map(kind, row)}
     if sum(map(bool, row)) < max(1, min(2, width - 1)) or "time" in kinds:
         return False
-    if kinds == {"text"} and len(row) >= max(2, width / 3):
+    one_word = width == 2 and " " not in row[0]
+    if kinds == {"text"} and (one_word or len(row) >= max(2, width / 3)):
         return True
     covered = sum(place < len(row) and bool(row[place]) for place in body.values)
     unnamed_index = len(row) == width and not row[0]

@@ -1,19 +1,17 @@
 """The meaning of one shape of file's columns, decided from its sample."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from motewatch.errors import InputError
-from motewatch.tables import calendar, find_node, limits, names, nodes, roles
+from motewatch.tables import calendar, find_node, long_form, names, nodes, roles
 from motewatch.tables.block import NotALog
 from motewatch.tables.clock import Clock
 from motewatch.tables.find_clock import find_clock
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.readings import Finding
 from motewatch.tables.sample import Sample
-from motewatch.tables.survey import QUANTITY, VALUE
 from motewatch.tables.times import stated_times
 
 
@@ -58,7 +56,9 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
     free = [name for name in free if name != named]
     clock = find_clock(sample, time, free, sample.text(named) if named else None, options)
     free = [name for name in free if name not in clock.sources]
-    quantity = None if options.wide else _quantity(sample, free, asked, bool(named))
+    quantity = (
+        None if options.wide else long_form.find_quantity(sample, free, asked.channels, bool(named))
+    )
     why = "as asked"
     if not (node or options.wide):
         node, why = _node(sample, free, clock, named, quantity, files)
@@ -68,6 +68,8 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
     reasons = (
         dict.fromkeys(free, "not asked for") if asked.channels else roles.carried(sample, free, ids)
     )
+    if quantity and not asked.channels:
+        reasons |= long_form.beside_value([name for name in free if name not in reasons])
     reasons |= dict.fromkeys(asked.label, "a label, as asked")
     others = [name for name in sample.names if name not in (*clock.sources, *node)]
     channels = [name for name in others if name not in reasons]
@@ -83,7 +85,7 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
         {name: sample.cells[name].dtype for name in reasons},
         sample.decimals,
         quantity,
-        _quantities(sample, quantity) if quantity else {},
+        long_form.quantities(sample, quantity) if quantity else {},
         roles.coordinates(sample, ids),
         tuple(_findings(sample, clock, node, why, quantity, reasons, options.wide)),
     )
@@ -104,11 +106,13 @@ def _node(
     moments = pl.DataFrame({"file": sample.files, "time": times, "known": ids})
     parts = calendar.find_parts(sample, free).values()
     free = [name for name in free if name != quantity and name not in parts]
+    measured = {n: v for n, v in sample.numbers.items() if n not in (*clock.sources, *parts)}
+    sample = replace(sample, numbers=measured)
     if not named:
         likely = find_node.likely_node(sample, free, moments, files)
         return ([likely[0]], likely[1]) if likely else ([], "")
     if inner := find_node.inner_node(sample, free, moments):
-        return [named, inner], "together they tell apart the rows that share a time"
+        return [named, inner], "the second tells apart the sensors of the first"
     return [named], "by its name"
 
 
@@ -130,37 +134,6 @@ def _check_channels(
     raise NotALog(f"has no column of measurements{hint}")
 
 
-def _quantity(sample: Sample, free: list[str], asked: Asked, has_node: bool) -> str | None:
-    """In long form, the column that says what each value is a value of."""
-    if not any(names.says(name, VALUE) for name in sample.numbers if name in free + asked.channels):
-        return None
-    found = [
-        name
-        for name in free
-        if names.says(name, QUANTITY)
-        and (has_node or not names.says(name, "(sensor|tag)( name| id)?"))
-        and name not in sample.numbers
-        and sample.text(name).drop_nulls().n_unique() > 1
-    ]
-    return max(found, key=lambda name: sample.cells[name].n_unique(), default=None)
-
-
-def _quantities(sample: Sample, quantity: str) -> dict[str, str | None]:
-    unit = next((n for n in sample.names if names.says(n, find_node.UNIT)), None)
-    pairs = pl.DataFrame(
-        {"name": nodes.spelt(sample.cells[quantity]), "unit": unit and sample.text(unit)}
-    )
-    pairs = pairs.filter(pl.col("name") != quantity).unique(
-        "name", keep="first", maintain_order=True
-    )
-    if pairs.height > limits.COLUMNS:
-        raise InputError(
-            f"{sample.where}: column {quantity!r} names more than the limit of "
-            f"{limits.COLUMNS:,} channels: if they are nodes, give it as --node"
-        )
-    return dict(pairs.iter_rows())
-
-
 def _findings(
     sample: Sample,
     clock: Clock,
@@ -175,21 +148,15 @@ def _findings(
     option = "--time, --date-order, --timezone" if clock.kind == "stamp" else "--time"
     yield Finding("time", source + clock.meaning + zone, clock.why, option, bool(clock.why))
     if node:
-        yield Finding(
-            "node", " + ".join(node), why, "--node", why not in ("by its name", "as asked")
-        )
+        guessed = why not in ("by its name", "as asked")
+        yield Finding("node", " + ".join(node), why, "--node", notable=guessed)
     elif wide:
         yield Finding("node", "a node for each column", "as asked", "--wide")
     else:
         yield Finding("node", "named from the file", "no column names one", "--node, --wide")
     if quantity:
-        yield Finding(
-            "channels",
-            f"one for each value of {quantity}",
-            "the log is in long form",
-            "--node",
-            True,
-        )
+        understood = f"one for each value of {quantity}"
+        yield Finding("channels", understood, "the log is in long form", "--node", notable=True)
     if commas := [name for name in sample.numbers if sample.decimals.get(name) == ","]:
         yield Finding("numbers", f"decimal commas in {names.some(commas)}", "", "--decimal")
     for reason in dict.fromkeys(reasons.values()):

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import delimited, frames, limits, records, text
+from motewatch.tables import delimited, frames, limits, pairs, records, text
 from motewatch.tables.block import Block, NotALog
 from motewatch.tables.delimited import Piece
 from motewatch.tables.header import Header, find_header
@@ -64,12 +64,13 @@ class Logs:
             return
         rest = text.pieces(source)
         _, first = next(rest, (1, ""))
+        whole = chain([(1, first)], rest)
         if records.is_lines(first):
-            for line, piece in chain([(1, first)], rest):
-                yield records.from_lines(file, name, line, piece), None
+            yield from ((records.from_lines(file, name, *piece), None) for piece in whole)
         elif records.is_document(name, first):
-            texts = chain([first], (piece for _, piece in rest))
-            yield records.from_document(file, name, texts), None
+            yield records.from_document(file, name, (piece for _, piece in whole)), None
+        elif pairs.is_pairs(first):
+            yield from ((pairs.from_pairs(file, name, *piece), None) for piece in whole)
         else:
             header = (header and header.found_in(first)) or find_header(name, first, self.separator)
             start, body = header.preamble.count("\n") + 1, first[len(header.preamble) :]

@@ -9,10 +9,17 @@ from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.options import Names, listed
 
+# In long form, the column that says what was measured, and the one that says how much.
+QUANTITY = (
+    r"(variable|parameter|param|measurement|measure|metric|quantity|field|property|key|channel"
+    r"|sensor|type|kind|signal|tag|element|pollutant)( (name|type|code|id))?|(reading|data) type"
+)
+VALUE = r"value|val|state|reading|result|measurement|(measured|sensor|numeric) value|wert|valeur"
+
 _TIME = re.compile(
     r"\b(date|time|datetime|timestamp|stamp|ts|epoch|unix|unixtime|utc|gmt|clock|created|updated"
     r"|changed|received|recorded|zeit|zeitstempel|uhrzeit|datum|fecha|hora|heure|horodatage|tijd"
-    r"|millis|micros|uptime|elapsed)\b| at$"
+    r"|yyyymmdd[hms]*|millis|micros|uptime|elapsed)\b| at$"
 )
 _UNIT = re.compile(
     r"[°º] ?[CFK]?|℃|(?:deg(?:rees?)?[ _]?)[CFKT]?|[CFK]|celsius|fahrenheit|%(?: ?RH)?|‰|[hkM]?Pa"

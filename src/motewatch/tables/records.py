@@ -16,6 +16,7 @@ from motewatch.tables.readings import Skipped
 _DECODER = msgspec.json.Decoder(float_hook=str)  # 1.10 keeps its spelling
 _BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])')
 _PREAMBLE = re.compile(r"\s*(?:(?:```|//|#).*\s*)*")  # a code fence or comments
+_TOPIC = re.compile(r"([\w/.-]+) +(?=\{)")
 _LAST_COMMA = re.compile(r",(?=\s*(?:[}\]]|$))")
 _NOT_FINITE = re.compile(r"(?<=[:,\[])\s*-?(?:NaN|nan|Infinity|inf)(?=\s*[,}\]])")
 
@@ -23,7 +24,7 @@ _NOT_FINITE = re.compile(r"(?<=[:,\[])\s*-?(?:NaN|nan|Infinity|inf)(?=\s*[,}\]])
 def is_lines(text: str) -> bool:
     """Whether several of the first lines are each an object."""
     head = text[: 1 << 16]
-    objects = re.findall(r'(?m)^\s*?\{\s*?".*\},? *$', head) if "{" in head else []
+    objects = re.findall(r'(?m)^(?:[\w/.-]+)? *\{ *".*\},? *$', head) if "{" in head else []
     return len(objects) > 1 and not re.search(r"(?m)^\s*?\[\s*(\{|$)|\[ *$", head)
 
 
@@ -40,15 +41,21 @@ def from_lines(file: int, name: str, first_line: int, text: str) -> Block:
     lines = list(range(first_line, first_line + len(records)))
     for number, line in enumerate([] if records else text.split("\n"), first_line):
         try:
-            record = _decoded(f"{name}:{number}", line) if line else None
+            # MQTT clients print the topic before each message.
+            topic = _TOPIC.match(line)
+            record = (
+                _decoded(f"{name}:{number}", line[topic.end() :] if topic else line)
+                if line
+                else None
+            )
         except msgspec.DecodeError:
             record = None
         if isinstance(record, dict):
-            records.append(record)
+            records.append({"topic": topic[1]} | record if topic else record)
             lines.append(number)
         elif line.strip():
             skipped.append(Skipped(name, number, "not a JSON object", line[:200]))
-    cells = placed(_cells(name, records), file, pl.Series(lines, dtype=pl.Int64))
+    cells = placed(as_cells(name, records), file, pl.Series(lines, dtype=pl.Int64))
     return Block(cells, "JSON Lines", {}, tuple(skipped[: limits.LISTED]), len(skipped))
 
 
@@ -76,7 +83,7 @@ def from_document(file: int, name: str, texts: Iterable[str]) -> Block:
     except msgspec.DecodeError as error:
         raise InputError(f"{name}: {error}") from None
     records = max(_lists(document), key=len, default=[document])
-    cells = _cells(name, records) if isinstance(records[0], dict) else pl.DataFrame()
+    cells = as_cells(name, records) if isinstance(records[0], dict) else pl.DataFrame()
     if cells.is_empty():
         raise NotALog("has no readings")
     return Block(placed(cells, file, counting(1, len(records))), "JSON")
@@ -99,11 +106,16 @@ def _lists(value: Any) -> Iterator[list[dict[str, Any]]]:
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         yield value
     elif isinstance(value, dict):
+        lengths = {len(inner) if isinstance(inner, list) else 0 for inner in value.values()}
+        if len(value) > 1 and len(lengths) == 1 and min(lengths) > 1:  # a list for each column
+            rows = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
+            if not any(isinstance(cell, dict | list) for cell in rows[0].values()):
+                yield rows
         for inner in value.values():
             yield from _lists(inner)
 
 
-def _cells(name: str, records: list[dict[str, Any]]) -> pl.DataFrame:
+def as_cells(name: str, records: list[dict[str, Any]]) -> pl.DataFrame:
     columns = []
     for column in _columns(name, records, ""):
         columns.append(column)

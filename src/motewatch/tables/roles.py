@@ -16,7 +16,7 @@ LONGITUDE = r"(gps )?(lon|long|lng|longitude)( deg| dd| e)?"
 EAST = r"(pos |position )?x( m)?|easting"
 NORTH = r"(pos |position )?y( m)?|northing"
 _PLACE = rf"{EAST}|{NORTH}|z|alt|altitude|elev|elevation|location|site|floor"
-_IDENTIFIER = r"(.* )?(id|uid|serial|version|firmware)|(serial|model|part) (no|number)"
+_IDENTIFIER = r"(.* )?(id|uid|eui|serial|version|firmware)|(serial|model|part) (no|number)"
 _LABEL = (
     r"(.* )?(labels?|anomaly|anomalous|outlier|fault|faulty|changepoint|flags?|qc|qa|status"
     r"|truth|injected)( .*)?|class|target|attack|error|err|error code|event|quality|valid"

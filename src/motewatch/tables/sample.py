@@ -6,7 +6,6 @@ import polars as pl
 
 from motewatch.tables import names, numbers
 from motewatch.tables.block import FILE
-from motewatch.tables.survey import VALUE
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def examine(where: str, cells: pl.DataFrame, decimal: str | None) -> Sample:
         # A failed sensor repeats one word, where a column of text has many or no numbers.
         words = column.gather(numbers.unread(column, values))
         mostly = values.count() >= len(words) or values.n_unique() > 2 * words.n_unique() + 1
-        wanted = mostly or names.says(column.name, VALUE)
+        wanted = mostly or names.says(column.name, names.VALUE)
         if wanted and values_only.count() and column.dtype != pl.Boolean:
             found[column.name] = values_only
     return Sample(where, cells, found, marks)

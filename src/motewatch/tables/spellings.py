@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 
-from motewatch.tables.names import words
+from motewatch.tables.names import is_unnamed, tidy, words
 
 _SERIAL = re.compile(r"[\s,(]*(?:\w+ )?(?:S/N|serial)\W*\d.*", re.I)
 
@@ -45,6 +45,21 @@ def common_spellings(headers: Mapping[tuple[str, ...], int]) -> dict[str, str]:
     return {
         n: short[to] if short.get(to) and uses[short[to]] == 1 else to for n, to in common.items()
     }
+
+
+def changes_columns(row: list[str], header: list[str]) -> bool:
+    """Whether a row below the header is another header, which names other columns."""
+    said, named = ([n for n in line if n and not is_unnamed(n)] for line in (row, header))
+    if len(said) < 2 or not all(re.search(r"[^\W\d]|#", name) for name in said):
+        return False
+    if _letters(said[0]) not in map(_letters, named):
+        return False
+    alike = (
+        _letters(a) == _letters(b) or _slip(a, b)
+        for a, b in zip(tidy("", said), named, strict=False)
+    )
+    # A header that was cut short differs only in its last name.
+    return len(said) > len(named) or not all(list(alike)[: None if len(said) == len(named) else -1])
 
 
 def _letters(name: str) -> str:

@@ -9,12 +9,6 @@ import polars as pl
 from motewatch.tables import limits, names
 from motewatch.tables.block import FILE, Block, Key
 
-QUANTITY = (
-    r"(variable|parameter|param|measurement|measure|metric|quantity|field|property|key|channel"
-    r"|sensor|type|kind|signal|tag|element|pollutant)( (name|type|code|id))?|(reading|data) type"
-)
-VALUE = r"value|val|state|reading|result|measurement|(measured|sensor|numeric) value|wert|valeur"
-
 _RUNS, _RUN_ROWS = 16, 128  # consecutive rows show steps, and runs far apart show the span
 _MOST_PIECES = 8
 _FEW = 3
@@ -67,9 +61,9 @@ class Shape:
 
     def _keep_quantities(self, cells: pl.DataFrame) -> None:
         """In long form every quantity becomes a column, so none may be missed."""
-        if any(names.says(name, VALUE) for name in cells.columns):
+        if any(names.says(name, names.VALUE) for name in cells.columns):
             for column in cells:
-                if column.dtype == pl.String and names.says(column.name, QUANTITY):
+                if column.dtype == pl.String and names.says(column.name, names.QUANTITY):
                     seen = self.quantities.setdefault(column.name, set())
                     new = set(column.drop_nulls().unique().head(limits.COLUMNS + 1)) - seen
                     if new and len(seen) <= limits.COLUMNS:

@@ -1,0 +1,53 @@
+"""Logs with one value in each row, and a column that says what it is a value of."""
+
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.tables import find_node, limits, names, nodes
+from motewatch.tables.sample import Sample
+
+_VAGUE = "(type|kind|key|signal|tag)( .*)?"
+
+
+def find_quantity(sample: Sample, free: list[str], asked: list[str], has_node: bool) -> str | None:
+    """The column that says what each value is a value of."""
+    if not any(names.says(name, names.VALUE) for name in sample.numbers if name in free + asked):
+        return None
+    found = [
+        name
+        for name in free
+        if names.says(name, names.QUANTITY)
+        and (has_node or not names.says(name, "(sensor|tag)( name| id)?"))
+        and name not in sample.numbers
+        and _is_shared_out(sample.text(name), names.says(name, _VAGUE))
+    ]
+    return max(found, key=lambda name: sample.cells[name].n_unique(), default=None)
+
+
+def _is_shared_out(column: pl.Series, vague: bool) -> bool:
+    """Quantities share the rows, where a label such as `type` is mostly "normal" or empty."""
+    counts = column.unique_counts()
+    return column.drop_nulls().n_unique() > 1 and not (vague and (counts > 0.6 * len(column)).any())
+
+
+def quantities(sample: Sample, quantity: str) -> dict[str, str | None]:
+    """Each quantity's name, with its unit."""
+    unit = next((n for n in sample.names if names.says(n, find_node.UNIT)), None)
+    pairs = pl.DataFrame(
+        {"name": nodes.spelt(sample.cells[quantity]), "unit": unit and sample.text(unit)}
+    )
+    pairs = pairs.filter(pl.col("name") != quantity).unique(
+        "name", keep="first", maintain_order=True
+    )
+    if pairs.height > limits.COLUMNS:
+        raise InputError(
+            f"{sample.where}: column {quantity!r} names more than the limit of "
+            f"{limits.COLUMNS:,} channels: if they are nodes, give it as --node"
+        )
+    return dict(pairs.iter_rows())
+
+
+def beside_value(numeric: list[str]) -> dict[str, str]:
+    """Other numbers describe the row and are not readings of their own."""
+    others = [name for name in numeric if not names.says(name, "value")]
+    return dict.fromkeys(others, "beside the value") if len(others) == len(numeric) - 1 else {}
