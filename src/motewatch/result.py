@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 
 from motewatch.network.codes import MISSING, NOT_EVALUATED
+from motewatch.network.engine import Verdicts
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model import Model
-from motewatch.network.model_file import model_to_bytes
+from motewatch.report.digest import Digest
+from motewatch.report.findings import Findings, checked_outputs
 from motewatch.tables.readings import Readings
-from motewatch.tables.verdicts import blanked, qc_columns
-from motewatch.tables.write import atomic, protect_inputs, write_table
+from motewatch.tables.verdicts import blanked, qc_columns, to_series
+from motewatch.tables.write import write_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +34,8 @@ class Result:
         The merged runs of flags and of silence.
     positions
         `node`, `x` and `y`, where they are known.
+    command
+        The words of a command that repeats the scan.
     """
 
     source: Readings
@@ -39,6 +43,7 @@ class Result:
     cells: np.ndarray
     runs: pl.DataFrame
     positions: pl.DataFrame | None = None
+    command: tuple[str, ...] = ()
 
     @cached_property
     def readings(self) -> pl.DataFrame:
@@ -66,16 +71,21 @@ class Result:
         """The input, with every failed value blanked."""
         return blanked(self.readings, self.source.channels)
 
+    @cached_property
+    def findings(self) -> Findings:
+        """All that the report shows."""
+        model = self.model
+        series = to_series(self.source.table, model.nodes, model.channels)
+        span = series.time.min(), series.time.max()
+        digest = Digest.of(model, span, Verdicts(series, self.cells), self.runs)
+        return Findings(model, digest, self.incidents, self.source, self.positions, self.command)
+
     def write(self, out: str | Path, format: str = "csv", clean: bool = False) -> list[Path]:
         """Write the readings, incidents, model and report into a folder, and return their paths."""
-        tables = {
-            f"readings.{format}": self.readings,
-            "incidents.csv": self.incidents.with_columns(pl.col("nodes").list.join(", ")),
-        } | ({f"clean.{format}": self.clean} if clean else {})
-        paths = [Path(out, name) for name in (*tables, "model.mw")]
-        protect_inputs(paths, self.source.paths)
+        tables = {f"readings.{format}": self.readings}
+        tables |= {f"clean.{format}": self.clean} if clean else {}
+        paths = checked_outputs(out, tables, self.source.paths)
         for name, table in tables.items():
             write_table(table, Path(out, name))
-        with atomic(Path(out, "model.mw")) as draft:
-            draft.write_bytes(model_to_bytes(self.model))
+        self.findings.write(out)
         return paths

@@ -1,0 +1,1 @@
+"""report.html, and the bounded digest of verdicts that it is drawn from."""
