@@ -126,6 +126,7 @@ REFUSED = {
     "cannot read .*csv": b"PK\3\4 and no more",
     "log.csv:2: the line is longer": "v\n" + "1" * (limits.LINE_CHARACTERS + 1) + "\n2\n",
     "limit of 2,000 columns": ("1.5," * 2001 + "\n") * 3,
+    "name of column 2 is longer": "time," + "a" * 500_000 + "\n2024-03-10,1.5\n",
     "nested past the limit": '{"v":1}\n{"v":2}\n' + '{"a":' * 9999 + "1" + "}" * 9999,
     "unpacks to more than": gzip.compress(b"1,2\n" * 1_000_000),
 }

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -237,3 +238,17 @@ def test_a_label_named_kind_is_no_quantity(load):
 def test_sensors_of_one_device_that_report_in_turn(load):
     rows = [f"{at(i)},a,{i % 2},{i % 7}.5" for i in range(20)]
     assert nodes(load(["time,device,sensor_id,level", *rows])) == ["a/0", "a/1"]
+
+
+def test_x_and_y_are_a_position_only_together_and_at_rest(load):
+    def rows(move):
+        return ["time,x,y,z,level", *(f"{at(i)},{1.5 + move * i},2.5,3.5,{i}.5" for i in range(9))]
+
+    assert load(rows(0)).positions.rows() == [("log", 1.5, 2.5)]
+    assert load(rows(0)).channels == ("level",)
+    assert load(rows(0.1)).channels == ("x", "y", "z", "level")
+
+
+def test_pandas_periods_are_times():
+    days = pd.period_range("2024-03-10", periods=2, freq="D")
+    assert read(pd.Series([1.5, 2.5], days)).table["time"][1] == datetime(2024, 3, 11)

@@ -24,6 +24,8 @@ def to_polars(frame: Any) -> pl.DataFrame:
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
     frame = frame.set_axis(names.tidy("the frame", map(str, frame.columns)), axis=1)
+    periods = [name for name, dtype in frame.dtypes.items() if dtype.name.startswith("period")]
+    frame = frame.assign(**{name: frame[name].dt.to_timestamp() for name in periods})
     # A column of objects may mix numbers with words, which Arrow refuses.
     mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == "object"}
     return pl.from_pandas(frame.astype(mixed))
@@ -50,6 +52,8 @@ def from_frame(file: int, name: str, frame: pl.LazyFrame, form: str) -> Iterator
 
 def _flat(name: str, cells: pl.DataFrame) -> pl.DataFrame:
     cells.columns = names.tidy(name, cells.columns)
+    extended = (column for column in cells if isinstance(column.dtype, pl.BaseExtension))
+    cells = cells.with_columns(column.ext.storage() for column in extended)
     while nested := [column for column, dtype in cells.schema.items() if dtype == pl.Struct]:
         cells = cells.unnest(nested, separator=".")
         cells.columns = names.tidy(name, cells.columns)

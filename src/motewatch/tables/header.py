@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from motewatch.errors import InputError
+from motewatch.tables import limits
 from motewatch.tables.block import NotALog
 from motewatch.tables.dialect import Dialect, find_dialect, join_quoted, kind
 from motewatch.tables.heading import Body, find_heading, trimmed
@@ -52,7 +53,8 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
     late = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")]
     late = late[len(late) // 2 :][-_BODY_LINES:] if len(late) > 6 else late[-3:]
     if not late:
-        raise NotALog("has no readings" if text.strip() else "is empty")
+        where = f" in its first {_HEAD_LINES} lines" if len(raw) == _HEAD_LINES else ""
+        raise NotALog(f"has no readings{where}" if text.strip() else "is empty")
     body = _body(find_dialect(late, lines[:3], separator), late)
     dialect, anchor = body.dialect, body.anchor
     start = _first_reading(lines, body)
@@ -100,7 +102,7 @@ def _date_mark(cell: str) -> str:
 
 def _first_lines(text: str) -> list[str]:
     """Enough whole lines to get past any title."""
-    head = text[: text.find("\n", 1 << 18) + 1 or None]
+    head = text[: text.find("\n", 2 * limits.LINE_CHARACTERS) + 1 or None]
     return head.split("\n", _HEAD_LINES)[:_HEAD_LINES]
 
 

@@ -50,9 +50,9 @@ def _labels(line: str, body: Body) -> list[str]:
     own, width = body.dialect.split(line), len(body.kinds)
     if len(own) == width or (len(trimmed(own)) > 1 and body.dialect.separator != " "):
         return own
-    for pattern in (r"\s{2,}|\t", r"\s*[,;]\s*", r"\s+(?![(\[])"):
+    for pattern in (r"\s{2,}|\t", "[,;]", r"(?<=\S)\s++(?![(\[])"):
         if len(other := re.split(pattern, line.strip())) == width:
-            return other
+            return [label.strip() for label in other]
     return own
 
 

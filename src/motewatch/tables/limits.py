@@ -7,6 +7,7 @@ LISTED = 10_000  # skipped lines or cells listed for each block and cause; the r
 LINE_CHARACTERS = 1 << 20
 QUOTED_LINES = 50  # that one quoted cell may run over
 COLUMNS = 2_000
+NAME_CHARACTERS = 1_000
 SPARSE_CELLS = 100_000_000
 JSON_DEPTH = 32
 JSON_DOCUMENT_CHARACTERS = 1 << 28

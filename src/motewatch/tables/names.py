@@ -35,6 +35,11 @@ def tidy(name: str, raw: Iterable[str]) -> list[str]:
     for number, given in enumerate(raw, 1):
         if number > limits.COLUMNS:
             raise InputError(f"{name} has more than the limit of {limits.COLUMNS:,} columns")
+        if len(given) > limits.NAME_CHARACTERS:
+            raise InputError(
+                f"{name}: the name of column {number} is longer than the limit of "
+                f"{limits.NAME_CHARACTERS:,} characters"
+            )
         base = re.sub(r"[\x00-\x20\x7f\xa0]+", " ", unicodedata.normalize("NFC", given)).strip()
         if base == "*" or (base.startswith("^") and base.endswith("$")):
             base += "_"  # Polars would take the name for a pattern

@@ -8,6 +8,8 @@ from functools import reduce
 
 import polars as pl
 
+from motewatch.errors import InputError
+
 _SUFFIXES = re.compile(
     r"(\.(csv|tsv|txt|dat|log|jsonl?|ndjson|parquet|pq|xls.?|ods|gz|bz2|xz|zip))+(?=/|$)", re.I
 )
@@ -16,6 +18,8 @@ _DAY = re.compile(r"[-_ ]*(?<!\d)20\d\d[-_][01]\d[-_][0-3]\d(?!\d)")
 
 def spelt(ids: pl.Series) -> pl.Series:
     """Node ids as text, spelt as given but for padding; null where there is none."""
+    if ids.dtype.is_nested() or ids.dtype in (pl.Object, pl.Duration):
+        raise InputError(f"column {ids.name!r} holds {ids.dtype} values, which cannot name a node")
     if ids.dtype.is_float():
         return ids.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if ids.dtype != pl.String:

@@ -15,7 +15,7 @@ LATITUDE = r"(gps )?(lat|latitude)( deg| dd| n)?"
 LONGITUDE = r"(gps )?(lon|long|lng|longitude)( deg| dd| e)?"
 EAST = r"(pos |position )?x( m)?|easting"
 NORTH = r"(pos |position )?y( m)?|northing"
-_PLACE = rf"{EAST}|{NORTH}|z|alt|altitude|elev|elevation|location|site|floor"
+_PLACE = "alt|altitude|elev|elevation|location|site|floor"
 _IDENTIFIER = r"(.* )?(id|uid|eui|serial|version|firmware)|(serial|model|part) (no|number)"
 _LABEL = (
     r"(.* )?(labels?|anomaly|anomalous|outlier|fault|faulty|changepoint|flags?|qc|qa|status"
@@ -29,12 +29,17 @@ _CALENDAR = (
 def carried(sample: Sample, free: Sequence[str], nodes: pl.Series | None) -> dict[str, str]:
     """The free columns that are not to be judged, each with its reason."""
     parts = calendar.find_parts(sample, free).values()
+    axes = coordinates(sample, nodes)
     reasons = {}
     for name in free:
         if name not in sample.numbers:
             reasons[name] = "no numbers"
         elif name in parts:
             reasons[name] = "part of a time"
+        elif axes and (
+            name in axes[:2] or (names.says(name, "z") and _is_fixed(sample, name, nodes))
+        ):
+            reasons[name] = "a position"
         elif reason := _by_name(sample, name, nodes):
             reasons[name] = reason
     rest = [name for name in free if name not in reasons]
@@ -55,7 +60,8 @@ def coordinates(sample: Sample, nodes: pl.Series | None) -> tuple[str, str, bool
 
 
 def _is_fixed(sample: Sample, name: str, nodes: pl.Series | None) -> bool:
-    return share(sample.steps(name, nodes) != 0) < 0.01
+    steps = sample.steps(name, nodes)
+    return len(steps) > 0 and share(steps != 0) < 0.01
 
 
 def _by_name(sample: Sample, name: str, nodes: pl.Series | None) -> str | None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 
+from motewatch.tables import limits
 from motewatch.tables.names import is_unnamed, tidy, words
 
 _SERIAL = re.compile(r"[\s,(]*(?:\w+ )?(?:S/N|serial)\W*\d.*", re.I)
@@ -52,7 +53,9 @@ def changes_columns(row: list[str], header: list[str]) -> bool:
     said, named = ([n for n in line if n and not is_unnamed(n)] for line in (row, header))
     if len(said) < 2 or not all(re.search(r"[^\W\d]|#", name) for name in said):
         return False
-    if _letters(said[0]) not in map(_letters, named):
+    if max(map(len, said)) > limits.NAME_CHARACTERS or _letters(said[0]) not in map(
+        _letters, named
+    ):
         return False
     alike = (
         _letters(a) == _letters(b) or _slip(a, b)
