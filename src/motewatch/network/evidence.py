@@ -25,7 +25,7 @@ def clip(value: float, low: float, high: float) -> float:
 @inlined
 def _start(profile: Any, memory: Any, time: int, value: float) -> None:
     memory.started = True
-    memory.time = time
+    memory.time = memory.since = time
     memory.last = memory.own = memory.recent = value
     memory.level = clip(profile.centre, value - BAND * profile.step, value + BAND * profile.step)
 
@@ -74,7 +74,7 @@ def _jumps(profile: Any, memory: Any, time: int, value: float, abrupt: bool, ste
     """Evidence from jumps that are not believed. `own` follows every other move.
 
     A small jump is flagged once, and then believed. One past the `hold` limit is not, until it is
-    mostly undone or time could account for it.
+    mostly undone, or time could account for it, or it has long looked like a return to normal.
     """
     age = (time - memory.since) / profile.interval
     if memory.kind == STUCK or memory.kind == NOISE:  # it has lost track of the truth
@@ -95,6 +95,12 @@ def _jumps(profile: Any, memory: Any, time: int, value: float, abrupt: bool, ste
     if memory.peak > profile.hold:
         by_time = min(2 * profile.rate * age, math.inf if memory.shared else profile.hold)
         limit = max(profile.step, SETTLED * memory.peak, by_time)
+        usual = profile.centre + memory.season
+        ordinary = abs(value - usual) < abs(memory.own - usual)
+        intervals = (time - memory.time) / profile.interval
+        memory.doubt = max(memory.doubt + (intervals if ordinary else -intervals), 0.0)
+        if memory.doubt > profile.patience:
+            jumps = 0.0
     if jumps <= limit:
         memory.own, memory.peak = value, 0.0
     else:
@@ -169,16 +175,19 @@ def judge(
         _start(profile, memory, time, value)
     if profile.period > 0:
         _unwrap(profile.period, memory, value)
+    stuck = _repeats(profile, memory, value)
     if memory.kind == HEALTHY:
-        memory.since, memory.anchor, memory.crest = time, memory.own, 0.0
+        memory.anchor, memory.crest, memory.doubt = memory.own, 0.0, 0.0
+        if memory.repeats == 0:  # a sensor sticks some time before it can be told
+            memory.since = time
     alone = math.isnan(predicted)
     intervals = (time - memory.time) / profile.interval
     widening = profile.slope * max(intervals - 1, 0.0)
-    step = profile.step + widening
+    growth = max(memory.own / profile.knee, 1.0)
+    step = (profile.step + widening) * growth
     abrupt = abs(value - memory.last) > step
 
-    stuck = _repeats(profile, memory, value)
-    rough = profile.rough * math.sqrt(1 + widening / profile.step)
+    rough = profile.rough * math.sqrt(1 + widening / profile.step) * growth
     noise = _noise(memory, value, rough, allowance)
     usual = memory.recent if alone else predicted
     if abs(value - usual) < 0.5 * abs(memory.own - usual) and (abrupt or not alone):

@@ -63,7 +63,7 @@ def _whitening(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _fit(detector: str, rows: np.ndarray) -> Boundary:
     """Each method is imported when it is chosen, since importing takes longer than fitting."""
-    gamma = 0.5 / rows.shape[1]
+    gamma = 1 / rows.shape[1]
     module, function, options = {
         "quarter-sphere": (
             "quarter_sphere",

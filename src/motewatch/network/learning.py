@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from motewatch.boundary import Boundary
-from motewatch.network.codes import PASS
+from motewatch.network.codes import OFFSET, PASS
 from motewatch.network.engine import Engine
 from motewatch.network.joint import learn_joint
 from motewatch.network.links import learn_links
@@ -48,6 +48,8 @@ def learn(
     model = Model.blank(nodes, channels, clock, msgspec.structs.replace(settings, sensitivity=1.0))
     each_node(_learn_alone)
     cells = Engine(model).advance(sample).cells
+    if any(each_node(_give_up_holding, cells)):
+        cells = Engine(model).advance(sample).cells
     if settings.neighbours and len(nodes) > 1:
         neighbours, links = learn_links(sample, cells["flag"] == PASS, len(nodes), positions)
         unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
@@ -69,6 +71,17 @@ def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray)
         known = ~np.isnan(column)
         facts = model.settings.facts_of(name)
         learn_profile(profile, times[known], column[known], model.clock, facts)
+
+
+def _give_up_holding(
+    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
+) -> bool:
+    """A channel that is held a third of the time jumps by nature. Says whether there is one."""
+    profiles = model.profiles[node]
+    ordinary = (values >= profiles["low"]) & (values <= profiles["high"])
+    jumpy = 3 * ((cells["kind"] == OFFSET) & ordinary).sum(axis=0) > len(times)
+    profiles["hold"][jumpy] = np.inf
+    return bool(jumpy.any())
 
 
 def _learn_apart(

@@ -15,8 +15,8 @@ def nearest(points: np.ndarray, count: int) -> np.ndarray:
     total, random = len(points), np.random.default_rng(0)
     count = min(count, total - 1, _LEAF // 2 - 1)
     trees = 1 if total <= _LEAF else _TREES
-    found = np.empty((total, trees, count), np.int64)
-    distances = np.empty(found.shape)
+    found: np.ndarray = np.empty((total, trees, count), np.int64)
+    distances: np.ndarray = np.empty(found.shape)
     for tree in range(trees):
         for leaf in _leaves(points, np.arange(total), random):
             near = points[leaf] - points[leaf].mean(axis=0)

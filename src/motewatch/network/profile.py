@@ -26,6 +26,7 @@ from motewatch.network.tails import (
 
 ENOUGH = 24  # readings needed to judge a channel at all
 _WINDOW = 16  # readings over which roughness and slope are measured
+_MANY_DAYS = 10  # among which noise that comes most days cannot be a run of faults
 
 
 class _History(NamedTuple):
@@ -69,7 +70,9 @@ def learn_profile(
         profile["below"] = profile["above"] = profile["hold"] = profile["rough"] = math.inf
         profile["low"], profile["high"] = -math.inf, math.inf
         profile["step"] *= 10 if counter else 2
-        profile["period"] = 360.0 * angle
+        profile["period"], profile["knee"] = 360.0 * angle, math.inf
+    if counter and (stuck.any() or (differences(values)[1:] == 0).any()):
+        profile["run"] = math.inf  # what has idled may idle for any time
 
 
 def _is_angle(values: np.ndarray) -> bool:
@@ -82,31 +85,35 @@ def _is_angle(values: np.ndarray) -> bool:
 def _is_counter(values: np.ndarray) -> bool:
     moves = differences(values)
     rises, falls = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
-    return bool(rises >= 5 and rises > 30 * falls)
+    return bool(rises >= 5 and rises > 12 * falls)
 
 
 def _learn_limits(profile: Any, history: _History) -> None:
-    values, resting, intervals, days, _ = history
+    values, resting, intervals, days, daily = history
     signed, steady = differences(values), running_median(values)
-    moves = np.abs(signed)
-    # A channel that mostly rests is measured where it does not. Too little of that says nothing.
-    active = ~resting
-    if np.count_nonzero(active & (moves > 0)) < 3 and resting.any() and profile["centre"] == 0:
-        resolution = math.inf
+    moves, active = np.abs(signed), ~resting  # a channel that rests is measured where it does not
+    if profile["centre"] == 0 and resting.any() and np.count_nonzero(moves[active]) < 3:
+        resolution = math.inf  # a gauge that has been dry says nothing of rain
     else:
         resolution = quantiles(moves[moves > 0], 0.05)[0] or 0.01 * abs(profile["centre"])
+
     bends = np.minimum(moves, np.abs(differences(signed))) / np.sqrt(intervals)
     tamed = np.minimum(bends, quantiles(bends[active], 0.9)[0])
     usual = quantiles(running_mean(tamed, _WINDOW)[active], 0.7)[0]
     lower, upper = quantiles(values[active], 0.25, 0.75)
     spread = max((upper - lower) / 1.35, 1.5 * usual, resolution)
-    profile["rough"] = rough = max(2.5 * usual, 0.06 * spread, 4 * resolution)
+    roughness = running_mean(running_median(bends), _WINDOW)
+    most_days = habitual(roughness, days) if daily and len(days) >= _MANY_DAYS else 0
+    profile["rough"] = rough = max(2.5 * usual, 0.06 * spread, 4 * resolution, 1.3 * most_days)
 
-    noisy = running_mean(running_mean(running_median(bends), _WINDOW) > rough, _WINDOW) > 0
+    # An amount of something, which is often small, varies in proportion to its size.
+    least, knee = quantiles(values, 0.02)[0] + profile["centre"], upper + profile["centre"]
+    profile["knee"] = knee if 0 <= least < knee / 3 else math.inf
     lowest = min(lower - 4 * spread, -habitual(-steady, days) - spread)
-    highest = max(upper + 4 * spread, habitual(steady, days) + spread)
+    highest = max(upper + 4 * spread * _skew(profile), habitual(steady, days) + spread)
     near = ((values >= lowest) & (values <= highest)) | resting
-    good = near & ~noisy & (np.abs(values - steady) <= 8 * rough)
+    calm = running_mean(roughness > rough, _WINDOW) == 0
+    good = near & calm & (np.abs(values - steady) <= 8 * rough)
     if np.count_nonzero(good) < len(good) // 4:
         good[:] = True
 
@@ -116,22 +123,33 @@ def _learn_limits(profile: Any, history: _History) -> None:
     switch = max(lasting, quantiles(moves[differences(resting)], 0.9)[0])
     ordinary = tail_limit(moves[pairs & active & (intervals < 2)])
     profile["step"] = max(1.1 * ordinary, 1.5 * switch, 3 * resolution, 0.25 * spread)
+    _learn_holding(profile, history, good)
     _learn_levels(profile, history, good, 2 * resolution, 2 * switch)
+
+
+def _skew(profile: Any) -> float:
+    """How many times further than usual a channel may reach upwards."""
+    return 2 if profile["knee"] < math.inf else 1
+
+
+def _learn_holding(profile: Any, history: _History, good: np.ndarray) -> None:
+    """A jump is held if it is most of a day's swing, or all the range of a shorter history."""
+    low, lower, upper, high = quantiles(history.values[good], 0.002, 0.25, 0.75, 0.998)
+    profile["low"], profile["high"] = profile["centre"] + low, profile["centre"] + high
+    hold, profile["patience"] = high - low, 200
+    if history.daily:
+        gapped = np.where(good, history.values, np.nan)
+        swings = np.fmax.reduceat(gapped, history.days) - np.fmin.reduceat(gapped, history.days)
+        hold = 0.6 * max(median(swings[swings >= 0]), upper - lower)
+        # On a daily cycle, a true offset looks the more ordinary for less than half of each day.
+        profile["patience"] = max(DAY / 2 / profile["interval"], 6)
+    profile["hold"] = max(hold, 1.5 * profile["step"])
 
 
 def _learn_levels(
     profile: Any, history: _History, good: np.ndarray, least_margin: float, least_above: float
 ) -> None:
     values, band = history.values[good], BAND * profile["step"]
-    low, high = quantiles(values, 0.002, 0.998)
-    profile["low"], profile["high"] = profile["centre"] + low, profile["centre"] + high
-    hold = high - low
-    if history.daily:
-        gapped = np.where(good, history.values, np.nan)
-        swings = np.fmax.reduceat(gapped, history.days) - np.fmin.reduceat(gapped, history.days)
-        hold = 0.6 * median(swings[swings >= 0])
-    profile["hold"] = max(hold, 1.5 * profile["step"])
-
     levels = np.clip(running_mean(values, 24), values - band, values + band)
     lag = min(_WINDOW, len(levels) - 1)
     profile["rate"], fastest = quantiles(np.abs(levels[lag:] - levels[:-lag]) / lag, 0.8, 0.99)
@@ -140,9 +158,14 @@ def _learn_levels(
     lowest, highest = quantiles(levels, 0.01, 0.99)
     lowest, highest = min(lowest, 0), max(highest, 0)
     width = highest - lowest
-    margin = max(1.05 * width, least_margin)
-    profile["below"] = max(margin - lowest, -low if history.resting.any() else 0)
-    profile["above"] = max(margin + highest, tail_limit(levels[levels > 0]), least_above)
+    # The fewer days seen, the more of the range is still unknown.
+    unseen = min(0.4 + 2 / len(history.days), 1.05) if history.daily else 1.05
+    margin = max(unseen * width, least_margin)
+    least_below = profile["centre"] - profile["low"] if history.resting.any() else 0
+    profile["below"] = max(margin - lowest, tail_limit(-levels[levels < 0]), least_below)
+    profile["above"] = max(
+        _skew(profile) * margin + highest, tail_limit(levels[levels > 0]), least_above
+    )
     if history.daily:
         profile["pace"] = width * profile["interval"] / (7 * DAY)
     else:  # a short history that wandered will go on wandering

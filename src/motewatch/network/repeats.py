@@ -27,5 +27,6 @@ def learn_repeats(profile: Any, values: np.ndarray, days: np.ndarray) -> tuple[n
         profile[name] = end if is_rest else math.nan
         rests |= there & is_rest
     length_at = np.where(rests, 0, lengths).repeat(lengths)
-    profile["run"] = max(8, 5 * quantiles(lengths[~rests], 0.9)[0], 4 * habitual(length_at, days))
+    common, rare = quantiles(lengths[~rests], 0.9, 0.998 if len(lengths) > 2500 else 0.9)
+    profile["run"] = max(8, 5 * common, 3 * rare, 4 * habitual(length_at, days))
     return length_at > profile["run"], rests.repeat(lengths)

@@ -30,7 +30,8 @@ def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
         return RUN.to_frame()
     cells, series = verdicts.cells[rows, channels], verdicts.series
     times = series.time[rows]
-    columns = {"node": series.node[rows], "channel": channels, "start": times, "end": times}
+    columns = {"node": series.node[rows], "channel": channels, "end": times}
+    columns |= {"start": cells["since"]}  # so a gap in a fault does not cut it in two
     columns |= {"readings": np.ones(len(rows)), "failed": cells["flag"] == FAIL}
     columns |= {kind: cells["kind"] == code for code, kind in enumerate(KINDS) if kind}
     columns |= {"score": cells["score"], "value": series.values[rows, channels]}
@@ -62,7 +63,7 @@ def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.Dat
 
 def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     """Join the runs of a node's channel that are less than `PATIENCE` intervals apart."""
-    runs = runs.sort("node", "channel", "start", maintain_order=True)
+    runs = runs.sort("node", "channel", "start", "end", maintain_order=True)
     patience = pl.Series(PATIENCE * model.intervals[runs["node"].to_numpy()])
     same = (pl.col("node").diff() == 0) & (pl.col("channel").diff() == 0)
     goes_on = same & (pl.col("start") - pl.col("end").shift() <= patience)

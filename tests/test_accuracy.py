@@ -1,0 +1,41 @@
+"""The published accuracy, at default settings. `python -m benchmarks.accuracy` prints it."""
+
+import pytest
+
+from benchmarks import accuracy
+
+
+@pytest.mark.parametrize(("name", "target"), accuracy.F1_TARGETS.items())
+def test_labelled_collections(data, name, target):
+    assert accuracy.collection(name).f1 >= target
+
+
+@pytest.mark.parametrize("name", ["Intel clean", "St-Bernard clean"])
+def test_clean_collections(data, name):
+    assert accuracy.collection(name).false_alarm_rate <= 0.005
+
+
+def test_raw_intel_lab_files(data):
+    raw = accuracy.raw_intel()
+    assert (raw.rows, raw.nodes) == (422_292, 9)
+    assert raw.impossible_flagged >= 0.97
+    assert raw.early_flagged <= 0.02
+
+
+def test_skab(data):
+    counts = accuracy.skab()
+    assert counts.f1 >= 0.80
+    assert counts.false_alarm_rate <= 0.135
+
+
+@pytest.mark.parametrize("positions", [False, True])
+@pytest.mark.parametrize("nodes", [10, 4, 1])
+def test_a_rise_is_an_event_if_shared_and_a_fault_if_not(data, nodes, positions):
+    event, fault = accuracy.rise(nodes, positions)
+    assert (event if nodes > 1 else fault) >= 0.9
+
+
+def test_kind_and_channel_of_simulated_faults():
+    diagnoses = accuracy.diagnoses()
+    assert min(diagnoses.right, diagnoses.faults_found, diagnoses.events_found) >= 0.9
+    assert diagnoses.false_incidents <= 0.05 * diagnoses.incidents
