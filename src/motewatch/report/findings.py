@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from motewatch.network.model import Model
 from motewatch.network.model_file import model_to_bytes
+from motewatch.report.attention import Standing, ranking
 from motewatch.report.digest import Digest
 from motewatch.report.page import render
 from motewatch.tables.readings import Readings
@@ -38,6 +40,16 @@ class Findings:
     source: Readings
     positions: pl.DataFrame | None = None
     command: Sequence[str] = ()
+
+    @cached_property
+    def ranking(self) -> list[Standing]:
+        """The nodes that have readings, those in most need of attention first."""
+        return ranking(self.model, self.digest, self.incidents)
+
+    @property
+    def zoned(self) -> bool:
+        """Whether times are in UTC, and not on the log's own clock."""
+        return bool(getattr(self.source.table["time"].dtype, "time_zone", None))
 
     def html(self) -> bytes:
         """The report."""

@@ -1,13 +1,46 @@
-"""The page."""
+"""The page: markup, style, scripts and data in one file."""
 
-from html import escape
+import base64
+import hashlib
+from pathlib import Path, PurePath
+from string import Template
 from typing import TYPE_CHECKING
+
+from motewatch.report import summary
+from motewatch.report.payload import payload
+from motewatch.report.provenance import account
+from motewatch.report.words import joined, several
 
 if TYPE_CHECKING:
     from motewatch.report.findings import Findings
 
+_WEB = Path(__file__).with_name("web")
+# They share one scope, in this order.
+_SCRIPTS = ("dom", "format", "data", "drawing", "chart", "maps", "nodes", "incidents", "main")
+
 
 def render(findings: "Findings") -> bytes:
-    """One file that needs no other."""
-    items = "".join(f"<li>{escape(text)}</li>" for text in findings.incidents["explanation"])
-    return f"<!doctype html><meta charset=utf-8><title>motewatch</title><ol>{items}</ol>".encode()
+    """One file, whose policy lets it load nothing and run no script but its own."""
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    need, headline = summary.headline(findings)
+    texts = {
+        "need": need,
+        "headline": headline,
+        "subject": several((PurePath(file).name for file in findings.source.files), 1),
+        "scope": summary.scope(findings),
+        "sentences": summary.sentences(findings),
+        "tiles": summary.tiles(findings),
+        "account": account(findings),
+    }
+    page = Template(_asset("page.html")).substitute(
+        {name: joined([text]) for name, text in texts.items()},
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    before, _, after = page.encode(errors="replace").rpartition(b"<!--data-->")
+    return b"".join([before, payload(findings), after])
+
+
+def _asset(name: str) -> str:
+    return (_WEB / name).read_text("utf-8")

@@ -11,6 +11,10 @@ from motewatch.numerics.jit import compiled, inlined
 # What is shown of a value, from the least to the most telling.
 STATES = ("missing", "not evaluated", "pass", "event", "suspect", "fail")
 MISSING, NOT_EVALUATED, PASS, EVENT, SUSPECT, FAIL = range(len(STATES))
+_BY_VERDICT = np.full((codes.MISSING + 1, len(codes.KINDS)), MISSING, np.int8)  # by flag and kind
+_BY_VERDICT[codes.NOT_EVALUATED], _BY_VERDICT[codes.PASS] = NOT_EVALUATED, PASS
+_BY_VERDICT[codes.SUSPECT], _BY_VERDICT[codes.FAIL] = SUSPECT, FAIL
+_BY_VERDICT[codes.SUSPECT, codes.EVENT] = EVENT
 
 # A kept reading of one channel. `series` is node × channels + channel.
 POINT = np.dtype(
@@ -57,15 +61,14 @@ def thin(verdicts: Verdicts, windows: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return points[: counts.sum()], counts
 
 
+def states_of(points: np.ndarray) -> np.ndarray:
+    """Each point's place in `STATES`."""
+    return _BY_VERDICT[points["flag"], points["kind"]]
+
+
 @inlined
 def _state(verdict: Any) -> int:
-    if verdict.flag == codes.PASS:
-        return PASS
-    if verdict.flag == codes.SUSPECT:
-        return EVENT if verdict.kind == codes.EVENT else SUSPECT
-    if verdict.flag == codes.FAIL:
-        return FAIL
-    return MISSING if verdict.flag == codes.MISSING else NOT_EVALUATED
+    return _BY_VERDICT[verdict.flag, verdict.kind]
 
 
 @compiled

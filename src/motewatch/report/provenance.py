@@ -1,0 +1,118 @@
+"""What was read, skipped and assumed, and how to repeat the run."""
+
+import math
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from motewatch.network.settings import ChannelFacts
+from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
+from motewatch.report.words import Html, count, joined, several, table, tag
+
+if TYPE_CHECKING:
+    from motewatch.report.findings import Findings
+
+_LISTED = 50  # files, findings and skipped lines
+
+
+def scan_command(source: Any, **options: Any) -> tuple[str, ...]:
+    """The command that does what `scan(source, **options)` does, with the paths as they were given.
+
+    It is empty if an argument, such as a frame, cannot be put into words.
+    """
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    if not isinstance(paths, list | tuple) or not all(map(_is_word, paths)):
+        return ()
+    words = ["motewatch", "scan"]
+    words += [f"./{p}" if str(p).startswith("-") and str(p) != "-" else str(p) for p in paths]
+    for name, value in options.items():
+        option = f"--{name.replace('_', '-')}"
+        if name == "neighbours":
+            words += ["--no-neighbours"] if value is False else []
+        elif isinstance(value, bool) or value is None:
+            words += [option] if value else []
+        elif _is_word(value):
+            words += [option, str(value)]
+        elif isinstance(value, list | tuple) and not any("," in str(part) for part in value):
+            words += [option, ",".join(map(str, value))]
+        else:
+            return ()
+    return (*words, "--out", "results")
+
+
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str | int | float | os.PathLike)
+
+
+def account(findings: "Findings") -> Html:
+    """The cards of the report's last section."""
+    cards = {"What was read": _read(findings), "How it was judged": _judged(findings)}
+    return joined(tag("div", tag("h3", name), *card, style="card") for name, card in cards.items())
+
+
+def _read(findings: "Findings") -> Iterator[Html]:
+    source = findings.source
+    if source.files:
+        yield tag("p", f"{count(len(source.files), 'file')}: {several(source.files, _LISTED)}")
+    if source.findings:
+        understood = [
+            (f.topic.capitalize(), joined([f.understood, tag("small", f.why)]), _code(f.option))
+            for f in source.findings[:_LISTED]
+        ]
+        yield table(("Topic", "Understood or assumed", "To change it"), understood, "understood")
+        yield from _more(len(source.findings) - _LISTED)
+    if not source.skipped_lines + source.unread_cells:
+        yield tag("p", "Nothing was skipped.")
+        return
+    lines, cells = count(source.skipped_lines, "line"), count(source.unread_cells, "cell")
+    rows = [(f"{s.file}:{s.line}", s.reason, _code(s.text[:80])) for s in source.skipped[:_LISTED]]
+    yield tag(
+        "details",
+        tag("summary", f"Skipped: {lines} with no reading, and {cells} with no number"),
+        table(("Where", "Why", "Text"), rows),
+        *_more(source.skipped_lines + source.unread_cells - len(rows)),
+    )
+
+
+def _judged(findings: "Findings") -> Iterator[Html]:
+    model, units, settings = findings.model, findings.source.units, findings.model.settings
+    company = "with its neighbours" if (model.neighbours >= 0).any() else "alone"
+    yield tag(
+        "p",
+        f"Each node was judged {company}, at sensitivity {settings.sensitivity:g}, "
+        f"with the detector “{settings.detector}”.",
+        *_facts(settings.facts),
+    )
+    totals = findings.digest.by_channel.sum(axis=0).tolist()
+    columns = (PASS,), (SUSPECT, EVENT), (FAIL,), (NOT_EVALUATED,), (MISSING,)
+    rows: Iterable[tuple[str, ...]] = (
+        (
+            f"{name} ({units[name]})" if name in units else name,
+            *(f"{sum(states[state] for state in column):,}" for column in columns),
+        )
+        for name, states in zip(model.channels, totals, strict=True)
+    )
+    yield table(("Channel", "Pass", "Suspect", "Fail", "Not judged", "Missing"), rows, "counts")
+    if findings.command:
+        yield tag("p", "To repeat this run, from the same folder:")
+        yield tag("pre", shlex.join(findings.command))
+
+
+def _facts(known: Mapping[str, ChannelFacts]) -> Iterator[str]:
+    for channel, facts in known.items():
+        said = [f"at least {facts.min:g}"] if math.isfinite(facts.min) else []
+        said += [f"at most {facts.max:g}"] if math.isfinite(facts.max) else []
+        for name, given in ("an angle", facts.angle), ("a counter", facts.counter):
+            said += [] if given is None else [name if given else f"not {name}"]
+        if said:
+            yield f" It was given that {channel} is {several(said)}."
+
+
+def _code(text: str) -> Html:
+    return tag("code", text) if text else Html()
+
+
+def _more(number: int) -> Iterator[Html]:
+    if number > 0:
+        yield tag("p", f"There are {number:,} more: see ", _code("motewatch inspect"), ".")

@@ -1,0 +1,6 @@
+if (log.ranking.length) {
+  document.body.classList.add("ready");
+  startNodes();
+  startIncidents();
+  addEventListener("scroll", hideTip);
+}

@@ -1,0 +1,53 @@
+"""Numbers and lists in plain words, and HTML in which text stays text."""
+
+from collections.abc import Iterable
+from html import escape
+
+import numpy as np
+
+
+class Html(str):
+    """Markup. Any other string that goes into a `tag` is escaped."""
+
+
+def tag(name: str, *children: object, style: str = "") -> Html:
+    """An element of class `style`."""
+    opening = f'{name} class="{style}"' if style else name
+    return Html(f"<{opening}>{joined(children)}</{name}>")
+
+
+def joined(children: Iterable[object]) -> Html:
+    return Html("".join(c if isinstance(c, Html) else escape(str(c)) for c in children))
+
+
+def table(heads: Iterable[str], rows: Iterable[Iterable[object]], style: str = "") -> Html:
+    head = tag("thead", tag("tr", *(tag("th", head) for head in heads)))
+    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
+    return tag("div", tag("table", head, body, style=style), style="scroll")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(part: int, whole: int) -> str:
+    """Never 0% for some, nor 100% for nearly all."""
+    if part in (0, whole):
+        return "100%" if part else "0%"
+    share = 100 * part / whole
+    return "<0.1%" if share < 0.1 else ">99.9%" if share > 99.9 else f"{share:.1f}%"
+
+
+def several(names: Iterable[str], most: int = 3) -> str:
+    """The distinct names, as in "a, b, c and 4 more"."""
+    shown = list(dict.fromkeys(names))
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+
+
+def period(start: int, end: int, clock: bool, zoned: bool) -> str:
+    if not clock:
+        return f"readings {start:,} to {end:,}"
+    ends = np.array([start, end], "datetime64[us]").astype("datetime64[m]").astype(str)
+    return " to ".join(ends).replace("T", " ") + (" UTC" if zoned else "")
