@@ -171,6 +171,29 @@ def test_a_fault_that_lasts_for_days_stays_flagged(fault, start, nodes):
     assert result.incidents["kind"].to_list() == [fault.split()[0]]
 
 
+@pytest.mark.parametrize("fault", ["offset", "stuck"])
+def test_faults_that_come_most_days_are_not_taken_for_a_habit(fault):
+    columns, faulty = [daily(seed=seed) for seed in range(5)], np.zeros(14 * DAY, bool)
+    for start in np.arange(11) * 350 + 100:
+        faulty[start : start + 70] = True
+        columns[0][start : start + 70] = FAULTS[fault](columns[0][start : start + 70])
+    flags = flagged(scan(network(columns)))
+    assert flags[: 14 * DAY][faulty].mean() > 0.8
+    assert flags.sum() - flags[: 14 * DAY][faulty].sum() < 15
+
+
+def test_a_sun_patch_at_the_same_hour_each_day_is_a_habit():
+    columns = [daily(seed=seed) for seed in range(5)]
+    columns[0] += 4 * np.exp(-(((np.arange(14 * DAY) % DAY - 100) / 8) ** 2))
+    assert not flagged(scan(network(columns))).any()
+
+
+def test_a_jump_back_to_normal_is_not_held():
+    values = daily(swing=1)
+    values[2000:2200] -= np.linspace(0, 4, 200)
+    assert flagged(scan(log(values)))[2200:].sum() <= 1
+
+
 @pytest.mark.parametrize("nodes", [1, 5])
 def test_a_change_of_season_is_followed(nodes):
     season = np.linspace(0, 25, 120 * DAY)

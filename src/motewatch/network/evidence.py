@@ -14,7 +14,7 @@ SMOOTHING = 1 / 12  # weight of a new reading in the smoothed values
 BAND = 0.6  # a smoothed value stays within this share of the step limit from the reading
 RELEASE = 0.9  # a limit shrinks to this share while it is exceeded, so that flags do not flicker
 SETTLED = 0.15  # a disturbance is over when this share of it is left
-NOISE_ON, NOISE_OFF = 5.0, 3.0  # rough readings that begin noise, and quiet ones that end it
+NOISE_ON, NOISE_OFF = 6.0, 3.0  # rough readings that begin noise, and quiet ones that end it
 
 
 @inlined

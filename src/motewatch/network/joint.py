@@ -9,7 +9,8 @@ import numpy as np
 
 from motewatch.boundary import Boundary, KernelSum
 from motewatch.boundary.layers import Linear
-from motewatch.network.tails import habitual, quantiles
+from motewatch.network.days import Days
+from motewatch.network.tails import quantiles
 
 MANY_CHANNELS = 16  # above this, "auto" picks the deep belief network
 FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
@@ -18,7 +19,7 @@ _CENTRES = 16
 _ROWS, _DEEP_ROWS = 256, 1024  # healthy rows that a boundary is fitted to
 
 
-def learn_joint(limits: Any, rows: np.ndarray, days: np.ndarray, detector: str) -> Boundary:
+def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Boundary:
     """Fit a boundary to a node's healthy rows, and fill the JOINT record `limits`."""
     if detector == "auto":
         detector = "deep" if rows.shape[1] > MANY_CHANNELS else "quarter-sphere"
@@ -40,7 +41,7 @@ def learn_joint(limits: Any, rows: np.ndarray, days: np.ndarray, detector: str) 
         depths = distances
     typical, high = quantiles(depths, 0.5, 0.9)
     limits["typical"] = typical
-    limits["limit"] = max(6 * (high - typical), 2 * (habitual(depths, days) - typical)) or math.inf
+    limits["limit"] = max(6 * (high - typical), 2 * (days.habitual(depths) - typical)) or math.inf
     return boundary
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from motewatch.boundary import Boundary
 from motewatch.network.codes import OFFSET, PASS
+from motewatch.network.days import Days
 from motewatch.network.engine import Engine
 from motewatch.network.joint import learn_joint
 from motewatch.network.links import learn_links
@@ -17,7 +18,7 @@ from motewatch.network.model import Model
 from motewatch.network.profile import ENOUGH, learn_profile
 from motewatch.network.series import Series
 from motewatch.network.settings import Settings
-from motewatch.network.tails import day_starts, habitual, median, quantiles, running_mean
+from motewatch.network.tails import median, quantiles, running_mean
 from motewatch.training.radius import squared_radius
 
 Learnt = TypeVar("Learnt")
@@ -65,7 +66,7 @@ def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray)
     gaps = np.diff(times)
     model.intervals[node] = interval = median(gaps[gaps > 0])
     if len(times) >= ENOUGH and interval:
-        usual_gap = habitual(gaps, day_starts(times[1:], model.clock))
+        usual_gap = Days(times[1:], model.clock).often(gaps)
         model.silences[node] = max(_SILENT * interval, 6 * usual_gap)
     for name, profile, column in zip(model.channels, model.profiles[node], values.T, strict=True):
         known = ~np.isnan(column)
@@ -92,10 +93,10 @@ def _learn_apart(
     for profile, sizes in zip(model.profiles[node], residuals.T, strict=True):
         predicted = sizes > 0
         if np.count_nonzero(predicted) >= ENOUGH:
-            sizes, days = sizes[predicted], day_starts(times[predicted], model.clock)
-            most_days = habitual(running_mean(sizes, 8), days)
+            sizes, days = sizes[predicted], Days(times[predicted], model.clock)
+            most_days = days.habitual(running_mean(sizes, 8))
             profile["apart"] = max(
-                6 * quantiles(sizes, 0.6)[0], 2 * most_days, 0.7 * profile["step"]
+                6 * quantiles(sizes, 0.6)[0], 2 * most_days, 0.4 * profile["step"]
             )
 
 
@@ -121,7 +122,7 @@ def _learn_together(
     if np.count_nonzero(joined) < 2:
         return None
     profiles["joined"] = joined
-    days = day_starts(times[healthy], model.clock)
+    days = Days(times[healthy], model.clock)
     return learn_joint(
         model.joints[node], values[healthy][:, joined], days, model.settings.detector
     )

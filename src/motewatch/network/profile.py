@@ -9,14 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from motewatch.network.days import DAY, Days
 from motewatch.network.evidence import BAND
 from motewatch.network.repeats import learn_repeats
 from motewatch.network.settings import ChannelFacts
 from motewatch.network.tails import (
-    DAY,
-    day_starts,
     differences,
-    habitual,
     median,
     quantiles,
     running_mean,
@@ -33,7 +31,7 @@ class _History(NamedTuple):
     values: np.ndarray  # centred on their median
     resting: np.ndarray
     intervals: np.ndarray  # since the reading before; at least 1
-    days: np.ndarray
+    days: Days
     daily: bool  # whether it is long enough to show the daily cycle
 
 
@@ -51,7 +49,7 @@ def learn_profile(
     profile["least"], profile["most"] = facts.min, facts.max
     profile["apart"], profile["radius"] = math.inf, 1.0
 
-    stuck, resting = learn_repeats(profile, values, day_starts(times, clock))
+    stuck, resting = learn_repeats(profile, values, Days(times, clock))
     if np.count_nonzero(~stuck) >= ENOUGH:
         times, values, resting = times[~stuck], values[~stuck], resting[~stuck]
     angle = _is_angle(values) if facts.angle is None else facts.angle
@@ -61,9 +59,7 @@ def learn_profile(
     profile["centre"] = median(values)
     intervals = np.maximum(differences(times) / interval, 1)
     daily = clock and times[-1] - times[0] > 2 * DAY
-    history = _History(
-        values - profile["centre"], resting, intervals, day_starts(times, clock), daily
-    )
+    history = _History(values - profile["centre"], resting, intervals, Days(times, clock), daily)
     _learn_limits(profile, history)
 
     if angle or counter:  # their level may be anything, and they may wander at any speed
@@ -103,14 +99,14 @@ def _learn_limits(profile: Any, history: _History) -> None:
     lower, upper = quantiles(values[active], 0.25, 0.75)
     spread = max((upper - lower) / 1.35, 1.5 * usual, resolution)
     roughness = running_mean(running_median(bends), _WINDOW)
-    most_days = habitual(roughness, days) if daily and len(days) >= _MANY_DAYS else 0
+    most_days = days.often(roughness) if daily and len(days.starts) >= _MANY_DAYS else 0
     profile["rough"] = rough = max(2.5 * usual, 0.06 * spread, 4 * resolution, 1.3 * most_days)
 
     # An amount of something, which is often small, varies in proportion to its size.
     least, knee = quantiles(values, 0.02)[0] + profile["centre"], upper + profile["centre"]
     profile["knee"] = knee if 0 <= least < knee / 3 else math.inf
-    lowest = min(lower - 4 * spread, -habitual(-steady, days) - spread)
-    highest = max(upper + 4 * spread * _skew(profile), habitual(steady, days) + spread)
+    lowest = min(lower - 4 * spread, -days.habitual(-steady) - spread)
+    highest = max(upper + 4 * spread * _skew(profile), days.habitual(steady) + spread)
     near = ((values >= lowest) & (values <= highest)) | resting
     calm = running_mean(roughness > rough, _WINDOW) == 0
     good = near & calm & (np.abs(values - steady) <= 8 * rough)
@@ -119,7 +115,7 @@ def _learn_limits(profile: Any, history: _History) -> None:
 
     # Lasting jumps that come most days, or that leave a rest, are switches, such as lights.
     pairs = good & ~differences(good)
-    lasting = habitual(np.where(pairs, np.abs(differences(steady)), 0), days)
+    lasting = days.habitual(np.where(pairs, np.abs(differences(steady)), 0))
     switch = max(lasting, quantiles(moves[differences(resting)], 0.9)[0])
     ordinary = tail_limit(moves[pairs & active & (intervals < 2)])
     profile["step"] = max(1.1 * ordinary, 1.5 * switch, 3 * resolution, 0.25 * spread)
@@ -139,7 +135,9 @@ def _learn_holding(profile: Any, history: _History, good: np.ndarray) -> None:
     hold, profile["patience"] = high - low, 200
     if history.daily:
         gapped = np.where(good, history.values, np.nan)
-        swings = np.fmax.reduceat(gapped, history.days) - np.fmin.reduceat(gapped, history.days)
+        swings = np.fmax.reduceat(gapped, history.days.starts) - np.fmin.reduceat(
+            gapped, history.days.starts
+        )
         hold = 0.6 * max(median(swings[swings >= 0]), upper - lower)
         # On a daily cycle, a true offset looks the more ordinary for less than half of each day.
         profile["patience"] = max(DAY / 2 / profile["interval"], 6)
@@ -159,7 +157,7 @@ def _learn_levels(
     lowest, highest = min(lowest, 0), max(highest, 0)
     width = highest - lowest
     # The fewer days seen, the more of the range is still unknown.
-    unseen = min(0.4 + 2 / len(history.days), 1.05) if history.daily else 1.05
+    unseen = min(0.4 + 2 / len(history.days.starts), 1.05) if history.daily else 1.05
     margin = max(unseen * width, least_margin)
     least_below = profile["centre"] - profile["low"] if history.resting.any() else 0
     profile["below"] = max(margin - lowest, tail_limit(-levels[levels < 0]), least_below)

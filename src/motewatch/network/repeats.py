@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.network.tails import differences, habitual, quantiles
+from motewatch.network.days import Days
+from motewatch.network.tails import differences, quantiles
 
 
-def learn_repeats(profile: Any, values: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, ...]:
+def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndarray, ...]:
     """Set `run` and the rests of a PROFILE record. Returns which readings stick, and rest."""
     changed = differences(values) != 0
     changed[0] = True
@@ -28,5 +29,5 @@ def learn_repeats(profile: Any, values: np.ndarray, days: np.ndarray) -> tuple[n
         rests |= there & is_rest
     length_at = np.where(rests, 0, lengths).repeat(lengths)
     common, rare = quantiles(lengths[~rests], 0.9, 0.998 if len(lengths) > 2500 else 0.9)
-    profile["run"] = max(8, 5 * common, 3 * rare, 4 * habitual(length_at, days))
+    profile["run"] = max(8, 5 * common, 3 * rare, 4 * days.habitual(length_at))
     return length_at > profile["run"], rests.repeat(lengths)

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-DAY = 86_400_000_000  # microseconds
-_READINGS_A_DAY = 2000  # taken for a day where a log has no clock
-
 
 def quantiles(values: np.ndarray, *shares: float) -> list[float]:
     """Order statistics; zeros if there are no values. Far quicker than `np.quantile`."""
@@ -25,14 +22,6 @@ def tail_limit(sizes: np.ndarray) -> float:
     """
     common, rare = quantiles(sizes, 0.9, 0.99)
     return rare * min(max(rare / common, 1.5), 2.5) ** 1.5 if common else 4 * rare
-
-
-def habitual(sizes: np.ndarray, days: np.ndarray) -> float:
-    """The size reached on two days in three. What happens most days is no fault.
-
-    `days` holds the index at which each day starts.
-    """
-    return quantiles(np.maximum.reduceat(sizes, days), 0.3)[0]
 
 
 def running_median(values: np.ndarray) -> np.ndarray:
@@ -57,11 +46,3 @@ def differences(values: np.ndarray) -> np.ndarray:
     changes = np.zeros_like(values)
     (np.not_equal if values.dtype == bool else np.subtract)(values[1:], values[:-1], changes[1:])
     return changes
-
-
-def day_starts(times: np.ndarray, clock: bool) -> np.ndarray:
-    """The index at which each day starts. Few days, or few readings a day, are cut evenly."""
-    days = (times - times[0]) // DAY if clock else np.arange(len(times)) // _READINGS_A_DAY
-    starts = np.append(0, np.flatnonzero(differences(days)))
-    parts = max(min(max(len(starts), 3), len(times) // 8), 1)
-    return starts if parts == len(starts) else np.arange(parts) * len(times) // parts
