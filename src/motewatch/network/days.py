@@ -48,4 +48,4 @@ class Days:
         seen = np.bincount(self._slot, minlength=_SLOTS)
         table.sort()
         by_slot = table[np.arange(_SLOTS), np.maximum(seen - 1, 0) // 3]
-        return float(by_slot.max(where=seen >= 3, initial=self.often(sizes, 0.93)))
+        return float(by_slot.max(where=seen >= 3, initial=self.often(sizes, 0.97)))

@@ -109,6 +109,13 @@ def _jumps(profile: Any, memory: Any, time: int, value: float, abrupt: bool, ste
 
 
 @inlined
+def _usual(profile: Any, memory: Any) -> float:
+    """Where a recovery would lead: to the last healthy values, unless they had strayed far."""
+    centre = profile.centre + memory.season
+    return centre if abs(memory.own - centre) > 1.5 * profile.hold else memory.recent
+
+
+@inlined
 def _smooth(smoothed: float, value: float, band: float, abrupt: bool, usual: float) -> float:
     """Averages small noise away, yet follows at once what is not noise."""
     guess = usual if abrupt else smoothed + SMOOTHING * (value - smoothed)
@@ -189,7 +196,7 @@ def judge(
 
     rough = profile.rough * math.sqrt(1 + widening / profile.step) * growth
     noise = _noise(memory, value, rough, allowance)
-    usual = memory.recent if alone else predicted
+    usual = _usual(profile, memory) if alone else predicted
     if abs(value - usual) < 0.5 * abs(memory.own - usual) and (abrupt or not alone):
         memory.own, memory.peak, jumps = value, 0.0, 0.0  # a move back to the usual is a recovery
     else:

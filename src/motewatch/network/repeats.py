@@ -28,6 +28,12 @@ def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndar
         profile[name] = end if is_rest else math.nan
         rests |= there & is_rest
     length_at = np.where(rests, 0, lengths).repeat(lengths)
-    common, rare = quantiles(lengths[~rests], 0.9, 0.998 if len(lengths) > 2500 else 0.9)
-    profile["run"] = max(8, 5 * common, 3 * rare, 4 * days.habitual(length_at))
+    common, uncommon, rare = quantiles(lengths[~rests], 0.9, 0.99, 0.998)
+    # The longest runs count if there are many runs, and only as far as the tail leads up to them.
+    rare = min(rare, 3 * uncommon) if len(lengths) > 2500 else 0
+    # A channel that spends a third of its time in long runs need not keep hours for them.
+    daily = days.often(length_at)
+    if 3 * np.count_nonzero(length_at > daily / 4) < len(values):
+        daily = days.habitual(length_at)
+    profile["run"] = max(8, 5 * common, 3 * rare, 4 * daily)
     return length_at > profile["run"], rests.repeat(lengths)
