@@ -1,21 +1,29 @@
 """What a scan gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from motewatch.errors import InputError
 from motewatch.network.codes import MISSING, NOT_EVALUATED
 from motewatch.network.engine import Verdicts
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model import Model
+from motewatch.report import notebook
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings, checked_outputs
+from motewatch.tables.names import some
 from motewatch.tables.readings import Readings
 from motewatch.tables.verdicts import blanked, qc_columns, to_series
 from motewatch.tables.write import write_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +88,18 @@ class Result:
         digest = Digest.of(model, span, Verdicts(series, self.cells), self.runs)
         return Findings(model, digest, self.incidents, self.source, self.positions, self.command)
 
+    def plot_node(self, node: str, channels: Sequence[str] | None = None) -> "Figure":
+        """A Matplotlib figure of a node's channels over time, by default its first eight."""
+        from motewatch.report.plots import plot_node
+
+        return plot_node(self.model, self._verdicts_of(node), channels)
+
+    def plot_boundary(self, node: str, channels: Sequence[str] | None = None) -> "Figure":
+        """A Matplotlib figure of a node's joint boundary, in the plane of two channels."""
+        from motewatch.report.plots import plot_boundary
+
+        return plot_boundary(self.model, self._verdicts_of(node), channels)
+
     def write(self, out: str | Path, format: str = "csv", clean: bool = False) -> list[Path]:
         """Write the readings, incidents, model and report into a folder, and return their paths."""
         tables = {f"readings.{format}": self.readings}
@@ -89,3 +109,18 @@ class Result:
             write_table(table, Path(out, name))
         self.findings.write(out)
         return paths
+
+    def __repr__(self) -> str:
+        return f"<Result. {notebook.as_text(self.findings)}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.as_html(self.findings)
+
+    def _verdicts_of(self, node: str) -> Verdicts:
+        table = self.source.table
+        rows = (table["node"] == str(node)).arg_true().to_numpy()
+        if not len(rows):
+            nodes = some(table["node"].unique().sort().to_list())
+            raise InputError(f"no node {node!r}: there are {nodes}")
+        series = to_series(table[rows], self.model.nodes, self.model.channels).sorted()
+        return Verdicts(series, self.cells[rows[series.ticket]])

@@ -15,7 +15,9 @@ from motewatch.report.thinning import FAIL, PASS
 from motewatch.report.words import count, percent, several
 
 NEEDS = ("visit", "watch", "unjudged", "healthy")
-_OFTEN = 0.05  # a node with this share of failed readings needs a visit, though it is well now
+_OFTEN = (
+    0.05  # a node with more than this share of failed readings needs a visit, though it is well now
+)
 
 
 class Standing(NamedTuple):
@@ -36,7 +38,7 @@ class _Trouble(NamedTuple):
 
 
 def ranking(model: Model, digest: Digest, incidents: pl.DataFrame) -> list[Standing]:
-    """The nodes that have readings, those in most need of attention first."""
+    """The nodes that have readings or incidents, those in most need of attention first."""
     troubles: list[list[_Trouble]] = [[] for _ in model.nodes]
     listed = incidents.filter(pl.col("kind") != "event").select(
         "nodes", pl.col("end").to_physical(), "kind", "channel", pl.col("severity") != "low"
@@ -47,14 +49,17 @@ def ranking(model: Model, digest: Digest, incidents: pl.DataFrame) -> list[Stand
 
     ranked = []
     states = digest.by_time.sum(axis=1, dtype=np.int64).tolist()
-    for row in np.flatnonzero(digest.latest != NEVER).tolist():
+    present = digest.latest != NEVER
+    present[[model.index[node] for node in set().union(*incidents["nodes"].to_list())]] = True
+    for row in np.flatnonzero(present).tolist():
         readings, failed = sum(states[row]), states[row][FAIL]
         now = _at_the_end(model, digest, row, troubles[row])
         serious = sum(trouble.serious for trouble in troubles[row])
-        reasons = [*now, *_history(troubles[row])]
-        if now or (serious and failed >= _OFTEN * readings):
-            need = "visit"
-            reasons += [f"{percent(failed, readings)} of its readings failed"] if failed else []
+        reasons = _history(troubles[row], bool(serious))
+        often = serious and failed > _OFTEN * readings
+        if now or often:
+            share = [f"{percent(failed, readings)} of its readings failed"] if often else []
+            need, reasons = "visit", [*now, *share, *reasons][:2]
         elif serious:
             need = "watch"
         elif any(states[row][PASS:]):
@@ -62,13 +67,17 @@ def ranking(model: Model, digest: Digest, incidents: pl.DataFrame) -> list[Stand
         else:
             need, reasons = "unjudged", ["too few values to learn from"]
         standing = Standing(row, need, "; ".join(reasons), readings, failed)
-        ranked.append(((NEEDS.index(need), not now, -failed / readings, -serious), standing))
+        ranked.append(
+            ((NEEDS.index(need), not now, -failed / max(readings, 1), -serious), standing)
+        )
     return [standing for _, standing in sorted(ranked)]
 
 
 def _at_the_end(model: Model, digest: Digest, row: int, troubles: list[_Trouble]) -> list[str]:
     """What is still wrong when the log ends."""
     latest = int(digest.latest[row])
+    if latest == NEVER:
+        return ["silent throughout"]
     if digest.grid.end - latest > model.silences[row]:
         return [f"silent for the last {duration(digest.grid.end - latest, model.clock)}"]
     lately = latest - PATIENCE * model.intervals[row]
@@ -76,11 +85,14 @@ def _at_the_end(model: Model, digest: Digest, row: int, troubles: list[_Trouble]
     return [f"{several(faulty)} still faulty at the end"] if faulty else []
 
 
-def _history(troubles: list[_Trouble]) -> list[str]:
+def _history(troubles: list[_Trouble], serious: bool) -> list[str]:
     faults = sorted((t for t in troubles if t.kind != "silent"), key=lambda t: not t.serious)
     silences = len(troubles) - len(faults)
     history = []
-    if len(kinds := Counter((t.channel, t.kind) for t in faults)) > 2:
+    kinds = Counter((t.channel, t.kind) for t in faults)
+    if faults and not serious:
+        history.append(count(len(faults), "minor fault"))
+    elif len(kinds) > 2:
         history.append(f"{count(len(faults), 'fault')} in {several(t.channel for t in faults)}")
     elif kinds:
         named = (f"{c} {kind}{f' ×{n:,}' if n > 1 else ''}" for (c, kind), n in kinds.items())

@@ -11,6 +11,7 @@ from motewatch.report.thinning import most_points, thin, windows_of
 BUDGET = 400_000  # points
 NEIGHBOURS = 3  # drawn beside a node
 CONTEXT = 60  # intervals shown on each side of a run, unless its own length is more
+_EVENTS = 200  # runs of events in a batch that are worth as much as faults
 # Stretches in a window, and the worth of a point. Many runs get a sketch before a few get detail.
 _SKETCH, _DETAIL, _NEIGHBOUR = (48, 100.0), (360, 1.0), (120, 0.5)
 
@@ -25,6 +26,10 @@ def closeups(model: Model, verdicts: Verdicts, runs: pl.DataFrame) -> tuple[np.n
     margin = np.maximum(end - start, CONTEXT * model.intervals[node]).astype(np.int64)
     start, end = start - margin, end + margin + 1
     weight = np.sqrt(failed + readings / 4) + np.tanh(score / 100)
+
+    # An event has a run on every node, but only the one that saw most of it is drawn.
+    events = np.flatnonzero(runs["event"].to_numpy() > readings / 2)
+    weight[events[np.argsort(-score[events], kind="stable")[_EVENTS:]]] /= 1000
 
     others = model.neighbours[node, :NEIGHBOURS].T
     stretches, worth = np.array([_SKETCH, _DETAIL] + [_NEIGHBOUR] * len(others)).T

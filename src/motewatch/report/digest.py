@@ -16,7 +16,7 @@ from motewatch.report.closeups import closeups, within_budget
 from motewatch.report.thinning import STATES, tally, thin, windows_of
 
 # Stretches in all series together: few series share the first, and many the second.
-_FEW, _MANY, _ENOUGH = 80_000, 400_000, 1024
+_FEW, _MANY, _ENOUGH = 80_000, 360_000, 1024
 _CELLS, _COLUMNS = 400_000, 336  # of the health map
 
 

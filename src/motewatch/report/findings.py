@@ -43,7 +43,7 @@ class Findings:
 
     @cached_property
     def ranking(self) -> list[Standing]:
-        """The nodes that have readings, those in most need of attention first."""
+        """The nodes that have readings or incidents, those in most need of attention first."""
         return ranking(self.model, self.digest, self.incidents)
 
     @property

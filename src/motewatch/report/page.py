@@ -16,17 +16,29 @@ if TYPE_CHECKING:
 
 _WEB = Path(__file__).with_name("web")
 # They share one scope, in this order.
-_SCRIPTS = ("dom", "format", "data", "drawing", "chart", "maps", "nodes", "incidents", "main")
+_SCRIPTS = (
+    "dom",
+    "format",
+    "data",
+    "drawing",
+    "chart",
+    "view",
+    "maps",
+    "nodes",
+    "incidents",
+    "main",
+)
 
 
 def render(findings: "Findings") -> bytes:
     """One file, whose policy lets it load nothing and run no script but its own."""
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     need, headline = summary.headline(findings)
+    files = findings.source.files if findings.source.paths else ()
     texts = {
         "need": need,
         "headline": headline,
-        "subject": several((PurePath(file).name for file in findings.source.files), 1),
+        "subject": several((PurePath(file).name for file in files), 1),
         "scope": summary.scope(findings),
         "sentences": summary.sentences(findings),
         "tiles": summary.tiles(findings),

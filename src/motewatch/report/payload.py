@@ -11,6 +11,7 @@ import polars as pl
 from motewatch.network import codes
 from motewatch.network.model import Model
 from motewatch.numerics.threads import thread_map
+from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.closeups import CONTEXT, NEIGHBOURS
 from motewatch.report.digest import Digest, in_order
 from motewatch.report.thinning import EVENT, STATES, states_of
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from motewatch.report.findings import Findings
 
 MOST_INCIDENTS = 20_000  # the gravest; incidents.csv has them all
-SEVERITIES = ("low", "medium", "high")
+_SEVERITY = pl.col("severity").cast(pl.Enum(["low", "medium", "high"])).to_physical()
 
 
 def payload(findings: "Findings") -> bytes:
@@ -33,12 +34,10 @@ def payload(findings: "Findings") -> bytes:
     return msgspec.json.encode({name: base64.b64encode(p).decode() for name, p in parts.items()})
 
 
-def band(model: Model) -> np.ndarray:
-    """About how far each node's channels may lie from what is expected; NaN if there is no limit."""
-    profiles = model.profiles
-    together = np.isfinite(profiles["apart"]) & (model.neighbours >= 0).any(axis=1)[:, None]
-    limit = np.where(together, profiles["apart"], profiles["step"])
-    return np.where(np.isfinite(limit), limit, np.nan) * profiles["radius"]
+def gravest_first(incidents: pl.DataFrame) -> pl.DataFrame:
+    """By severity, then by the number of values flagged; faults before events."""
+    keys = _SEVERITY, pl.col("kind") != "event", "readings"
+    return incidents.sort(*keys, descending=True, maintain_order=True)
 
 
 def _facts(findings: "Findings") -> dict[str, Any]:
@@ -70,15 +69,15 @@ def _incidents(model: Model, incidents: pl.DataFrame) -> dict[str, list[Any]]:
     """Columns, with nodes and channels by number, the gravest first."""
     nodes, channels = pl.Enum(model.nodes), pl.Enum(model.channels)
     return (
-        incidents.with_columns(
+        gravest_first(incidents)
+        .head(MOST_INCIDENTS)
+        .with_columns(
             pl.col("start", "end").to_physical(),
             pl.col("node").cast(nodes).to_physical(),
             pl.col("nodes").cast(pl.List(nodes)).to_physical(),
             pl.col("channel").cast(channels).to_physical(),
-            pl.col("severity").cast(pl.Enum(SEVERITIES)).to_physical(),
+            _SEVERITY,
         )
-        .sort("severity", "readings", descending=True, maintain_order=True)
-        .head(MOST_INCIDENTS)
         .to_dict(as_series=False)
     )
 
@@ -120,7 +119,8 @@ def _health(digest: Digest) -> dict[str, np.ndarray]:
 def _expectations(model: Model) -> dict[str, np.ndarray]:
     links = model.links[:, :NEIGHBOURS]
     return {
-        "bands": _single(band(model)),
+        "leeways": _single(leeways(model)),
+        "ranges": _single(usual_ranges(model)),
         "biases": _single(links["bias"]),
         "gains": _single(np.where(links["misfit"] > 0, links["gain"], np.nan)),
     }

@@ -3,7 +3,7 @@
 import math
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from motewatch.network.settings import ChannelFacts
@@ -53,11 +53,11 @@ def account(findings: "Findings") -> Html:
 
 def _read(findings: "Findings") -> Iterator[Html]:
     source = findings.source
-    if source.files:
-        yield tag("p", f"{count(len(source.files), 'file')}: {several(source.files, _LISTED)}")
+    if source.files and source.paths:
+        yield tag("p", _files(source.files))
     if source.findings:
         understood = [
-            (f.topic.capitalize(), joined([f.understood, tag("small", f.why)]), _code(f.option))
+            (f.topic.capitalize(), joined([f.understood, tag("small", f.why)]), _options(f.option))
             for f in source.findings[:_LISTED]
         ]
         yield table(("Topic", "Understood or assumed", "To change it"), understood, "understood")
@@ -75,8 +75,16 @@ def _read(findings: "Findings") -> Iterator[Html]:
     )
 
 
+def _files(files: Sequence[str]) -> str:
+    """Their names as they were given, with the folder that they share said once."""
+    folders, names = zip(*map(os.path.split, files), strict=True)
+    if len(files) > 1 and len(set(folders)) == 1 and folders[0]:
+        return f"{count(len(files), 'file')} in {folders[0]}: {several(names, _LISTED)}"
+    return f"{count(len(files), 'file')}: {several(files, _LISTED)}"
+
+
 def _judged(findings: "Findings") -> Iterator[Html]:
-    model, units, settings = findings.model, findings.source.units, findings.model.settings
+    model, settings = findings.model, findings.model.settings
     company = "with its neighbours" if (model.neighbours >= 0).any() else "alone"
     yield tag(
         "p",
@@ -84,16 +92,16 @@ def _judged(findings: "Findings") -> Iterator[Html]:
         f"with the detector “{settings.detector}”.",
         *_facts(settings.facts),
     )
-    totals = findings.digest.by_channel.sum(axis=0).tolist()
-    columns = (PASS,), (SUSPECT, EVENT), (FAIL,), (NOT_EVALUATED,), (MISSING,)
-    rows: Iterable[tuple[str, ...]] = (
-        (
-            f"{name} ({units[name]})" if name in units else name,
-            *(f"{sum(states[state] for state in column):,}" for column in columns),
-        )
-        for name, states in zip(model.channels, totals, strict=True)
-    )
-    yield table(("Channel", "Pass", "Suspect", "Fail", "Not judged", "Missing"), rows, "counts")
+    totals = findings.digest.by_channel.sum(axis=0)
+    columns = {
+        "Pass": totals[:, PASS],
+        "Suspect": totals[:, SUSPECT] + totals[:, EVENT],
+        "Fail": totals[:, FAIL],
+    }
+    rare = {"Not judged": totals[:, NOT_EVALUATED], "Missing": totals[:, MISSING]}
+    columns |= {name: column for name, column in rare.items() if column.any()}
+    rows = zip(model.channels, *(map("{:,}".format, c) for c in columns.values()), strict=True)
+    yield table(("Channel", *columns), rows, "counts")
     if findings.command:
         yield tag("p", "To repeat this run, from the same folder:")
         yield tag("pre", shlex.join(findings.command))
@@ -107,6 +115,10 @@ def _facts(known: Mapping[str, ChannelFacts]) -> Iterator[str]:
             said += [] if given is None else [name if given else f"not {name}"]
         if said:
             yield f" It was given that {channel} is {several(said)}."
+
+
+def _options(text: str) -> Html:
+    return joined(part for option in text.split() for part in (_code(option), " "))
 
 
 def _code(text: str) -> Html:

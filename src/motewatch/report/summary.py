@@ -57,12 +57,14 @@ def sentences(findings: "Findings") -> str:
     if visit:
         first = findings.ranking[0].reason
         said.append(f"{'Start with node' if len(visit) > 1 else 'Node'} {visit[0]}: {first}.")
-        said += [f"Then see {several(visit[1:])}."] if visit[1:] else []
+        said += (
+            [f"Then see node{'s' * (len(visit) > 2)} {several(visit[1:])}."] if visit[1:] else []
+        )
         said += [f"{count(len(watch), 'other node')} had trouble that has passed."] if watch else []
     elif watch:
         said.append(f"Keep an eye on node{'s' * (len(watch) > 1)} {several(watch)}.")
     elif kinds:
-        said.append(f"There {_were(kinds.total())} only {count(kinds.total(), 'brief fault')}.")
+        said.append(f"There {_were(kinds.total())} only {count(kinds.total(), 'minor fault')}.")
     elif named("healthy") and not silences:
         said.append("No sensor failed, and no node fell silent.")
     if events:
@@ -72,6 +74,8 @@ def sentences(findings: "Findings") -> str:
         )
     if unjudged:
         said.append(f"{count(len(unjudged), 'node')} had too few values to learn from.")
+    if absent := len(findings.model.nodes) - len(findings.ranking):
+        said.append(f"The model knows {count(absent, 'more node')}, with no readings here.")
     if lines := findings.source.skipped_lines:
         said.append(f"{count(lines, 'line')} of the input could not be read.")
     return " ".join(said)
@@ -91,14 +95,17 @@ def tiles(findings: "Findings") -> Html:
         (
             percent(states[PASS], sum(states)),
             "of readings passed",
-            ", ".join(f"{number:,} {name}" for name, number in others.items() if number),
+            ", ".join(f"{number:,}\xa0{name}" for name, number in others.items() if number),
         ),
         _counted(
-            kinds.total(), "sensor fault", ", ".join(f"{n:,} {k}" for k, n in kinds.most_common())
+            kinds.total(),
+            "sensor fault",
+            ", ".join(f"{n:,}\xa0{k}" for k, n in kinds.most_common()),
         ),
         _counted(silences, "silence", "when a node sent nothing"),
-        _counted(events, "real event", "seen by neighbours too"),
     ]
+    if (findings.model.neighbours >= 0).any():
+        figures.append(_counted(events, "real event", "seen by neighbours too"))
     return joined(
         tag("div", tag("b", figure), " ", tag("span", name), tag("small", note), style="tile")
         for figure, name, note in figures

@@ -62,7 +62,7 @@ def thin(verdicts: Verdicts, windows: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def states_of(points: np.ndarray) -> np.ndarray:
-    """Each point's place in `STATES`."""
+    """The place in `STATES` of each POINT or VERDICT record."""
     return _BY_VERDICT[points["flag"], points["kind"]]
 
 

@@ -1,13 +1,14 @@
-// Charts of a node's channels, which zoom together.
+// The chart of one channel of one node.
 
 const MARGIN = { left: 52, right: 8, top: 8, bottom: 22 };
 
-// One channel. `view` holds the time range that it shares with the others.
+// `view` holds the time range, which it may share with other charts.
 class Chart {
   constructor(view, node, channel, { height, incident }) {
     Object.assign(this, { view, height, incident, series: seriesOf(node, channel) });
     this.neighbours = incident ? neighboursOf(node, channel) : [];
-    const name = log.channels[channel] + (log.units[channel] ? ` (${log.units[channel]})` : "");
+    const unit = log.units[channel];
+    const name = log.channels[channel] + (log.channels[channel].includes(`(${unit})`) || !unit ? "" : ` (${unit})`);
     const help = "Plus and minus zoom, the arrows move, and with Shift they step through readings.";
     this.canvas = surface(`${name} of node ${node.name}. ${help}`, height, (pen, w) => this.draw(pen, w));
     this.note = span("muted");
@@ -23,12 +24,12 @@ class Chart {
 
   // Fits the node and its band. A neighbour's own fault may run off the chart.
   valueRange([first, end]) {
-    const { values, expected, band } = this.series;
+    const { values, expected } = this.series, leeway = this.series.leeway || 0;
     let low = Infinity, high = -Infinity;
     for (let k = first; k < end; k++) {
       const usual = Number.isNaN(expected[k]) ? values[k] : expected[k];
-      low = Math.min(low, values[k], usual - (band || 0));
-      high = Math.max(high, values[k], usual + (band || 0));
+      low = Math.min(low, values[k], usual - leeway);
+      high = Math.max(high, values[k], usual + leeway);
     }
     const margin = Math.max(0.06 * (high - low), 1e-6 * Math.abs(high)) || 1;
     return [low - margin, high + margin];
@@ -50,9 +51,9 @@ class Chart {
     }
 
     pen.beginPath();
-    pen.rect(x.left, 0, x.right - x.left + 3, bottom);
+    pen.rect(x.left, top, x.right - x.left + 3, bottom - top);
     pen.clip();
-    if (series.band > 0) drawBand(pen, series.band, pieces(series, series.expected, shown, x), y);
+    this.drawExpected(pen, shown);
     for (const other of this.neighbours) {
       drawLine(pen, "neighbour", 1, pieces(other, other.values, this.visible(other, 1), x), y);
     }
@@ -62,6 +63,20 @@ class Chart {
     if (at !== undefined) symbol(pen, "link", x(series.times[at]), y(series.values[at]), 4);
     pen.globalAlpha = 0.15;
     if (this.drag) box(pen, "link", this.drag[0], top, this.drag[1] - this.drag[0], bottom - top);
+  }
+
+  // The band around what the neighbours predict; for a lone sensor, its usual range.
+  drawExpected(pen, shown) {
+    const { series, x, y } = this, [low, high] = series.usual.map(y);
+    pen.globalCompositeOperation = "destination-over";
+    if (series.leeway > 0) drawBand(pen, series.leeway, pieces(series, series.expected, shown, x), y);
+    else box(pen, "band", x.left, high, x.right - x.left, low - high);
+    pen.globalCompositeOperation = "source-over";
+    if (!this.incident || series.leeway > 0) return;
+    const instead = series.expected.map((value, k) => (series.marks[k] % 8 > PASS ? value : NaN));
+    pen.setLineDash([1, 4]);
+    drawLine(pen, "healthy", 2, pieces(series, instead, shown, x), y);
+    pen.setLineDash([]);
   }
 
   // Shade the silences, and rule a bar above the incident.
@@ -146,60 +161,5 @@ class Chart {
       else return;
       event.preventDefault();
     };
-  }
-}
-
-// Some charts of a node, with their buttons and legend. They open on `home`, a range of time.
-class View {
-  constructor(parent, node, channels, home, options) {
-    this.home = home;
-    this.shortest = Math.max(8 * log.intervals[node.row], 2 * log.tick);
-    this.charts = channels.map((channel) => new Chart(this, node, channel, options));
-    this.range = span("muted");
-    const buttons = [
-      button("‹", "Earlier", () => this.move(-1)),
-      button("›", "Later", () => this.move(1)),
-      button("−", "Zoom out", () => this.zoom(2)),
-      button("+", "Zoom in", () => this.zoom(0.5)),
-      button("Reset", "Reset the zoom", () => this.reset()),
-    ];
-    const controls = element("div", { className: "controls" }, this.range, ...buttons);
-    parent.append(...this.charts.map((chart) => chart.figure), this.legend(node), controls);
-    this.reset();
-  }
-
-  legend(node) {
-    const has = (state) => this.charts.some(({ series }) => series.marks.some((mark) => mark % 8 === state));
-    const others = this.charts[0].neighbours.map((series) => series.node.name).join(", ");
-    return legend(
-      span("key own", `node ${node.name}`),
-      this.charts.some(({ series }) => series.band > 0) && span("key band", "expected"),
-      others && span("key neighbour", `neighbours ${others}, scaled to it`),
-      ...[FAIL, SUSPECT, EVENT].filter(has).map((state) => span(`badge ${STATE_COLOURS[state]}`, log.states[state])),
-      node.incidents.some(({ kind }) => kind === "silent") && span("key silent", "silent"),
-    );
-  }
-
-  show(start, end) {
-    const first = log.grid.start, last = Math.max(log.grid.end, first + 1);
-    const length = Math.min(Math.max(end - start, this.shortest), last - first);
-    this.start = clamp((start + end - length) / 2, first, last - length);
-    this.end = this.start + length;
-    this.range.textContent = `${capital(lasting(length))} from ${moment(this.start)}. Drag to zoom.`;
-    for (const chart of this.charts) chart.canvas.redraw();
-  }
-
-  zoom(factor) {
-    const growth = ((factor - 1) * (this.end - this.start)) / 2;
-    this.show(this.start - growth, this.end + growth);
-  }
-
-  move(direction) {
-    const shift = (direction * (this.end - this.start)) / 3;
-    this.show(this.start + shift, this.end + shift);
-  }
-
-  reset() {
-    this.show(...this.home);
   }
 }

@@ -3,7 +3,7 @@
 const ARRAYS = {
   kept: Uint32Array, thinned: Uint8Array, steps: Uint32Array, values: Float32Array,
   expected: Float32Array, marks: Uint8Array, health: Uint8Array, shares: Uint8Array,
-  bands: Float32Array, biases: Float32Array, gains: Float32Array,
+  leeways: Float32Array, ranges: Float32Array, biases: Float32Array, gains: Float32Array,
 };
 const [MISSING, UNJUDGED, PASS, EVENT, SUSPECT, FAIL] = [0, 1, 2, 3, 4, 5];
 const SEVERITIES = ["low", "medium", "high"];
@@ -59,8 +59,13 @@ function seriesOf(node, channel) {
   const part = (array) => array.subarray(log.offsets[series], log.offsets[series + 1]);
   const times = Float64Array.from(part(log.steps), (ticks) => log.grid.start + ticks * log.tick);
   const [values, expected, marks] = [log.values, log.expected, log.marks].map(part);
-  const [band, thinned] = [log.bands[series], log.thinned[series]];
-  return { node, channel, times, values, expected, marks, band, thinned, breaks: breaksOf(node, times) };
+  return {
+    node, channel, times, values, expected, marks,
+    leeway: log.leeways[series],
+    usual: log.ranges.subarray(2 * series, 2 * series + 2),
+    thinned: log.thinned[series],
+    breaks: breaksOf(node, times),
+  };
 }
 
 // Which points follow a real gap, and not only readings that were thinned away.
@@ -73,14 +78,15 @@ function breaksOf(node, times) {
   return breaks;
 }
 
-// The neighbours' series, each as what it predicts of this node.
+// The neighbours' series, each as what it predicts of this node. A failed value predicts nothing.
 function neighboursOf(node, channel) {
   const rows = log.neighbours[node.row];
   return rows.flatMap((row, k) => {
     const link = (node.row * rows.length + k) * log.channels.length + channel;
     if (row < 0 || Number.isNaN(log.gains[link])) return [];
     const series = seriesOf(log.nodes[row], channel);
-    return { ...series, values: series.values.map((v) => log.biases[link] + log.gains[link] * v) };
+    const predict = (value, k) => (series.marks[k] % 8 === FAIL ? NaN : log.biases[link] + log.gains[link] * value);
+    return { ...series, values: series.values.map(predict) };
   });
 }
 

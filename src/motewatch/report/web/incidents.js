@@ -97,12 +97,13 @@ function showIncident(incident) {
   card.append(element("p", { className: "evidence" }, evidenceOf(incident), `${MEANINGS[kind]} `, link));
 }
 
-function evidenceOf({ nodes, readings, score, value, channel }) {
+function evidenceOf({ nodes, readings, score, value, expected, channel }) {
   const names = nodes.slice(0, 12).map(({ name }) => name).join(", ");
   const seen = nodes.length > 1 ? `Nodes ${names}${nodes.length > 12 ? ` and ${whole(nodes.length - 12)} more` : ""}. ` : "";
   if (score === null) return seen;
-  const worst = `${amount(channel, value)}, scored ${figure(score, 3)} where the limit is 1`;
-  return `${seen}${readings > 1 ? `Of ${whole(readings)} flagged values the worst` : "The value"}, ${worst}. `;
+  const which = readings > 1 ? `The strangest of ${whole(readings)} flagged values` : "The value";
+  const instead = expected === null || expected === value ? "" : `, where ${figure(expected, 5)} was expected`;
+  return `${seen}${which} was ${amount(channel, value)}${instead}. Its score is ${figure(score, 3)}; above 1 is flagged. `;
 }
 
 function startIncidents() {

@@ -21,7 +21,9 @@ function healthRuns(node, paint) {
     }
     let next = end;
     while (next < columns && states[next] === MISSING) next++;
-    if (state !== MISSING) paint(first, next - end <= bridged ? next : end, state, share / 255);
+    const reach = next - end <= bridged ? next : end;
+    paint(first, reach, state, share / 255);
+    end = reach;
   }
 }
 
@@ -29,7 +31,7 @@ function healthRuns(node, paint) {
 function drawHealth(pen, x, pitch) {
   const { start, column, end: last } = log.grid, thick = pitch >= 6 ? pitch - 2 : pitch;
   const pixel = (at) => Math.round(x(Math.min(start + at * column, last + 1)));
-  const fills = STATE_COLOURS.map((name) => name && colour(name)), flagged = [];
+  const fills = STATE_COLOURS.map((name) => (name ? colour(name) : "white")), flagged = [];
   const bar = (state, first, end, bottom, height) => {
     pen.fillStyle = fills[state];
     pen.fillRect(pixel(first), bottom - height, Math.max(pixel(end) - pixel(first), 1), height);
@@ -38,6 +40,7 @@ function drawHealth(pen, x, pitch) {
     const bottom = Math.round(node.rank * pitch + thick), height = Math.ceil(thick);
     healthRuns(node, (first, end, state, share) => {
       bar(Math.min(state, PASS), first, end, bottom, height);
+      if (state === MISSING) flagged.push([state, first, end, bottom, height, 1]);
       if (state > PASS) flagged.push([state, first, end, bottom, height, 0.35 + 0.65 * share]);
     });
   }
@@ -48,19 +51,32 @@ function drawHealth(pen, x, pitch) {
   pen.globalAlpha = 1;
 }
 
+// Each node's name or, where rows are too low for that, each need and how many have it.
+function rowLabels(pitch, letters) {
+  if (pitch >= 12) {
+    return log.ranking.map(({ name, need, rank }) => ({ text: shortened(name, letters), fill: NEEDS[need].fill, first: rank, rows: 1 }));
+  }
+  return Object.entries(NEEDS).flatMap(([need, { name, fill }]) => {
+    const nodes = log.ranking.filter((node) => node.need === need);
+    return nodes.length ? { text: `${name}: ${whole(nodes.length)}`, fill, first: nodes[0].rank, rows: nodes.length } : [];
+  });
+}
+
 function healthMap(parent) {
   const count = log.ranking.length, { start, end, column, columns } = log.grid;
   const pitch = count <= 64 ? clamp(Math.floor(200 / count), 12, 30) : Math.min(560 / count, 5);
   const bottom = Math.ceil(count * pitch);
   let x;
   const canvas = surface("The health of each node over time", bottom + 22, (pen, width) => {
-    const names = log.ranking.map(({ name }) => shortened(name, width < 500 ? 8 : 20));
-    const named = log.ranking.filter(({ rank }) => rank % (pitch >= 12 ? 1 : Math.ceil(40 / pitch)) === 0);
-    const left = 8 + Math.max(...named.map(({ rank }) => pen.measureText(names[rank]).width));
+    const labels = rowLabels(pitch, width < 500 ? 8 : 20);
+    const left = 10 + Math.max(...labels.map(({ text }) => pen.measureText(text).width));
     x = scale(start, end + 1, left, width);
     timeAxis(pen, x, bottom, bottom);
-    for (const { rank } of named) {
-      label(pen, names[rank], left - 6, Math.max((rank + 0.45) * pitch, 6), "right", "ink");
+    let above = -6;
+    for (const { text, fill, first, rows } of labels) {
+      above = Math.max((first + rows / 2) * pitch - 1, above + 12);
+      label(pen, text, left - 9, above, "right", "ink");
+      box(pen, fill, left - 5, first * pitch, 3, Math.max(rows * pitch - 2, 1));
     }
     drawHealth(pen, x, pitch);
   });

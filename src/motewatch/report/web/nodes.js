@@ -1,9 +1,10 @@
 // The ranking of nodes, and the whole series of the chosen one.
 
 const CHANNELS_SHOWN = 4;
+const failedShare = (node) => node.failed / (node.readings || 1);
 
 const ranking = new Table(byId("ranking"), {
-  size: 8,
+  size: log.ranking.length <= 12 ? 12 : 8,
   noun: "node",
   choose: revealNode,
   columns: [
@@ -12,7 +13,7 @@ const ranking = new Table(byId("ranking"), {
     { name: "Why", cell: (node) => node.reason || span("muted", "no faults"), key: (node) => node.reason },
     {
       name: "Failed", style: "number", descending: true,
-      cell: (node) => percent(node.failed / node.readings), key: (node) => node.failed / node.readings,
+      cell: (node) => percent(failedShare(node)), key: failedShare,
     },
     {
       name: "Readings", style: "number wide", descending: true,

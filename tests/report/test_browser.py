@@ -1,0 +1,170 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from report.page import BAND, EVENT, FAIL, NEIGHBOUR
+from selenium.webdriver import ActionChains, Keys
+
+from motewatch import scan
+from motewatch.report import payload
+from motewatch.simulate import simulate
+
+HOSTILE = [
+    "</script><script>document.title='run'</script>",
+    "<img src=x onerror=\"document.title='run'\">",
+    "<!--data--> $script &amp; ${x}",
+    "__proto__",
+]
+
+
+def column(page, number):
+    return page.texts(f"#list td:nth-child({number})")
+
+
+def test_filtering_and_choosing_an_incident_shows_its_chart(show, result):
+    page = show(result.findings)
+    offsets = result.incidents.filter(kind="offset")
+    page.select("#filter-kind", "offset")
+    assert sorted(column(page, 3)) == sorted(offsets["node"])
+
+    page.all("#list tbody tr")[-1].click()
+    sentence = page.one("#incident .sentence").text
+    chosen = offsets.row(by_predicate=pl.col("explanation") == sentence, named=True)
+    assert chosen["node"] == column(page, 3)[-1]
+    assert page.one("#incident figcaption").text == chosen["channel"]
+    for colour in (FAIL, BAND, NEIGHBOUR):
+        assert len(page.pixels("#incident canvas", colour)) > 50
+
+    page.one("#search").send_keys("no such words")
+    assert column(page, 3) == []
+    assert page.one("#incident").text == "No incident matches."
+
+
+def test_every_incident_can_be_reached_by_keyboard(show, result):
+    page, seen = show(result.findings), []
+    page.one("#list tbody tr").click()
+    for _ in range(result.incidents.height):
+        page.press(Keys.ENTER)
+        seen += page.texts("#incident .sentence")
+        page.press(Keys.DOWN)
+    assert sorted(seen) == sorted(result.incidents["explanation"])
+
+
+def test_incidents_sort_both_ways(show, result):
+    page, kinds = show(result.findings), result.incidents["kind"].to_list()
+    for reverse in (False, True):
+        page.all("#list th button")[1].click()
+        assert column(page, 2) == sorted(kinds, reverse=reverse)[:12]
+
+
+def test_a_chart_tells_the_true_time_and_value_of_a_spike(show, result):
+    spike = result.incidents.filter(kind="spike", readings=1).sort("score").row(-1, named=True)
+    page = show(result.findings)
+    page.one("#search").send_keys(spike["explanation"])
+    canvas = page.one("#incident canvas")
+    page.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", canvas)
+    x, y = np.mean(page.pixels("#incident canvas", FAIL), axis=0)
+    offset = int(x - canvas.size["width"] / 2), int(y - canvas.size["height"] / 2)
+    ActionChains(page.browser, 0).move_to_element_with_offset(canvas, *offset).perform()
+    when, what, verdict = page.texts("#tip")[0].splitlines()
+    assert when == f"{spike['start'].day} {spike['start']:%b %Y %H:%M:%S}"
+    assert float(what.split(",")[0]) == spike["value"]
+    assert verdict == "fail: spike"
+
+
+def test_a_series_zooms_by_keys_buttons_and_dragging(show, result):
+    page = show(result.findings)
+    node = page.texts("#ranking td.name")[2]
+    page.all("#ranking tbody tr")[2].click()
+    assert page.one("#charts .legend span").text == f"node {node}"
+
+    def length():
+        return page.one("#charts .controls span").text.split(" from")[0]
+
+    canvas = page.one("#charts canvas")
+    assert length() == "10 days"
+    canvas.send_keys("+")
+    assert length() == "5 days"
+    page.one("#charts [title='Reset the zoom']").click()
+    assert length() == "10 days"
+    drag = ActionChains(page.browser, 0).click_and_hold(canvas)
+    drag.move_by_offset(int(0.3 * canvas.size["width"]), 0).release().perform()
+    assert length() == "3 days"
+
+
+def test_the_maps_show_faults_and_lead_to_them(show, result):
+    page = show(result.findings)
+    assert page.one("#site canvas").is_displayed()
+    assert page.pixels("#health canvas", EVENT)
+    canvas, (x, y) = page.one("#health canvas"), page.pixels("#health canvas", FAIL)[5]
+    page.select("#filter-kind", "event")
+    page.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", canvas)
+    offset = int(x - canvas.size["width"] / 2), int(y + 3 - canvas.size["height"] / 2)
+    ActionChains(page.browser, 0).move_to_element_with_offset(canvas, *offset).click().perform()
+    assert f"node {page.texts('#ranking td.name')[0]} " in page.one("#incident .sentence").text
+    assert page.pixels("#incident canvas", FAIL)
+
+
+def test_hostile_names_stay_text_even_on_a_phone(show, result, tmp_path):
+    nodes = dict(zip(result.incidents["node"].unique().sort(), HOSTILE, strict=False))
+    channels = {name: f"{HOSTILE[k]}{k}" for k, name in enumerate(result.model.channels)}
+    log = result.source.table.with_columns(pl.col("node").replace(nodes)).rename(channels)
+    path = tmp_path / "<img src=y>.csv"
+    path.write_text(log.write_csv() + "<img src=z>,,,,\n")
+    findings = replace(scan(path), command=("motewatch", *HOSTILE)).findings
+    page = show(findings, width=360)
+    for node in HOSTILE:
+        page.select("#node", node)
+        page.select("#filter-node", node)
+        assert page.texts("#charts .legend span")[0] == f"node {node}"
+        assert page.texts("#incident .sentence")[0] in findings.incidents["explanation"]
+    assert page.texts("#charts figcaption") == list(channels.values())
+    assert "<img src=z>" in page.texts("#account")[0]
+    assert page.texts("header span") == [path.name]
+    assert (page.all("img"), len(page.all("script"))) == ([], 2)
+    assert page.browser.title.endswith("motewatch")
+    assert not page.overflows()
+
+
+def test_a_healthy_network_says_so(show):
+    page = show(scan(simulate(nodes=5, days=6, faults=False, events=False).readings).findings, 360)
+    assert page.one("h1").text == "All 5 nodes look healthy"
+    assert page.one("#no-incidents").is_displayed()
+    assert not page.one("#site").is_displayed()
+    assert not page.overflows()
+
+
+@pytest.mark.parametrize(
+    "values", [[20.0], [20.0] * 500, [1e300, -1e300, 0.0] * 200, [1e-30, 2e-30, None] * 200]
+)
+def test_odd_logs_without_a_clock_are_drawn(show, values):
+    log = pl.DataFrame({"time": range(len(values)), "level": values})
+    page = show(scan(log, time="time", channels="level").findings)
+    assert f"readings 0 to {len(values) - 1}" in page.one("#summary").text
+    assert page.pixels("#charts canvas", "#1c2733") or len(values) == 1
+
+
+def test_hundreds_of_channels_are_shown_a_few_at_a_time(show):
+    noise = np.random.default_rng(0).normal(size=(300, 200))
+    log = pl.DataFrame(noise, [f"c{k}" for k in range(200)]).with_row_index("time")
+    page = show(scan(log, time="time", detector="quarter-sphere").findings)
+    page.select("#channel", "c150")
+    assert page.texts("#charts figcaption") == ["c150", "c151", "c152", "c153"]
+
+
+def test_incidents_past_the_limit_are_counted_and_the_gravest_kept(show, result, monkeypatch):
+    monkeypatch.setattr(payload, "MOST_INCIDENTS", 2000)
+    many = pl.concat([result.incidents] * 2000)
+    page = show(replace(result.findings, incidents=many))
+    assert page.one("#list .controls span").text == "1–12 of 2,000 incidents"
+    assert f"{many.height - 2000:,} lesser incidents" in page.one("#list").text
+    assert page.texts("#filter-severity option") == ["Severity", "high"]
+
+
+def test_a_node_with_incidents_but_no_readings_left_is_silent(show, result):
+    node = result.incidents["node"][0]
+    rest = scan(result.source.table.filter(pl.col("node") != node), model=result.model).findings
+    page = show(replace(rest, incidents=result.incidents))
+    page.select("#node", node)
+    assert "Visit: silent throughout" in page.one("#choice").text

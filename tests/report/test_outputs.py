@@ -1,0 +1,129 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from motewatch import SVDD, InputError, scan
+from motewatch.network.sweep import _strangeness
+from motewatch.report.plots import _alarm
+from motewatch.report.provenance import scan_command
+from motewatch.report.words import percent
+from motewatch.simulate import simulate
+
+OUTPUTS = ["readings.csv", "clean.csv", "incidents.csv", "model.mw", "report.html"]
+
+
+def test_write_gives_every_output(result, tmp_path):
+    assert result.write(tmp_path, clean=True) == [tmp_path / name for name in OUTPUTS]
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(OUTPUTS)
+
+
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_nothing_is_written_if_any_output_is_an_input(result, tmp_path, name):
+    (tmp_path / name).write_text("kept")
+    threatened = replace(result, source=replace(result.source, paths=(tmp_path / name,)))
+    with pytest.raises(InputError, match="is an input"):
+        threatened.write(tmp_path, clean=True)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "kept")]
+
+
+def test_the_page_has_no_more_of_a_path_than_was_given(result, tmp_path, monkeypatch):
+    shutil.copy(result.source.paths[0], tmp_path / "my log.csv")
+    monkeypatch.chdir(tmp_path)
+    page = replace(scan("my log.csv"), command=scan_command("my log.csv")).findings.html().decode()
+    assert "motewatch scan &#x27;my log.csv&#x27; --out results" in page
+    assert tmp_path.name not in page
+
+
+def test_the_command_repeats_the_scan(result, cli, tmp_path):
+    options = {"channels": ["humidity", "pressure"], "sensitivity": 1.5, "neighbours": False}
+    shutil.copy(result.source.paths[0], tmp_path / "-log.csv")
+    command = scan_command([Path("-log.csv")], **options, model=None, wide=False)
+    assert cli(*command[1:], cwd=tmp_path).returncode == 0
+    scan(tmp_path / "-log.csv", **options).write(tmp_path / "first")
+    first, again = (tmp_path / folder / "readings.csv" for folder in ("first", "results"))
+    assert first.read_bytes() == again.read_bytes()
+
+
+def test_there_is_no_command_for_what_has_no_words(result):
+    assert scan_command(result.source.table) == ()
+    assert scan_command("log.csv", model=result.model) == ()
+
+
+def test_nodes_are_ranked_by_what_is_wrong_now():
+    log = simulate(nodes=6, days=8, faults=False, events=False).readings
+    hour = (pl.col("time") - pl.col("time").min()).dt.total_hours()
+    broken = (pl.col("node") == "n2") & (hour >= 186)
+    mended = (pl.col("node") == "n3") & hour.is_between(100, 104)
+    log = log.with_columns(pl.col("temperature") + 30 * (broken | mended))
+    findings = scan(log.filter((pl.col("node") != "n5") | (hour < 168))).findings
+    ranked = [(findings.model.nodes[s.row], s.need, s.reason) for s in findings.ranking]
+    assert ranked[:3] == [
+        ("n2", "visit", "temperature still faulty at the end; temperature offset"),
+        ("n5", "visit", "silent for the last 24 h; 1 silence"),
+        ("n3", "watch", "temperature offset"),
+    ]
+    assert {need for _, need, _ in ranked[3:]} == {"healthy"}
+    assert b"<h1>2 of 6 nodes need a visit</h1>" in findings.html()
+
+
+def test_a_log_too_short_to_judge_is_not_called_healthy():
+    result = scan(pl.DataFrame({"time": [1, 2], "level": [3.5, 4.5]}), time="time")
+    assert "too few readings to judge" in repr(result)
+
+
+def test_shares_are_not_rounded_to_none_or_all():
+    shares = [percent(part, 100_000) for part in (0, 1, 50_000, 99_999, 100_000)]
+    assert shares == ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]
+
+
+def test_a_notebook_shows_the_gravest_incidents_as_text(result):
+    shown = scan(result.source.table.with_columns(node="<i>" + pl.col("node")))._repr_html_()
+    assert "of 16 nodes" in shown
+    assert "on node &lt;i&gt;n" in shown
+    assert "<i>" not in shown
+
+
+def test_the_plot_of_a_node_marks_its_failures(result):
+    node, channel = result.incidents.filter(kind="offset").select("node", "channel").row(0)
+    figure = result.plot_node(node, [channel])
+    (failed,) = (line for line in figure.axes[0].lines if line.get_label() == "fail")
+    wanted = result.readings.filter(pl.col("node") == node, pl.col(f"{channel}_qc") == 4)
+    assert failed.get_ydata().tolist() == wanted[channel].to_list()
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_plotted_boundary_holds_most_healthy_readings(result):
+    pair = scan(result.source.table.drop("pressure").rename({"humidity": r"$\frac$"}))
+    figure = pair.plot_boundary("n01")
+    healthy, outline = figure.axes[0].lines[0].get_xydata(), figure.axes[0].collections[0]
+    assert 0.85 < outline.get_paths()[0].contains_points(healthy).mean() < 1
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_outer_line_is_where_readings_become_unusual(result):
+    joints = [joint for joint in result.model.joints.view(np.recarray) if _alarm(joint) < np.inf]
+    assert joints
+    for joint in joints:
+        assert _strangeness.py_func(joint, _alarm(joint)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("node", "channels", "message"),
+    [("n99", None, "no node"), ("n01", ["wind"], "no channel"), ("n01", ["humidity"], "two of")],
+)
+def test_plots_name_what_they_cannot_find(result, node, channels, message):
+    with pytest.raises(InputError, match=message):
+        result.plot_boundary(node, channels)
+
+
+def test_scikit_learn_draws_the_boundary_of_an_estimator():
+    from matplotlib.figure import Figure
+    from sklearn.inspection import DecisionBoundaryDisplay
+
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    display = DecisionBoundaryDisplay.from_estimator(SVDD().fit(X), X, ax=Figure().subplots())
+    assert display.response[50, 50] > 0 > display.response[0, 0]
