@@ -43,7 +43,7 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Digest:
-    """Counts of verdicts, and the readings worth drawing. Plain arrays, of 60 MB at most.
+    """Counts of verdicts, and the readings worth drawing. Plain arrays, of up to about 60 MB.
 
     Digests of one model and span merge in any order, however the readings were divided. Only
     `closeups` depends on the division: a batch can give no more context than it holds.

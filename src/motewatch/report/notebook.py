@@ -11,7 +11,8 @@ _STYLE = """<style>
 .motewatch .tiles { display: flex; flex-wrap: wrap; gap: 8px 32px; margin: 12px 0; }
 .motewatch .tile b { font-size: 1.5em; }
 .motewatch small { display: block; opacity: 0.7; }
-.motewatch table :is(th, td) { text-align: left !important; }
+.motewatch table :is(th, td) { text-align: left !important; padding: 2px 12px 2px 4px; }
+.motewatch table { margin-bottom: 12px; }
 </style>"""
 
 

@@ -54,7 +54,7 @@ def account(findings: "Findings") -> Html:
 def _read(findings: "Findings") -> Iterator[Html]:
     source = findings.source
     if source.files and source.paths:
-        yield tag("p", _files(source.files))
+        yield _files(source.files)
     if source.findings:
         understood = [
             (f.topic.capitalize(), joined([f.understood, tag("small", f.why)]), _options(f.option))
@@ -75,12 +75,14 @@ def _read(findings: "Findings") -> Iterator[Html]:
     )
 
 
-def _files(files: Sequence[str]) -> str:
+def _files(files: Sequence[str]) -> Html:
     """Their names as they were given, with the folder that they share said once."""
+    if len(files) == 1:
+        return tag("p", files[0])
     folders, names = zip(*map(os.path.split, files), strict=True)
-    if len(files) > 1 and len(set(folders)) == 1 and folders[0]:
-        return f"{count(len(files), 'file')} in {folders[0]}: {several(names, _LISTED)}"
-    return f"{count(len(files), 'file')}: {several(files, _LISTED)}"
+    shared = len(set(folders)) == 1 and folders[0]
+    heading = tag("summary", count(len(files), "file"), f" in {shared}" if shared else "")
+    return tag("details", heading, several(names if shared else files, _LISTED))
 
 
 def _judged(findings: "Findings") -> Iterator[Html]:

@@ -1,22 +1,33 @@
 // Unpacking what payload.py packed.
 
 const ARRAYS = {
-  kept: Uint32Array, thinned: Uint8Array, steps: Uint32Array, values: Float32Array,
-  expected: Float32Array, marks: Uint8Array, health: Uint8Array, shares: Uint8Array,
-  leeways: Float32Array, ranges: Float32Array, biases: Float32Array, gains: Float32Array,
+  kept: Uint32Array,
+  thinned: Uint8Array,
+  steps: Uint32Array,
+  values: Float32Array,
+  expected: Float32Array,
+  marks: Uint8Array,
+  health: Uint8Array,
+  shares: Uint8Array,
+  leeways: Float32Array,
+  ranges: Float32Array,
+  biases: Float32Array,
+  gains: Float32Array,
 };
 const [MISSING, UNJUDGED, PASS, EVENT, SUSPECT, FAIL] = [0, 1, 2, 3, 4, 5];
 const SEVERITIES = ["low", "medium", "high"];
 
 async function inflate(text) {
-  const binary = atob(text), bytes = new Uint8Array(binary.length);
+  const binary = atob(text),
+    bytes = new Uint8Array(binary.length);
   for (let k = 0; k < bytes.length; k++) bytes[k] = binary.charCodeAt(k);
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
 function interleave(planes, Type) {
-  const size = Type.BYTES_PER_ELEMENT, length = planes.length / size;
+  const size = Type.BYTES_PER_ELEMENT,
+    length = planes.length / size;
   const bytes = new Uint8Array(planes.length);
   for (let plane = 0; plane < size; plane++) {
     for (let k = 0; k < length; k++) bytes[k * size + plane] = planes[plane * length + k];
@@ -60,7 +71,12 @@ function seriesOf(node, channel) {
   const times = Float64Array.from(part(log.steps), (ticks) => log.grid.start + ticks * log.tick);
   const [values, expected, marks] = [log.values, log.expected, log.marks].map(part);
   return {
-    node, channel, times, values, expected, marks,
+    node,
+    channel,
+    times,
+    values,
+    expected,
+    marks,
     leeway: log.leeways[series],
     usual: log.ranges.subarray(2 * series, 2 * series + 2),
     thinned: log.thinned[series],
@@ -85,13 +101,15 @@ function neighboursOf(node, channel) {
     const link = (node.row * rows.length + k) * log.channels.length + channel;
     if (row < 0 || Number.isNaN(log.gains[link])) return [];
     const series = seriesOf(log.nodes[row], channel);
-    const predict = (value, k) => (series.marks[k] % 8 === FAIL ? NaN : log.biases[link] + log.gains[link] * value);
+    const predict = (value, k) =>
+      series.marks[k] % 8 === FAIL ? NaN : log.biases[link] + log.gains[link] * value;
     return { ...series, values: series.values.map(predict) };
   });
 }
 
 function firstFrom(times, time) {
-  let low = 0, high = times.length;
+  let low = 0,
+    high = times.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (times[middle] < time) low = middle + 1;

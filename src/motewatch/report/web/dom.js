@@ -11,7 +11,8 @@ function element(tag, properties = {}, ...children) {
 
 const span = (className, ...children) => element("span", { className }, ...children);
 const legend = (...keys) => element("div", { className: "legend" }, ...keys);
-const button = (text, title, onclick) => element("button", { title, ariaLabel: title, onclick }, text);
+const button = (text, title, onclick) =>
+  element("button", { title, ariaLabel: title, onclick }, text);
 
 // A list of [value, text] to choose from.
 function menu(id, ariaLabel, options, onchange) {
@@ -24,7 +25,10 @@ function showTip(text, x, y) {
   const tip = Object.assign(byId("tip"), { textContent: text ?? "", hidden: !text });
   tip.style.left = "0";
   const left = clamp(x - tip.offsetWidth / 2, 4, innerWidth - tip.offsetWidth - 20);
-  Object.assign(tip.style, { left: `${left}px`, top: `${Math.max(y - tip.offsetHeight - 14, 4)}px` });
+  Object.assign(tip.style, {
+    left: `${left}px`,
+    top: `${Math.max(y - tip.offsetHeight - 14, 4)}px`,
+  });
 }
 
 const hideTip = () => (byId("tip").hidden = true);
@@ -67,14 +71,16 @@ class Table {
 
   // Mark an item as the chosen one, and turn to its page.
   mark(item) {
-    const at = this.items.indexOf(item), focused = this.body.contains(document.activeElement);
+    const at = this.items.indexOf(item),
+      focused = this.body.contains(document.activeElement);
     this.chosen = item;
     this.turnTo(at < 0 ? this.first : at - (at % this.size));
     if (focused) this.body.children[at - this.first]?.focus({ preventScroll: true });
   }
 
   turnTo(first) {
-    const total = this.items.length, end = Math.min(first + this.size, total);
+    const total = this.items.length,
+      end = Math.min(first + this.size, total);
     this.first = first;
     this.body.replaceChildren(...this.items.slice(first, end).map((item) => this.row(item)));
     const part = total > this.size ? `${whole(first + 1)}–${whole(end)} of ` : "";
@@ -97,7 +103,8 @@ class Table {
       else return;
       event.preventDefault();
     };
-    const ariaCurrent = String(item === this.chosen), onclick = () => this.choose(item);
+    const ariaCurrent = String(item === this.chosen),
+      onclick = () => this.choose(item);
     return element("tr", { tabIndex: 0, ariaCurrent, onclick, onkeydown }, ...cells);
   }
 

@@ -6,15 +6,25 @@ const STATE_COLOURS = [null, "unjudged", "pass", "event", "suspect", "fail"];
 
 // A canvas that calls `draw(pen, width)` whenever its width changes, or its `redraw` is called.
 function surface(ariaLabel, height, draw) {
-  const canvas = element("canvas", { role: "img", ariaLabel, onpointerleave: hideTip, onblur: hideTip });
+  const canvas = element("canvas", {
+    role: "img",
+    ariaLabel,
+    onpointerleave: hideTip,
+    onblur: hideTip,
+  });
   canvas.style.height = `${height}px`;
   canvas.redraw = () => {
-    const width = canvas.clientWidth, pen = canvas.getContext("2d");
+    const width = canvas.clientWidth,
+      pen = canvas.getContext("2d");
     if (!width) return;
     canvas.width = Math.round(width * devicePixelRatio);
     canvas.height = Math.round(height * devicePixelRatio);
     pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { font: "11px system-ui, sans-serif", textBaseline: "middle", lineJoin: "round" });
+    Object.assign(pen, {
+      font: "11px system-ui, sans-serif",
+      textBaseline: "middle",
+      lineJoin: "round",
+    });
     draw(pen, width);
   };
   new ResizeObserver(canvas.redraw).observe(canvas);
@@ -25,7 +35,11 @@ function surface(ariaLabel, height, draw) {
 function scale(from, to, left, right) {
   const slope = (right - left) / (to - from);
   return Object.assign((value) => left + (value - from) * slope, {
-    back: (pixel) => from + (pixel - left) / slope, from, to, left, right,
+    back: (pixel) => from + (pixel - left) / slope,
+    from,
+    to,
+    left,
+    right,
   });
 }
 
@@ -52,8 +66,17 @@ function timeAxis(pen, x, top, bottom) {
 // A diamond for a failure, a triangle for a doubt, and a disc for the rest.
 function symbol(pen, fill, x, y, size) {
   const corners = {
-    fail: [[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]],
-    suspect: [[0, -1.3], [1.2, 0.9], [-1.2, 0.9]],
+    fail: [
+      [0, -1.3],
+      [1.3, 0],
+      [0, 1.3],
+      [-1.3, 0],
+    ],
+    suspect: [
+      [0, -1.3],
+      [1.2, 0.9],
+      [-1.2, 0.9],
+    ],
   }[fill];
   pen.beginPath();
   if (corners) for (const [across, down] of corners) pen.lineTo(x + across * size, y + down * size);
@@ -67,7 +90,8 @@ function pieces({ times, breaks }, values, [first, end], x) {
   const found = [];
   let piece, column;
   for (let k = first; k < end; k++) {
-    const value = values[k], at = x(times[k]);
+    const value = values[k],
+      at = x(times[k]);
     if (breaks[k] || Number.isNaN(value)) piece = null;
     if (Number.isNaN(value)) continue;
     if (!piece) found.push((piece = []));

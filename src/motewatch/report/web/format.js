@@ -1,16 +1,21 @@
 // Numbers and times in words, and where to put them on an axis.
 // Times are microseconds, shown on the log's own clock, or else reading numbers.
 
-const SECOND = 1e6, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR;
+const SECOND = 1e6,
+  MINUTE = 60 * SECOND,
+  HOUR = 60 * MINUTE,
+  DAY = 24 * HOUR;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
-const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0, roundingMode: "halfEven" }).format;
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0, roundingMode: "halfEven" })
+  .format;
 const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 function figure(value, digits = 7) {
-  const rounded = Number(value.toPrecision(digits)), size = Math.abs(rounded);
+  const rounded = Number(value.toPrecision(digits)),
+    size = Math.abs(rounded);
   return size >= 1e10 || (size > 0 && size < 1e-4) ? rounded.toExponential() : String(rounded);
 }
 
@@ -19,7 +24,8 @@ function percent(share) {
 }
 
 function calendar(time) {
-  const date = new Date(Math.floor(time / 1000)), clock = date.toISOString().split("T")[1];
+  const date = new Date(Math.floor(time / 1000)),
+    clock = date.toISOString().split("T")[1];
   const month = MONTHS[date.getUTCMonth()];
   return { year: date.getUTCFullYear(), month, day: `${date.getUTCDate()} ${month}`, clock };
 }
@@ -40,8 +46,15 @@ function briefly(time) {
 
 function lasting(length) {
   if (!log.clock) return counted(length, "reading");
-  const [size, name] = [[DAY, "days"], [HOUR, "h"], [MINUTE, "min"]].find(([s]) => length >= 2 * s) ?? [];
-  return size ? `${whole(length / size)} ${name}` : `${figure(length / SECOND, length < SECOND ? 2 : 3)} s`;
+  const [size, name] =
+    [
+      [DAY, "days"],
+      [HOUR, "h"],
+      [MINUTE, "min"],
+    ].find(([s]) => length >= 2 * s) ?? [];
+  return size
+    ? `${whole(length / size)} ${name}`
+    : `${figure(length / SECOND, length < SECOND ? 2 : 3)} s`;
 }
 
 // The least of 1, 2 or 5 times a power of ten that is no less than `least`.
@@ -75,10 +88,14 @@ function timeTicks(start, end, most) {
 }
 
 function monthTicks(start, end, least) {
-  const step = [1, 2, 3, 6].find((size) => size >= least) ?? 12 * roundStep(Math.max(least / 12, 1));
+  const step =
+    [1, 2, 3, 6].find((size) => size >= least) ?? 12 * roundStep(Math.max(least / 12, 1));
   const months = (date) => 12 * date.getUTCFullYear() + date.getUTCMonth();
-  return multiples(step, months(new Date(start / 1000)) + 1, months(new Date(end / 1000))).map((n) => {
-    const time = 1000 * new Date(0).setUTCFullYear(0, n), { year, month } = calendar(time);
-    return [time, step < 12 ? `${month} ${year}` : String(year)];
-  });
+  return multiples(step, months(new Date(start / 1000)) + 1, months(new Date(end / 1000))).map(
+    (n) => {
+      const time = 1000 * new Date(0).setUTCFullYear(0, n),
+        { year, month } = calendar(time);
+      return [time, step < 12 ? `${month} ${year}` : String(year)];
+    },
+  );
 }

@@ -18,22 +18,33 @@ class View {
   }
 
   legend(node) {
-    const any = (test) => this.charts.some(({ series }) => test(series)), [start, end] = this.home;
-    const has = (state) => any(({ marks, times }) => marks.some((m, k) => m % 8 === state && times[k] >= start && times[k] <= end));
-    const bands = [any((s) => s.leeway > 0) && "expected", any((s) => !(s.leeway > 0) && s.usual[0] <= s.usual[1]) && "usual range"];
+    const any = (test) => this.charts.some(({ series }) => test(series)),
+      [start, end] = this.home;
+    const has = (state) =>
+      any(({ marks, times }) =>
+        marks.some((m, k) => m % 8 === state && times[k] >= start && times[k] <= end),
+      );
+    const bands = [
+      any((s) => s.leeway > 0) && "expected",
+      any((s) => !(s.leeway > 0) && s.usual[0] <= s.usual[1]) && "usual range",
+    ];
     const others = this.charts[0].neighbours.map((series) => series.node.name).join(", ");
     return legend(
       span("key own", `node ${node.name}`),
       bands.some(Boolean) && span("key band", bands.filter(Boolean).join(", or ")),
       this.charts[0].incident?.score && !bands[0] && span("key guess", "expected"),
       others && span("key neighbour", `neighbours ${others}, scaled to it`),
-      ...[FAIL, SUSPECT, EVENT].filter(has).map((state) => span(`badge ${STATE_COLOURS[state]}`, log.states[state])),
-      node.incidents.some((i) => i.kind === "silent" && i.start < end && i.end > start) && span("key silent", "silent"),
+      ...[FAIL, SUSPECT, EVENT]
+        .filter(has)
+        .map((state) => span(`badge ${STATE_COLOURS[state]}`, log.states[state])),
+      node.incidents.some((i) => i.kind === "silent" && i.start < end && i.end > start) &&
+        span("key silent", "silent"),
     );
   }
 
   show(start, end) {
-    const first = log.grid.start, last = Math.max(log.grid.end, first + 1);
+    const first = log.grid.start,
+      last = Math.max(log.grid.end, first + 1);
     const length = Math.min(Math.max(end - start, this.shortest), last - first);
     this.start = clamp((start + end - length) / 2, first, last - length);
     this.end = this.start + length;
