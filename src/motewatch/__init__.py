@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from motewatch.estimators.search import grid_search as grid_search
     from motewatch.estimators.svdd import SVDD as SVDD
     from motewatch.estimators.toeplitz import ToeplitzSVDD as ToeplitzSVDD
+    from motewatch.export.exporting import export_c as export_c
     from motewatch.network.model_file import load_model as load_model
     from motewatch.network.settings import ChannelFacts as ChannelFacts
     from motewatch.result import Result as Result
@@ -24,6 +25,7 @@ _HOMES = {
     "InputError": "errors",
     "ChannelFacts": "network.settings",
     "Result": "result",
+    "export_c": "export.exporting",
     "load_model": "network.model_file",
     "scan": "scanning",
     "QuarterSphere": "estimators.quarter_sphere",

@@ -6,6 +6,7 @@ import typer
 
 from motewatch.cli.demo import demo
 from motewatch.cli.evaluate import evaluate
+from motewatch.cli.export import export
 from motewatch.cli.inspect import inspect
 from motewatch.cli.scan import scan
 from motewatch.errors import InputError
@@ -27,6 +28,7 @@ app.command()(demo)
 app.command()(inspect)
 app.command()(scan)
 app.command()(evaluate)
+app.command()(export)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Detectors as C for a microcontroller: a fixed runtime, and generated constants."""

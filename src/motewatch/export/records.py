@@ -1,0 +1,73 @@
+"""The runtime's codes, constants and structs, taken from the engine so that they cannot drift."""
+
+import math
+import re
+from collections import Counter
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from motewatch.boundary import heads, waves
+from motewatch.export.literals import LARGEST, single, text
+from motewatch.network import codes, evidence, joint
+from motewatch.network.records import MEMORY, PROFILE
+from motewatch.numerics import online
+
+_DECAY_STEPS = 16
+# Beside what is learnt: BAND × step, how far rounding may move a value, and the weight of a
+# channel's level in the blame for an unusual reading (negative if the boundary does not take it).
+_DERIVED = ("band", "blur", "weight")
+
+
+@cache
+def runtime() -> dict[str, str]:
+    """The fixed files, by name."""
+    folder = files("motewatch.export") / "runtime"
+    return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=str)}
+
+
+@cache
+def constants() -> dict[str, str]:
+    """Every code, and each number of the engine that the runtime names, without its MW_."""
+    named = set(re.findall(r"\bMW_(\w+)", "".join(runtime().values())))
+    modules = (evidence, joint, online, heads, waves)
+    known = {name: value for module in modules for name, value in vars(module).items()}
+    numbers = {name: known[name] for name in sorted(named & set(known) - set(vars(codes)))}
+    numbers |= {"LARGEST": LARGEST, "DECAY_RATE": _DECAY_STEPS / math.log(2)}
+    parabola = np.polynomial.Chebyshev.interpolate(
+        lambda x: 2 ** (-x / _DECAY_STEPS), 2, [-0.5, 0.5]
+    )
+    powers = parabola.convert(kind=np.polynomial.Polynomial).coef
+    numbers |= {f"DECAY_{power}": value for power, value in enumerate(powers)}
+    decays = (single(2 ** (-step / _DECAY_STEPS)) for step in range(_DECAY_STEPS))
+    return (
+        {name: str(code) for name, code in vars(codes).items() if isinstance(code, int)}
+        | {"KINDS": "{" + ", ".join(map(text, codes.KINDS)) + "}"}
+        | {name: f"({single(value)})" for name, value in numbers.items()}
+        | {"DECAY_STEPS": str(_DECAY_STEPS), "DECAYS": "{" + ", ".join(decays) + "}"}
+    )
+
+
+@cache
+def records() -> dict[str, dict[str, str]]:
+    """The C type of each field that the runtime uses. The neighbours' fields take no room.
+
+    The most used come first, where an AVR reaches them with fewer instructions.
+    """
+    source = "".join(runtime().values())
+    profile = Counter(re.findall(r"(?:PROFILE\(|profile->)(\w+)", source))
+    memory = re.findall(r"memory->(\w+)", source)
+    known = (*(PROFILE.names or ()), *_DERIVED)
+    kept = [name for name in MEMORY.names or () if name in memory]
+    return {
+        "profile": {name: "float" for name, _ in profile.most_common() if name in known},
+        "memory": {name: "float" for name in kept if MEMORY[name].itemsize > 1}
+        | {name: "int8_t" for name in kept if MEMORY[name].itemsize == 1},
+    }
+
+
+def record_size(record: str) -> int:
+    """The most bytes that a struct takes."""
+    size = sum(4 if kind == "float" else 1 for kind in records()[record].values())
+    return size + -size % 4

@@ -1,0 +1,167 @@
+"""A node's export gives the verdicts of `scan --no-neighbours`, on every board."""
+
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+
+from benchmarks import boards
+from benchmarks.boards.logs import readings_of
+from motewatch import ChannelFacts, export_c, scan
+from motewatch.export.footprint import TARGETS
+
+
+def only_node(result):
+    return readings_of(result, result.model.nodes[0])
+
+
+def share_alike(flags, rows):
+    return np.mean(flags == rows["qc_flag"].to_numpy()[: len(flags)])
+
+
+def explained(export, times, values, *options):
+    replay = boards.build_replay(export, *options)
+    lines = boards.call(replay, "-v", input=boards.log_text(times, values))
+    schema = {"flag": pl.Int8, "kind": pl.String, "channel": pl.Int64, "score": pl.Float64}
+    return pl.read_csv(lines.replace(b"nan", b""), has_header=False, schema=schema)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "ibrl/Node04.txt",
+        "sensorscope-stbernard/stbernard-meteo-12.txt",  # has an angle
+        "debruijn-2016/intel/injected_mixed",
+        "suthaharan-2010/multihop-indoor-moteid3-data.txt",  # has no clock
+        "logger-formats/arduino",  # whole numbers, which tie
+        "logger-formats/toa5",  # many channels
+    ],
+)
+def test_flags_kinds_channels_and_scores_on_real_logs(data, path, tmp_path):
+    model = scan(data / path).model
+    rows, times, values = only_node(scan(data / path, model=model, neighbours=False))
+    export = export_c(model, tmp_path, node=model.nodes[0], target="cortex-m")
+    ours = explained(export, times, values, "-O1", *boards.SANITIZERS)
+    assert share_alike(ours["flag"].to_numpy(), rows) >= 0.999
+    assert rows["qc_kind"].is_not_null().any()
+    blamed = pl.Series(model.channels).gather(ours["channel"])
+    alike = ours["kind"].eq_missing(rows["qc_kind"]) & (blamed == rows["qc_channel"]).fill_null(
+        True
+    )
+    assert alike.mean() >= 0.995
+    scores = ours["score"].to_numpy(), rows["qc_score"].to_numpy()
+    passed = rows["qc_flag"].to_numpy() == 1
+    assert np.isclose(*scores, rtol=0.01, atol=0.01)[passed].mean() >= 0.99
+
+    run = boards.on_cortex(export, times, values)
+    assert share_alike(run.flags, rows) >= 0.999
+    assert run.flash <= export.flash and run.ram <= export.ram
+
+
+def test_the_default_for_three_channels_suits_an_atmega(data, tmp_path):
+    result = scan(data / "ibrl/Node01.txt", channels="column_5,column_6,column_7")
+    dying = result.readings.select("time", "node", *result.model.channels).sort("time")
+    dying = dying.filter(pl.col("time") > pl.datetime(2004, 3, 22)).head(3000)
+    rows, times, values = only_node(scan(dying, model=result.model))
+    export = export_c(result.model, tmp_path)
+    run = boards.on_avr(export, times, values)
+    assert export.centres and {1, 4} <= set(run.flags)
+    assert share_alike(run.flags, rows) >= 0.999
+    assert run.flash <= export.flash <= 8192
+    assert run.ram <= export.ram <= 512
+    assert run.cycles.max() < 100_000
+
+
+def test_an_atmega_has_room_for_every_rule_at_once(weather, tmp_path):
+    log = weather().with_columns(c1=(pl.col("c1") - 20).exp(), c2=(pl.col("c2") * 18) % 360)
+    facts = {"c0": ChannelFacts(min=-40, max=22.9), "c2": ChannelFacts(angle=True)}
+    result = scan(log, config=facts)
+    rows, times, values = only_node(result)
+    export = export_c(result.model, tmp_path)
+    assert "_HAS_" in (source := export.files[1].read_text()) and "S 0\n" not in source
+    run = boards.on_avr(export, times, values)
+    assert share_alike(run.flags, rows) >= 0.999
+    assert run.flash <= min(export.flash, 8192) and run.ram <= min(export.ram, 512)
+    assert run.cycles.max() < 100_000
+
+
+@pytest.mark.parametrize("detector", ["quarter-sphere", "svdd", "toeplitz", "online", "deep"])
+def test_a_broken_correlation_under_each_detector(weather, detector, tmp_path):
+    log = weather()[:3000]
+    model = scan(log, detector=detector, sensitivity=1.5).model
+    swing = pl.Series(np.clip(np.arange(3000) - 1000, 0, 400) / 200)
+    crossed = log.with_columns(c0=20 + (pl.col("c0") - 20) * (1 - swing))
+    rows, times, values = only_node(scan(crossed, model=model))
+    assert (rows["qc_kind"] == "unusual").sum() > 50
+    exports = [export_c(model, tmp_path / target, target=target) for target in TARGETS]
+    runs = (
+        boards.on_avr(exports[0], times[:40], values[:40]),
+        boards.on_cortex(exports[1], times, values, "m0"),
+    )
+    for export, run in zip(exports, runs, strict=True):
+        assert share_alike(run.flags, rows) >= 0.999
+        assert run.flash <= export.flash and run.ram <= export.ram
+
+
+@pytest.mark.parametrize("base", [20.0, 101_325.1, 1e9])
+def test_large_values_are_centred_before_they_are_narrowed(weather, base, tmp_path):
+    result = scan(weather(1, base))
+    rows, times, values = only_node(result)
+    assert {"spike", "stuck", "noise", "offset"} <= set(rows["qc_kind"])
+    export = export_c(result.model, tmp_path)
+    assert export.needs_doubles == (base == 1e9)
+    assert share_alike(boards.on_host(export, times, values), rows) >= 0.999
+    if export.needs_doubles:
+        with pytest.raises(RuntimeError, match="implicit declaration"):
+            boards.on_avr(export, times, values)
+        values = values - result.model.profiles["centre"][0]
+    run = boards.on_avr(export, times, values, centred=export.needs_doubles)
+    assert share_alike(run.flags, rows) >= 0.999 and run.flash <= export.flash
+
+
+def test_a_rest_is_still_a_rest_in_32_bits(tmp_path):
+    minutes = np.arange(4000)
+    noise = np.random.default_rng(0).normal(0, 0.5, 4000)
+    humidity = np.minimum(np.round(85 + 25 * np.sin(minutes / 80) + noise, 1), 99.9)
+    result = scan(pl.DataFrame({"time": 1_700_000_000 + 60 * minutes, "humidity": humidity}))
+    _, times, values = only_node(result)
+    values[1500:] = np.where(np.cumsum(values[1500:, 0] == 99.9)[:, None], 99.9, values[1500:])
+    assert set(boards.on_avr(export_c(result.model, tmp_path), times, values).flags) == {1}
+
+
+def test_missing_late_and_wild_readings(scanned, tmp_path):
+    replay = boards.build_replay(export_c(scanned.model, tmp_path), *boards.SANITIZERS)
+    lines = {
+        "1700000000.5,20,20,20\r": 1,
+        "1700000060.5,,nan,ERR": 9,
+        "1700000120.5, 20.1 ,inf,": 1,
+        "1700000120.25,99,99,99": 2,
+        "1700000100,,,": 9,
+        "1700000120.5,20,20.1,20": 1,
+        f"1700000180,20,20,{'1' * 2000}": 1,
+        "1700000240,1e300,-1e300,20": 4,
+        "1700000300,20,20,20": 1,
+    }
+    flags = boards.call(replay, input="\n\n".join(lines).encode())
+    assert list(map(int, flags.split())) == list(lines.values())
+    for bad in "time,a,b,c", "1,20,20", "1,20,20,20,20", "1e300,20,20,20":
+        done = subprocess.run(replay, input=f"0,20,20,20\n{bad}\n", text=True, capture_output=True)
+        assert (done.returncode, done.stdout) == (2, "1\n") and "line 2" in done.stderr
+
+
+def test_a_node_that_learns_gets_used_to_a_new_relation(tmp_path):
+    random, count = np.random.default_rng(0), 30_000
+    common = 2 * np.sin(np.arange(count) / 40)
+    sign = np.clip((4000 - np.arange(count)) / 200, -1, 1)
+    values = np.column_stack([common, sign * common]) + random.normal(0, 0.1, (count, 2))
+    times = 1_700_000_000 + 600 * np.arange(count)
+    log = pl.DataFrame({"time": times, "a": values[:, 0], "b": values[:, 1]})
+    model = scan(log[:3000], detector="online").model
+    fixed = boards.on_host(export_c(model, tmp_path / "fixed"), times, values)
+    export = export_c(model, tmp_path / "learning", learn=True)
+    learning = boards.on_host(export, times, values)
+    assert np.mean(fixed[-5000:] == 3) > 0.3 and np.mean(learning[4200:4400] == 3) > 0.3
+    assert np.mean(learning[-5000:] != 1) < 0.01
+    run = boards.on_avr(export, times[:300], values[:300])
+    assert run.flash <= export.flash and run.ram <= export.ram
