@@ -1,4 +1,8 @@
-"""Learning a model from readings, with no labels."""
+"""Learning a model from readings, with no labels.
+
+`learn_alone` and `learn_limits` take each node by itself, so a large network can go through them
+group by group.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -39,27 +43,58 @@ def learn(
 
     `positions` has a row of x and y for each node, NaN where unknown.
     """
-    sample = sample.sorted()
-    spans = [slice(*ends) for ends in pairwise(sample.starts(len(nodes)).tolist())]
+    sample, model = sample.sorted(), untaught(nodes, channels, clock, settings)
+    cells = learn_alone(model, sample)
+    if wants_links(model):
+        model = linked(model, sample, cells["flag"] == PASS, positions)
+        cells = Engine(model).advance(sample).cells
+    return learn_limits(model, sample, cells).tuned(settings)
 
-    def each_node(step: Callable[..., Learnt], *columns: np.ndarray) -> list[Learnt]:
-        columns = (sample.time, sample.values, *columns)
-        return [step(model, node, *(c[span] for c in columns)) for node, span in enumerate(spans)]
 
-    model = Model.blank(nodes, channels, clock, msgspec.structs.replace(settings, sensitivity=1.0))
-    each_node(_learn_alone)
+def untaught(
+    nodes: Sequence[str], channels: Sequence[str], clock: bool, settings: Settings
+) -> Model:
+    """The model that learning starts from. Limits are learnt at sensitivity 1, and tuned last."""
+    return Model.blank(nodes, channels, clock, msgspec.structs.replace(settings, sensitivity=1.0))
+
+
+def learn_alone(model: Model, sample: Series) -> np.ndarray:
+    """Fill in what each node shows by itself, and give the verdicts on the sorted sample so far."""
+    _each_node(_learn_alone, model, sample)
     cells = Engine(model).advance(sample).cells
-    if any(each_node(_give_up_holding, cells)):
+    if any(_each_node(_give_up_holding, model, sample, cells)):
         cells = Engine(model).advance(sample).cells
-    if settings.neighbours and len(nodes) > 1:
-        neighbours, links = learn_links(sample, cells["flag"] == PASS, len(nodes), positions)
-        unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
-        links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
-        model = replace(model, neighbours=neighbours, links=links)
-        cells = Engine(model).advance(sample).cells
-        each_node(_learn_apart, cells)
-    each_node(_learn_radius, cells)
-    return replace(model, boundaries=tuple(each_node(_learn_together, cells))).tuned(settings)
+    return cells
+
+
+def wants_links(model: Model) -> bool:
+    return model.settings.neighbours and len(model.nodes) > 1
+
+
+def linked(
+    model: Model, sample: Series, trusted: np.ndarray, positions: np.ndarray | None
+) -> Model:
+    """The model with each node's neighbours, chosen on the `trusted` values of the whole sample."""
+    neighbours, links = learn_links(sample, trusted, len(model.nodes), positions)
+    unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
+    links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
+    return replace(model, neighbours=neighbours, links=links)
+
+
+def learn_limits(model: Model, sample: Series, cells: np.ndarray) -> Model:
+    """Finish learning, from the verdicts that the model so far gives on the sample."""
+    if model.neighbours.size:
+        _each_node(_learn_apart, model, sample, cells)
+    _each_node(_learn_radius, model, sample, cells)
+    return replace(model, boundaries=tuple(_each_node(_learn_together, model, sample, cells)))
+
+
+def _each_node(
+    step: Callable[..., Learnt], model: Model, sample: Series, *columns: np.ndarray
+) -> list[Learnt]:
+    spans = [slice(*ends) for ends in pairwise(sample.starts(len(model.nodes)).tolist())]
+    columns = (sample.time, sample.values, *columns)
+    return [step(model, node, *(c[span] for c in columns)) for node, span in enumerate(spans)]
 
 
 def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray) -> None:
