@@ -145,6 +145,22 @@ def test_a_refusal_writes_nothing(model_file, options, message, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_values_too_small_for_floats_are_refused(weather, tmp_path):
+    log = weather(1)
+    with pytest.raises(InputError, match="other units"):
+        export_c(scan(log.with_columns(log["c0"] * 1e-30)).model, tmp_path)
+
+
+def test_builds_that_would_judge_wrongly_fail(model_file, tmp_path):
+    export = export_c(model_file, tmp_path)
+    with pytest.raises(RuntimeError, match="without -ffast-math"):
+        boards.build_replay(export, "-Ofast")
+    shared = tmp_path / "mw_records.h"
+    shared.write_text(re.sub(r"EDITION \d+", "EDITION 1", shared.read_text()))
+    with pytest.raises(RuntimeError, match="another release"):
+        boards.build_replay(export)
+
+
 def test_nothing_of_the_user_is_overwritten(model_file, tmp_path):
     sketch = tmp_path / "mote" / "mote.ino"
     assert sketch in export_c(model_file, sketch.parent).files

@@ -8,6 +8,7 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum, Waves
 from motewatch.errors import InputError
+from motewatch.export.literals import LARGEST
 from motewatch.export.records import records
 from motewatch.network.evidence import BAND
 from motewatch.network.joint import FAINTEST
@@ -86,6 +87,11 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
     profiles, boundary = model.profiles[row], model.boundaries[row]
     if not profiles["interval"].any():
         raise InputError(f"node {node!r} had too few readings for the model to learn anything")
+    for channel, step in zip(model.channels, profiles["step"], strict=True):
+        if 0 < step < math.inf and not 1e3 / LARGEST < step < LARGEST / 1e3:
+            raise InputError(
+                f"floats cannot follow {channel!r} by steps of {step:g}: use other units"
+            )
     origins = profiles["centre"]
     coarse = rounding(origins) > np.minimum(profiles["step"], profiles["rough"]) / 16
     tick = 1e-6 if model.clock else 1.0

@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from collections import Counter
 from functools import cache
 from importlib.resources import files
@@ -65,6 +66,11 @@ def records() -> dict[str, dict[str, str]]:
         "memory": {name: "float" for name in kept if MEMORY[name].itemsize > 1}
         | {name: "int8_t" for name in kept if MEMORY[name].itemsize == 1},
     }
+
+
+def edition() -> int:
+    """A checksum of the runtime, by which a model left from another release refuses to compile."""
+    return zlib.crc32(repr((runtime(), constants(), records())).encode())
 
 
 def record_size(record: str) -> int:

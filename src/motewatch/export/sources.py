@@ -10,7 +10,7 @@ import jinja2
 from motewatch.errors import InputError
 from motewatch.export import literals
 from motewatch.export.device import Device
-from motewatch.export.records import constants, records, runtime
+from motewatch.export.records import constants, edition, records, runtime
 from motewatch.export.scorer import Scorer, scorer_of
 
 
@@ -44,6 +44,7 @@ def write_sources(device: Device, name: str, out: Path) -> list[Path]:
     parts = parts_of(device, scorer)
     facts = {"parts": parts, "device": device, "node": device.node, "scorer": scorer, "name": name}
     facts |= {"NAME": name.upper(), "constants": constants(), "records": records()}
+    facts["edition"] = edition()
     templates = {f"{name}_model.h": "model.h", f"{name}_model.c": "model.c"}
     templates |= {"mw_records.h": "mw_records.h", "replay.c": "replay.c"}
     sketch = f"{out.resolve().name}.ino"  # the Arduino tools want it named after its folder

@@ -11,6 +11,10 @@
 
 #include "mw_records.h"
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "motewatch needs NaN and infinity: compile it without -ffast-math or -Ofast"
+#endif
+
 /* An AVR copies constants to RAM unless they are marked, and reads marked ones differently. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>

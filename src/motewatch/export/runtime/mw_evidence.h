@@ -19,7 +19,8 @@ static inline void start(const mw_profile *profile, mw_memory *memory, float val
 {
     memory->started = 1;
     memory->time = memory->since = 0;
-    memory->last = memory->own = memory->recent = value;
+    memory->last = memory->own = memory->recent =
+        mw_min(mw_max(value, -PROFILE(below)), PROFILE(above));
     memory->level = mw_limited(-value, PROFILE(band)) + value;
 }
 
