@@ -31,7 +31,7 @@ def test_a_saved_model_judges_as_the_scan_that_learnt_it(frame, result, tmp_path
 
 def test_a_model_learns_nothing(frame, result):
     stored = model_file.model_to_bytes(result.model)
-    shifted = scan(frame.with_columns(pl.col("x") + 50), model=result.model)
+    shifted = scan(frame.filter(node="n0").with_columns(pl.col("x") + 50), model=result.model)
     assert flagged(shifted).all()
     assert model_file.model_to_bytes(shifted.model) == stored
 

@@ -80,10 +80,10 @@ def test_the_expected_value_is_the_median_of_the_healthy_neighbours():
     result = scan(frame)
     model, links = result.model, result.model.links[0, :, 0]
     predictions = [
-        link["bias"] + link["gain"] * columns[other][1000:1100]
+        link["bias"] + link["gain"] * columns[other][1001:1100]
         for other, link in zip(model.neighbours[0], links, strict=True)
         if other > 2
     ]
-    expected = result.readings["qc_expected"][1000:1100]
+    expected = result.readings["qc_expected"][1001:1100]
     np.testing.assert_allclose(expected, np.median(predictions, axis=0))
-    np.testing.assert_allclose(expected, truth[1000:1100], atol=1)
+    np.testing.assert_allclose(expected, truth[1001:1100], atol=1)

@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 from network.logs import DAY, daily, flagged, kinds, log, network, scan
 
+from motewatch import ChannelFacts
+
 SEEDS = range(5)
 
 
@@ -125,6 +127,7 @@ def test_one_missing_channel_leaves_the_others_judged():
     assert judged.select("qc_flag", "x_qc", "y_qc").unique().rows() == [(1, 1, 9)]
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("size", [3, -3, 50, 1e6, 1e300])
 @pytest.mark.parametrize("swing", [0, 5])
 def test_a_spike_is_flagged_and_the_next_reading_is_not(size, swing):
@@ -180,6 +183,52 @@ def test_faults_that_come_most_days_are_not_taken_for_a_habit(fault):
     flags = flagged(scan(network(columns)))
     assert flags[: 14 * DAY][faulty].mean() > 0.8
     assert flags.sum() - flags[: 14 * DAY][faulty].sum() < 15
+
+
+def test_dropping_out_or_dying_to_zero_is_no_rest():
+    values = daily() - 9  # 6 to 16
+    values[[500, 1500]] = values[-600:] = 0
+    flags = scan(log(values)).readings["qc_flag"].to_numpy()
+    assert ((flags == 4) == (values == 0)).all()
+
+
+def test_a_failure_that_covers_a_third_of_the_log_is_not_learnt():
+    values = daily(swing=0.5) - 38
+    values[-1400:] += 38 * (1 - np.exp(-np.arange(1400) / 150))
+    flags = flagged(scan(log(values)))
+    assert flags[-1350:].all() and not flags[:-1400].any()
+
+
+def test_an_error_code_or_an_impossible_value_on_several_nodes_is_no_event():
+    columns = [daily(seed=seed) for seed in range(6)]
+    for column in columns[:3]:
+        column[1000] = -127
+        column[2000:2010] += 60
+    result = scan(network(columns), config={"x": ChannelFacts(max=60)})
+    assert set(result.readings.filter(flagged(result))["qc_flag"]) == {4}
+    assert flagged(result).sum() == 33
+    assert "physical limit of 60" in result.incidents["explanation"][-1]
+
+
+@pytest.mark.parametrize("nodes", [2, 3, 6])
+def test_neither_a_shared_step_nor_the_end_of_a_fault_blames_a_healthy_node(nodes):
+    columns = [daily(seed=seed) for seed in range(nodes)]
+    for column in columns:
+        column[1000:1040] -= 4
+    columns[0][2000:2400] += 4
+    incidents = scan(network(columns)).incidents
+    assert incidents.filter(pl.col("kind") != "event").select("kind", "node").rows() == [
+        ("offset", "n0")
+    ]
+    assert incidents.filter(kind="event")["end"].max() < incidents.filter(kind="offset")["start"][0]
+
+
+def test_a_spike_soon_after_an_event_is_an_incident_of_its_own():
+    columns = [daily(seed=seed) for seed in range(5)]
+    for column in columns:
+        column[1000:1020] += 14
+    columns[0][1035] += 20
+    assert scan(network(columns)).incidents["kind"].to_list() == ["event", "spike"]
 
 
 def test_a_sun_patch_at_the_same_hour_each_day_is_a_habit():

@@ -37,10 +37,9 @@ def predict(
     values: np.ndarray,
     alone: Any,
     scratch: np.ndarray,
-    least: int,
-) -> tuple[float, float, float, float]:
-    """The median prediction of the healthy neighbours, how far they disagree, the least misfit
-    among them, and their median loudness; NaN unless there are `least` of them.
+) -> tuple[int, float, float, float, float]:
+    """How many neighbours are healthy, their median prediction, how far they disagree, the least
+    misfit among them, and their median loudness.
 
     `around[k]` holds the rows of neighbour k nearest in time, the nearer first, or -1.
     """
@@ -55,11 +54,11 @@ def predict(
                 misfit = min(misfit, link.misfit)
                 count += 1
                 break
-    if count < least:
-        return math.nan, math.nan, math.nan, math.nan
+    if count == 0:
+        return 0, math.nan, math.nan, math.nan, math.nan
     quarter = count // 4
     disagreement = scratch[0, count - 1 - quarter] - scratch[0, quarter]
-    return _median(scratch[0], count), disagreement, misfit, _median(scratch[1], count)
+    return count, _median(scratch[0], count), disagreement, misfit, _median(scratch[1], count)
 
 
 @inlined
@@ -77,11 +76,11 @@ def is_shared(
     values: np.ndarray,
     alone: Any,
     verdict: Any,
-    departure: float,
+    value: float,
     interval: float,
 ) -> bool:
     """Whether two neighbours (or the only one) depart likewise, and began to when this node did."""
-    sharing = known = 0
+    sharing, known, departure = 0, 0, value - verdict.expected
     for k in range(len(around)):
         link = links[node, k, channel]
         known += link.misfit > 0
@@ -98,7 +97,11 @@ def is_shared(
             else:
                 share = (values[row, channel] - theirs.expected) / departure
                 together = abs(theirs.since - verdict.since) <= ONSET * interval
-                alike = together and theirs.kind not in (STUCK, NOISE) and 0.3 < share < 3
+                # The very same wild value is a code for an error, which no real change gives.
+                coded = values[row, channel] == value and theirs.expected != verdict.expected
+                alike = (
+                    together and not coded and theirs.kind not in (STUCK, NOISE) and 0.3 < share < 3
+                )
             if alike:
                 sharing += 1
                 break

@@ -26,7 +26,8 @@ def clip(value: float, low: float, high: float) -> float:
 def _start(profile: Any, memory: Any, time: int, value: float) -> None:
     memory.started = True
     memory.time = memory.since = time
-    memory.last = memory.own = memory.recent = value
+    plausible = clip(value, profile.centre - profile.below, profile.centre + profile.above)
+    memory.last = memory.own = memory.recent = plausible
     memory.level = clip(profile.centre, value - BAND * profile.step, value + BAND * profile.step)
 
 
@@ -137,6 +138,7 @@ def _far(
     memory.level = _smooth(memory.level, value, band, abrupt, profile.centre + memory.season)
     far = min(_beyond(profile, memory.level), _beyond(profile, memory.level - memory.season))
     if not math.isnan(predicted):
+        band = min(band, 0.5 * slack)
         memory.residual = _smooth(memory.residual, value - predicted, band, abrupt, 0.0)
         far = max(far, abs(memory.residual) / max(slack, SETTLED * memory.crest))
         memory.crest = max(memory.crest, abs(memory.residual))
@@ -144,9 +146,8 @@ def _far(
 
 
 @inlined
-def _follow(profile: Any, memory: Any, value: float, intervals: float) -> None:
-    """Take in a healthy reading. Only these move the healthy range, and only slowly."""
-    memory.recent += SMOOTHING * (value - memory.recent)
+def _follow_season(profile: Any, memory: Any, intervals: float) -> None:
+    """Move the healthy range slowly towards the level. No fault ever does."""
     drag = memory.level - clip(memory.level, profile.low, profile.high) - memory.season
     memory.season += clip(drag, -profile.pace * intervals, profile.pace * intervals)
 
@@ -209,13 +210,17 @@ def judge(
     score = math.sqrt(departure**2 + max(stuck, noise) ** 2) / profile.radius
     if score > 1:
         memory.kind = _kind(memory.kind, stuck, noise, departure, abrupt)
+        if memory.shared:  # a real change that lasts becomes the weather within days
+            _follow_season(profile, memory, 7 * intervals)
     else:
         memory.kind = HEALTHY
-        _follow(profile, memory, value, intervals)
+        memory.recent += SMOOTHING * (value - memory.recent)
+        _follow_season(profile, memory, intervals)
     memory.time, memory.last, memory.move = time, value, value - memory.last
 
     if not alone:
         return score, predicted
-    if far > 1 and memory.own == value:
-        return score, memory.season + clip(value - memory.season, profile.low, profile.high)
-    return score, memory.own
+    if memory.own != value or memory.kind not in (OFFSET, DRIFT):
+        return score, memory.own
+    in_range = clip(value, profile.low + memory.season, profile.high + memory.season)
+    return score, in_range if in_range != value else profile.centre + memory.season

@@ -82,7 +82,7 @@ def _groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
     """For each run, in order of start, the first run of its incident.
 
     Events join where they overlap on a node or on neighbours; silences, where neighbours fall
-    silent together and come back together.
+    silent together and come back together; unusual runs of a node, whichever channel they blame.
     """
     leader = list(range(runs.height))
 
@@ -98,12 +98,12 @@ def _groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
             near[node].add(other)
             near[other].add(node)
     last: dict[tuple[str, int], tuple[int, int, int]] = {}
-    shared = runs.with_row_index().filter(pl.col("kind").is_in(["event", "silent"]))
+    shared = runs.with_row_index().filter(pl.col("kind").is_in(["event", "silent", "unusual"]))
     for run, kind, node, start, end in shared.select(
         "index", "kind", "node", "start", "end"
     ).rows():
         patience = PATIENCE * model.intervals[node]
-        for other in near[node] | {node}:
+        for other in {node} if kind == "unusual" else near[node] | {node}:
             if (kind, other) in last:
                 theirs, their_start, their_end = last[kind, other]
                 alike = max(start - their_start, abs(end - their_end)) <= patience

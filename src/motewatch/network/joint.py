@@ -26,8 +26,8 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
     if detector == "deep":
         boundary = _fit("deep", _thinned(rows, _DEEP_ROWS))
     else:
-        mean, whitening = _whitening(rows)
-        inner = _fit(detector, (_thinned(rows, _ROWS) - mean) @ whitening)
+        bulk, mean, whitening = _whitened(rows)
+        inner = _fit(detector, (_thinned(bulk, _ROWS) - mean) @ whitening)
         first = Linear(whitening / inner.scale, -inner.shift / inner.scale)
         boundary = replace(
             inner, shift=mean, scale=np.ones(len(mean)), layers=(first, *inner.layers)
@@ -49,8 +49,8 @@ def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
-def _whitening(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and matrix that make the bulk round, so that a broken correlation lies far out."""
+def _whitened(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The bulk, and the mean and matrix that make it round: a broken correlation lies far out."""
     bulk = rows
     for _ in range(2):
         mean, scale = bulk.mean(axis=0), rows.std(axis=0)
@@ -59,7 +59,7 @@ def _whitening(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T / scale[:, None]
         squared = (((rows - mean) @ whitening) ** 2).sum(axis=1)
         bulk = rows[squared <= quantiles(squared, 0.9)[0]]
-    return mean, whitening
+    return rows[squared <= 4 * quantiles(squared, 0.8)[0]], mean, whitening
 
 
 def _fit(detector: str, rows: np.ndarray) -> Boundary:

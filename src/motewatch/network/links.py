@@ -70,7 +70,7 @@ def _median(values: np.ndarray) -> np.ndarray:
 def _signatures(grid: np.ndarray) -> np.ndarray:
     """How each node moves apart from the whole network, as a unit vector."""
     centred = grid - _median(grid)
-    with np.errstate(invalid="ignore", divide="ignore"):
+    with np.errstate(all="ignore"):
         scaled = np.clip(centred / _median(np.abs(centred)), -5, 5)
     common = _median(scaled.transpose(1, 2, 0)).transpose(2, 0, 1)
     own = np.nan_to_num(scaled - common).reshape(len(grid), -1).astype(np.float32)
@@ -81,11 +81,15 @@ def _fit(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Robust lines from each candidate's channels to a node's, and how poor each candidate is."""
     both = ~np.isnan(mine + theirs)
     mine, theirs = np.where(both, mine, np.nan), np.where(both, theirs, np.nan)
-    with np.errstate(invalid="ignore", divide="ignore"):
+    with np.errstate(all="ignore"):
         y, x = mine - _median(mine), theirs - _median(theirs)
         spread = _median(np.abs(y))
-        residual = y - x * (spread / _median(np.abs(x)))
-        inliers = np.abs(residual) <= 4 * _median(np.abs(residual))
+        # Start from the better of two guesses: the same gain, or the ratio of the spreads.
+        same, scaled = (
+            np.abs(z - _median(z)) for z in (y - x, y - x * spread / _median(np.abs(x)))
+        )
+        sizes = np.where(_median(scaled) < _median(same), scaled, same)
+        inliers = sizes <= 3 * _median(sizes)
         counts = inliers.sum(axis=-1, keepdims=True)
         y, x = (
             np.where(inliers, z - z.sum(-1, where=inliers, keepdims=True) / counts, 0)

@@ -35,6 +35,7 @@ class _History(NamedTuple):
     daily: bool  # whether it is long enough to show the daily cycle
 
 
+@np.errstate(over="ignore", invalid="ignore")  # wild values are set aside, however large
 def learn_profile(
     profile: Any, times: np.ndarray, values: np.ndarray, clock: bool, facts: ChannelFacts
 ) -> None:
@@ -96,7 +97,7 @@ def _learn_limits(profile: Any, history: _History) -> None:
     bends = np.minimum(moves, np.abs(differences(signed))) / np.sqrt(intervals)
     tamed = np.minimum(bends, quantiles(bends[active], 0.9)[0])
     usual = quantiles(running_mean(tamed, _WINDOW)[active], 0.7)[0]
-    lower, upper = quantiles(values[active], 0.25, 0.75)
+    lower, upper = _quartiles(values[active], steady[active], 3 * usual + resolution)
     spread = max((upper - lower) / 1.35, 1.5 * usual, resolution)
     roughness = running_mean(running_median(bends), _WINDOW)
     most_days = days.often(roughness) if daily and len(days.starts) >= _MANY_DAYS else 0
@@ -121,6 +122,15 @@ def _learn_limits(profile: Any, history: _History) -> None:
     profile["step"] = max(1.1 * ordinary, 1.5 * switch, 3 * resolution, 0.25 * spread)
     _learn_holding(profile, history, good)
     _learn_levels(profile, history, good, 2 * resolution, 2 * switch)
+
+
+def _quartiles(values: np.ndarray, steady: np.ndarray, jitter: float) -> list[float]:
+    """Of the values, less any far from the rest in one or two long episodes: failures."""
+    distances = np.abs(steady - median(steady))
+    far = distances > 8 * max(median(distances), jitter)
+    return quantiles(
+        values[~far] if np.count_nonzero(differences(far)) <= 4 else values, 0.25, 0.75
+    )
 
 
 def _skew(profile: Any) -> float:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from motewatch.network.days import Days
-from motewatch.network.tails import differences, quantiles
+from motewatch.network.tails import differences, median, quantiles
+
+_LEAST_RUN = 8  # repeats that may always come by chance
 
 
 def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndarray, ...]:
@@ -15,18 +17,10 @@ def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndar
     changed[0] = True
     firsts = np.flatnonzero(changed)
     lengths, repeated = np.append(firsts[1:], len(values)) - firsts, values[firsts]
-    long = lengths > 4 * quantiles(lengths, 0.9)[0]
-    low, high = quantiles(repeated, 0.1, 0.9)
     rests = np.zeros(len(firsts), bool)
     for name, end in ("rest_low", repeated.min()), ("rest_high", repeated.max()):
-        there = repeated == end
-        natural = end == 0 or 99 <= end <= 100  # none of something, or all of it
-        near = low - (high - low) <= end <= high + (high - low)
-        often = lengths[there].sum() > len(values) / 4 and np.count_nonzero(there) >= 2
-        saturates = near and np.count_nonzero(there & long) >= 3
-        is_rest = (natural and (near or often)) or saturates or len(firsts) == 1
-        profile[name] = end if is_rest else math.nan
-        rests |= there & is_rest
+        profile[name] = end if _is_rest(end, repeated, lengths) else math.nan
+        rests |= repeated == profile[name]
     length_at = np.where(rests, 0, lengths).repeat(lengths)
     common, uncommon, rare = quantiles(lengths[~rests], 0.9, 0.99, 0.998)
     # The longest runs count if there are many runs, and only as far as the tail leads up to them.
@@ -35,5 +29,23 @@ def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndar
     daily = days.often(length_at)
     if 3 * np.count_nonzero(length_at > daily / 4) < len(values):
         daily = days.habitual(length_at)
-    profile["run"] = max(8, 5 * common, 3 * rare, 4 * daily)
+    profile["run"] = max(_LEAST_RUN, 5 * common, 3 * rare, 4 * daily)
     return length_at > profile["run"], rests.repeat(lengths)
+
+
+def _is_rest(end: float, repeated: np.ndarray, lengths: np.ndarray) -> bool:
+    """Whether a channel rests at this end of its range, rather than dying or dropping out to it."""
+    if len(repeated) == 1:
+        return True
+    there = repeated == end
+    visits = np.count_nonzero(there & (lengths >= _LEAST_RUN))
+    natural = end == 0 or 99 <= end <= 100  # none of something, or all of it
+    if not natural and visits < 3:
+        return False
+    if natural and visits >= 2 and 4 * lengths[there].sum() > lengths.sum():
+        return True
+    moves = np.abs(repeated[1:] - repeated[:-1])
+    to_or_from = there[1:] | there[:-1]
+    low, high = quantiles(repeated, 0.1, 0.9)
+    near = low - (high - low) <= end <= high + (high - low)
+    return near and median(moves[to_or_from]) <= 2 * quantiles(moves[~to_or_from], 0.9)[0]

@@ -62,11 +62,15 @@ def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.Dat
 
 
 def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
-    """Join the runs of a node's channel that are less than `PATIENCE` intervals apart."""
+    """Join the runs of a node's channel that are less than `PATIENCE` intervals apart.
+
+    An event and a fault join only at a fifth of that.
+    """
     runs = runs.sort("node", "channel", "start", "end", maintain_order=True)
     patience = pl.Series(PATIENCE * model.intervals[runs["node"].to_numpy()])
     same = (pl.col("node").diff() == 0) & (pl.col("channel").diff() == 0)
-    goes_on = same & (pl.col("start") - pl.col("end").shift() <= patience)
+    gap, event = pl.col("start") - pl.col("end").shift(), pl.col("event") > 0
+    goes_on = same & (gap <= pl.when(event == event.shift()).then(patience).otherwise(patience / 5))
     return (
         runs.group_by((~goes_on).fill_null(True).cum_sum().alias("run"), maintain_order=True)
         .agg(pl.first("node", "channel"), *combined())

@@ -32,10 +32,14 @@ def explain(model: Model, incident: Mapping[str, Any], units: Mapping[str, str])
         amount(incident["value"]),
         amount(incident["expected"]),
     )
-    away = f"up to {amount(abs(gap))} {'above' if gap > 0 else 'below'} what was expected"
+    away = f"as much as {amount(abs(gap))} {'above' if gap > 0 else 'below'} what was expected"
+    if not profile["least"] <= incident["value"] <= profile["most"]:
+        limit = amount(min(max(incident["value"], profile["least"]), profile["most"]))
+        return f"{subject} was beyond its physical limit of {limit} for {long}, reaching {value}"
     if kind == "event":
+        change = f"{'rose' if gap > 0 else 'fell'} by as much as {amount(abs(gap))}"
         where = f"{count} nodes" if count > 1 else f"{node} and its neighbours"
-        return f"{channel} went {away} on {where} together for {long}: a real change, not a fault"
+        return f"{channel} {change} on {where} together for {long}: a real change, not a fault"
     if kind == "stuck":
         moved = incident["expected_high"] - incident["expected_low"]
         if math.isfinite(profile["apart"]) and moved > profile["rough"]:
@@ -48,7 +52,7 @@ def explain(model: Model, incident: Mapping[str, Any], units: Mapping[str, str])
         "spike": f"{subject} jumped {spikes}, to {value} where {expected} was expected",
         "noise": f"{subject} was far noisier than usual for {long}",
         "offset": f"{subject} shifted at once and stayed {away} for {long}",
-        "drift": f"{subject} drifted {away} over {long}, reaching {value}",
+        "drift": f"{subject} drifted {away} over {long}",
         "unusual": f"{subject}, at {value}, did not fit the other channels for {long}",
     }[kind]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from motewatch.network import codes
-from motewatch.network.codes import DRIFT, EVENT, HEALTHY, NOISE, STUCK, UNUSUAL
+from motewatch.network.codes import DRIFT, EVENT, HEALTHY, NOISE, SPIKE, STUCK, UNUSUAL
 from motewatch.network.consensus import STALE, WAIT, allowance, is_shared, predict
 from motewatch.network.evidence import SMOOTHING, judge
 from motewatch.network.joint import FAINTEST
@@ -35,6 +35,16 @@ def _strangeness(joint: Any, distance: float) -> float:
     if joint.ceiling > 0:
         distance = -math.log(max((joint.ceiling - distance) / 2, FAINTEST))
     return math.sqrt(max(distance - joint.typical, 0.0) / joint.limit)
+
+
+@inlined
+def _strange_nearby(joints: Any, others: Any, around: np.ndarray, distances: np.ndarray) -> bool:
+    """Whether two neighbours' channels are rather strange too: then it is the weather."""
+    count = 0
+    for k in range(len(around)):
+        row = around[k, 0]
+        count += row >= 0 and _strangeness(joints[others[k]], distances[row]) > 0.6
+    return count >= 2
 
 
 @inlined
@@ -115,12 +125,12 @@ def sweep(
                     verdict.score = verdict.expected = verdict.loudness = math.nan
                     verdict.kind, verdict.since = HEALTHY, time
                     continue
-                # One neighbour cannot say which of the two is wrong, so it raises no alarm.
-                least = 2 if memory.kind == HEALTHY and profile.apart < math.inf else 1
-                predicted, disagreement, misfit, loudness = predict(
-                    links, node, channel, around, values, alone, scratch, least
+                count, predicted, disagreement, misfit, loudness = predict(
+                    links, node, channel, around, values, alone, scratch
                 )
                 slack = profile.apart * misfit + disagreement
+                if count < 2 and memory.kind == HEALTHY:
+                    slack = math.inf  # one neighbour cannot say which of the two is wrong
                 score, verdict.expected = judge(
                     profile, memory, time, value, predicted, slack, allowance(loudness)
                 )
@@ -129,15 +139,19 @@ def sweep(
                     memory.since,
                     memory.loudness,
                 )
-                if memory.kind in (HEALTHY, STUCK, NOISE):
+                possible = profile.least <= value <= profile.most
+                if memory.kind in (HEALTHY, STUCK, NOISE) or not possible:
                     memory.shared = False
                 elif not memory.shared:
-                    departure = value - verdict.expected
                     memory.shared = is_shared(
-                        links, node, channel, around, values, alone, verdict, departure, interval
+                        links, node, channel, around, values, alone, verdict, value, interval
                     )
                 verdict.kind = EVENT if memory.shared else memory.kind
+                if verdict.kind == SPIKE and 0 < abs(value - memory.own) < slack:
+                    verdict.expected = memory.own  # too fine for the neighbours to tell
                 verdict.flag = _flag(verdict.kind, score)
             if not math.isnan(distances[row]):
                 strangeness = _strangeness(joints[node], distances[row])
+                if strangeness > 1 and _strange_nearby(joints, neighbours[node], around, distances):
+                    strangeness = 0.0
                 _judge_together(profiles, memories, node, row, values, strangeness, out)
