@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from motewatch.estimators.svdd import SVDD as SVDD
     from motewatch.estimators.toeplitz import ToeplitzSVDD as ToeplitzSVDD
     from motewatch.export.exporting import export_c as export_c
+    from motewatch.live.monitor import Monitor as Monitor
     from motewatch.network.model_file import load_model as load_model
     from motewatch.network.settings import ChannelFacts as ChannelFacts
     from motewatch.result import Result as Result
@@ -28,6 +29,7 @@ _HOMES = {
     "export_c": "export.exporting",
     "load_model": "network.model_file",
     "scan": "scanning",
+    "Monitor": "live.monitor",
     "QuarterSphere": "estimators.quarter_sphere",
     "SVDD": "estimators.svdd",
     "DeepBeliefNetwork": "estimators.belief",

@@ -8,7 +8,10 @@ from motewatch.cli.demo import demo
 from motewatch.cli.evaluate import evaluate
 from motewatch.cli.export import export
 from motewatch.cli.inspect import inspect
+from motewatch.cli.replay import replay
+from motewatch.cli.report import report
 from motewatch.cli.scan import scan
+from motewatch.cli.watch import watch
 from motewatch.errors import InputError
 
 app = typer.Typer(
@@ -28,6 +31,9 @@ app.command()(demo)
 app.command()(inspect)
 app.command()(scan)
 app.command()(evaluate)
+app.command()(watch)
+app.command()(report)
+app.command()(replay)
 app.command()(export)
 
 

@@ -1,0 +1,37 @@
+"""`motewatch replay`: send logs, or a simulated network, as live readings."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from motewatch.cli import connecting
+from motewatch.cli.options import reads_logs
+from motewatch.tables.options import ReadOptions
+
+
+@reads_logs
+def replay(
+    options: ReadOptions,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Logs. With none, a network is simulated."),
+    ] = None,
+    to: Annotated[
+        str, typer.Option(metavar="TARGET", help="mqtt[s]://host:port/topic, or - for JSON lines.")
+    ] = "-",
+    speed: Annotated[
+        float | None, typer.Option(metavar="X", help="Times real time.  [default: no pause]")
+    ] = None,
+    mqtt: connecting.Version = "5",
+    password_file: connecting.PasswordFile = None,
+    ca_file: connecting.CaFile = None,
+) -> None:
+    """Send logs, or a simulated network, as live readings."""
+    from motewatch.live import replaying
+    from motewatch.live.broker import Broker
+    from motewatch.simulate import simulate
+    from motewatch.tables.read import read
+
+    broker = None if to == "-" else Broker.at(to, mqtt, password_file, ca_file)
+    replaying.replay(read(paths, options).table if paths else simulate().readings, broker, speed)

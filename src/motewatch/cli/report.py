@@ -1,0 +1,19 @@
+"""`motewatch report`: scan's outputs, from a live state."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from motewatch.cli import judging
+
+
+def report(
+    state: Annotated[Path, typer.Argument(metavar="STATE", help="The state file of a watch.")],
+    out: judging.Out,
+    format: judging.Format = "csv",
+) -> None:
+    """Write scan's outputs from a live state, even while it is in use."""
+    from motewatch.live import stored
+
+    judging.print_summary(*stored.report(state, out, format))

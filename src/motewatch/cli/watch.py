@@ -1,0 +1,79 @@
+"""`motewatch watch`: judge live readings."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from motewatch.cli import connecting, judging
+from motewatch.tables.options import ReadOptions
+
+_Field = Annotated[str | None, typer.Option(metavar="FIELD", help="In place of what is inferred.")]
+
+
+def watch(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE", help="mqtt[s]://[user@]host:port/topic, or - for JSON lines."
+        ),
+    ],
+    state: Annotated[Path, typer.Option(metavar="FILE", help="Where everything is kept.")],
+    model: judging.ModelFile = None,
+    emit: Annotated[
+        Literal["incidents", "readings"], typer.Option(help="What goes to standard output.")
+    ] = "incidents",
+    alert_topic: Annotated[
+        str | None, typer.Option(metavar="TOPIC", help="Also publish incidents on this topic.")
+    ] = None,
+    webhook: Annotated[
+        str | None,
+        typer.Option(metavar="URL", envvar="MOTEWATCH_WEBHOOK", help="Also POST incidents here."),
+    ] = None,
+    metrics: Annotated[
+        str | None,
+        typer.Option(metavar="[HOST:]PORT", help="Serve /metrics and /health; on loopback."),
+    ] = None,
+    retention: Annotated[float, typer.Option(metavar="DAYS", help="How long readings stay.")] = 90,
+    sensitivity: judging.Sensitivity = None,
+    detector: judging.Detector = None,
+    no_neighbours: judging.NoNeighbours = False,
+    config: judging.Config = None,
+    time: _Field = None,
+    node: _Field = None,
+    channels: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The fields to judge.")
+    ] = None,
+    label: Annotated[str | None, typer.Option(metavar="A,B", help="Fields never to judge.")] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="The zone of times that state none.")
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 10/03/24.")
+    ] = None,
+    mqtt: connecting.Version = "5",
+    password_file: connecting.PasswordFile = None,
+    ca_file: connecting.CaFile = None,
+) -> None:
+    """Judge live readings, from MQTT or standard input."""
+    from motewatch.live import watching
+    from motewatch.live.broker import Broker
+    from motewatch.network.model_file import load_model
+
+    logging.basicConfig(format="motewatch: %(message)s")
+    logging.getLogger("motewatch").setLevel(logging.INFO)
+    neighbours = False if no_neighbours else None
+    watching.watch(
+        None if source == "-" else Broker.at(source, mqtt, password_file, ca_file),
+        state,
+        load_model(model) if model else None,
+        {
+            "sensitivity": sensitivity,
+            "detector": detector,
+            "neighbours": neighbours,
+            "config": config,
+        },
+        ReadOptions(time, node, channels, label, date_order, timezone),
+        watching.Outputs(emit == "readings", alert_topic, webhook, metrics, retention),
+    )

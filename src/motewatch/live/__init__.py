@@ -1,0 +1,1 @@
+"""Judging readings as they come: `watch`, `report` and `Monitor`."""

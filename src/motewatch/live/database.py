@@ -1,0 +1,118 @@
+"""The state file: SQLite, in format 1. Bodies are MessagePack, which holds data and never code."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from motewatch.errors import InputError
+
+VERSION = 1
+_APPLICATION = int.from_bytes(b"mote")
+_SCHEMA = f"""
+BEGIN;
+-- The last checkpoint, in parts that change at different rates; and the batches taken since.
+CREATE TABLE parts (name TEXT PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE journal (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
+-- Judged readings, a batch to a row. `stamp` is what the retention goes by.
+CREATE TABLE judged (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, body BLOB NOT NULL);
+-- What tells a repeat: every reading kept, and the last messages that stated no time.
+CREATE TABLE seen (time INTEGER, digest INTEGER, PRIMARY KEY (time, digest)) WITHOUT ROWID;
+CREATE TABLE receipts (number INTEGER PRIMARY KEY, digest BLOB NOT NULL);
+CREATE TABLE incidents (id TEXT PRIMARY KEY, status TEXT, stamp INTEGER NOT NULL, alert TEXT);
+CREATE INDEX closed ON incidents (stamp) WHERE status = 'closed';
+CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, sink TEXT NOT NULL, body BLOB NOT NULL);
+CREATE INDEX unsent ON outbox (sink, id);
+CREATE TABLE set_aside (number INTEGER PRIMARY KEY, topic TEXT, reason TEXT, payload BLOB);
+CREATE TABLE counts (name TEXT PRIMARY KEY, count INTEGER NOT NULL);
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Database:
+    """Gathers changes, and commits them together. A commit that fails can be tried again."""
+
+    def __init__(self, path: Path, writer: bool) -> None:
+        self.path = path
+        self._changes: list[tuple[str, Sequence[Any]]] = []
+        self._lock: sqlite3.Connection | None = None
+        if path.is_dir() or not (writer or path.exists()):
+            raise InputError(f"there is no state file at {path}")
+        try:
+            if writer:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._lock = _locked(path)
+            uri = f"{path.resolve().as_uri()}?mode={'rwc' if writer else 'ro'}"
+            self._sql = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
+            self._prepare(writer)
+        except sqlite3.DatabaseError as error:
+            kind = OSError if is_full(error) else InputError
+            raise kind(f"cannot use {path} as a state: {error}") from None
+
+    def _prepare(self, writer: bool) -> None:
+        (application,), (version,), (tables,) = (
+            self.rows(query).fetchone()
+            for query in (
+                "PRAGMA application_id",
+                "PRAGMA user_version",
+                "SELECT count(*) FROM sqlite_master",
+            )
+        )
+        if application != _APPLICATION and (tables or not writer):
+            raise InputError(f"{self.path} is not a motewatch state")
+        if version > VERSION:
+            raise InputError(f"{self.path} has format {version}, from a later motewatch: upgrade")
+        if not writer:
+            self._sql.execute("BEGIN")  # one snapshot, whatever the writer does meanwhile
+            return
+        self._sql.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
+            "PRAGMA journal_size_limit = 16777216;" + ("" if tables else _SCHEMA)
+        )
+
+    def rows(self, query: str, *values: Any) -> sqlite3.Cursor:
+        return self._sql.execute(query, values)
+
+    def change(self, statement: str, *values: Any) -> None:
+        self._changes.append((statement, [values]))
+
+    def change_each(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
+        if rows := list(rows):
+            self._changes.append((statement, rows))
+
+    def commit(self) -> None:
+        """On return the changes are on the disk. On an error none is, and all are still gathered."""
+        if not self._changes:
+            return
+        try:
+            self._sql.execute("BEGIN IMMEDIATE")
+            for statement, rows in self._changes:
+                self._sql.executemany(statement, rows)
+            self._sql.execute("COMMIT")
+        finally:
+            self._sql.rollback()
+        self._changes = []
+
+    def close(self) -> None:
+        self._sql.close()
+        if self._lock:
+            self._lock.close()
+
+
+def is_full(error: sqlite3.Error) -> bool:
+    """Whether the disk took no more, which time may mend."""
+    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+def _locked(path: Path) -> sqlite3.Connection:
+    """A lock on a file beside the state, which ends with the process however that ends."""
+    lock = sqlite3.connect(f"{path.resolve()}-lock", timeout=0, isolation_level=None)
+    try:
+        lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        raise InputError(f"another motewatch watch is using {path}") from None
+    return lock

@@ -1,0 +1,116 @@
+"""Judged readings with the fields of `readings.csv`: as a table, as JSON lines, or as dicts."""
+
+import io
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from motewatch.live.packing import joined, pack, pack_series, unpack, unpack_series
+from motewatch.network.codes import NOT_EVALUATED, PASS
+from motewatch.network.engine import Verdicts, unevaluated
+from motewatch.network.model import Model
+from motewatch.network.records import VERDICT
+from motewatch.network.series import Series
+from motewatch.tables.verdicts import qc_columns
+
+_1970 = datetime(1970, 1, 1)
+_UNFLAGGED = dict.fromkeys(["qc_kind", "qc_channel", "qc_expected"])
+
+
+class Judged(NamedTuple):
+    """Readings in order of arrival, their verdicts, and the other fields that they carried."""
+
+    series: Series
+    cells: np.ndarray
+    carried: list[bytes]
+
+    def to_data(self) -> list[Any]:
+        carried = self.carried if any(self.carried) else []
+        return [pack_series(self.series), pack(self.cells), carried]
+
+    @classmethod
+    def from_data(cls, data: list[Any]) -> "Judged":
+        cells = unpack(data[1], VERDICT)
+        return cls(unpack_series(data[0]), cells, data[2] or [b""] * len(cells))
+
+
+def in_order(pieces: Sequence[Verdicts | Judged], channels: int) -> tuple[Verdicts, np.ndarray]:
+    """The pieces as one, in order of arrival, and where each row was among them."""
+    series = joined([piece.series for piece in pieces], channels)
+    cells, start = unevaluated(series).cells, 0
+    for piece in pieces:
+        count, width = piece.cells.shape
+        cells[start : start + count, :width] = piece.cells
+        start += count
+    order = series.ticket.argsort(kind="stable")
+    return Verdicts(series.take(order), cells.take(order, axis=0)), order
+
+
+def time_text(time: int, clock: bool, aware: bool) -> str | int:
+    return (_1970 + timedelta(microseconds=time)).isoformat() + "Z" * aware if clock else time
+
+
+def as_table(model: Model, series: Series, aware: bool) -> pl.DataFrame:
+    """`time`, `node` and the channels."""
+    dtype = pl.Datetime("us", "UTC" if aware else None) if model.clock else pl.Int64()
+    columns = {
+        "time": pl.Series(series.time).cast(dtype),
+        "node": pl.Series(model.nodes, dtype=pl.String).gather(series.node),
+    }
+    values = zip(model.channels, np.ascontiguousarray(series.values.T), strict=True)
+    return pl.DataFrame(columns | {name: pl.Series(v, nan_to_null=True) for name, v in values})
+
+
+def iso_times(table: pl.DataFrame) -> pl.DataFrame:
+    dtype = table["time"].dtype
+    if not isinstance(dtype, pl.Datetime):
+        return table
+    text = pl.col("time").dt.to_string("%Y-%m-%dT%H:%M:%S%.6f").str.strip_suffix(".000000")
+    return table.with_columns(text + "Z" * bool(dtype.time_zone))
+
+
+def as_lines(model: Model, judged: Judged, aware: bool) -> bytes:
+    table = iso_times(as_table(model, judged.series, aware))
+    table = table.hstack(qc_columns(judged.cells, model.channels))
+    table.write_ndjson(text := io.BytesIO())
+    if not any(judged.carried):
+        return text.getvalue()
+    own, lines = set(table.columns), text.getvalue().split(b"\n")[:-1]
+    others = (msgspec.json.encode(other_fields(carried, own)) for carried in judged.carried)
+    return b"".join(
+        line + b"\n" if more == b"{}" else b"%s,%s\n" % (line[:-1], more[1:])
+        for line, more in zip(lines, others, strict=True)
+    )
+
+
+def other_fields(carried: bytes, own: Any) -> dict[str, Any]:
+    """The carried fields, with `input_` before a name that is among our `own`."""
+    fields = msgspec.json.decode(carried) if carried else {}
+    return {f"input_{key}" if key in own else key: value for key, value in fields.items()}
+
+
+def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
+    """As the lines are. A table costs too much for a few rows, so only flagged ones go by one."""
+    series, cells, names = judged.series, judged.cells, model.channels
+    flagged = cells["kind"].any(axis=1)
+    verdicts = iter(qc_columns(cells[flagged], names).to_dicts() if flagged.any() else ())
+    columns = series.node, series.time, series.values, cells["flag"], cells["score"], flagged
+    rows = []
+    for node, time, values, flags, scores, is_flagged, carried in zip(
+        *(column.tolist() for column in columns), judged.carried, strict=True
+    ):
+        row = {"time": time_text(time, model.clock, aware), "node": model.nodes[node]}
+        row |= {name: v if v == v else None for name, v in zip(names, values, strict=True)}
+        if is_flagged:
+            row |= next(verdicts)
+        else:
+            flag = PASS if PASS in flags else NOT_EVALUATED if NOT_EVALUATED in flags else flags[0]
+            score = max((score for score in scores if score == score), default=None)
+            row |= {"qc_flag": flag, "qc_score": score} | _UNFLAGGED  # type: ignore[dict-item]
+            row |= {f"{name}_qc": code for name, code in zip(names, flags, strict=True)}
+        rows.append(row | other_fields(carried, row) if carried else row)
+    return rows

@@ -1,0 +1,97 @@
+"""`Monitor`: what `watch` does, for a Python program that has the readings."""
+
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from motewatch.live.alerts import Alert
+from motewatch.live.intake import Intake
+from motewatch.live.lines import as_dicts
+from motewatch.live.moments import Moments
+from motewatch.live.stream import Stream
+from motewatch.network.model import Model
+from motewatch.network.model_file import load_model
+from motewatch.network.settings import ChannelFacts
+from motewatch.scanning import choose_settings
+from motewatch.tables.options import ReadOptions
+
+
+class Monitor:
+    """Judges readings as they come. It stores nothing, and drops no repeat.
+
+    Parameters
+    ----------
+    model
+        A model, or the path of a `model.mw`, to judge with. Without one it learns as it goes.
+    sensitivity, detector, neighbours, config
+        As for `scan`.
+    **reading
+        `time`, `node`, `channels`, `label`, `timezone` and `date_order`, as for `scan`.
+
+    Examples
+    --------
+    >>> monitor = Monitor()
+    >>> [row["qc_flag"] for row in monitor.update({"time": 1, "node": "a", "temperature": 21.5})]
+    [2]
+    """
+
+    def __init__(
+        self,
+        model: Model | str | Path | None = None,
+        *,
+        sensitivity: float | None = None,
+        detector: str | None = None,
+        neighbours: bool | None = None,
+        config: str | Path | Mapping[str, ChannelFacts] | None = None,
+        **reading: Any,
+    ) -> None:
+        if isinstance(model, str | Path):
+            model = load_model(model)
+        options = ReadOptions(**reading)
+        self._stream = Stream(
+            choose_settings(model, sensitivity, detector, neighbours, config), model
+        )
+        moments = Moments(options, model.clock if model else None, None)
+        self._intake = Intake(options, moments, self._stream.model, fixed=model is not None)
+
+    @property
+    def model(self) -> Model:
+        """The model that judges now."""
+        return self._stream.model
+
+    def update(self, reading: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """Take one reading, and give the readings whose verdicts are now final.
+
+        Each has the fields of `readings.csv`. A node without neighbours gets its verdict at once.
+        In a network a verdict waits for the neighbours' next readings, so it comes from a later
+        call. A reading that cannot be understood raises `InputError`, and changes nothing.
+        """
+        self._intake.add(dict(reading), time.time_ns() // 1000)
+        # Verdicts wait for a round of the network anyway, so the engine runs once a round.
+        model = self.model
+        if model.neighbours.size and len(self._intake) < len(model.nodes):
+            return []
+        return self._judge()
+
+    def update_many(self, readings: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """As `update` for each reading in turn, but faster."""
+        for reading in readings:
+            self._intake.add(dict(reading), time.time_ns() // 1000)
+        return self._judge()
+
+    def flush(self) -> list[dict[str, Any]]:
+        """Judge the readings that still wait for neighbours, without them."""
+        rows, stream = self._judge(), self._stream
+        return rows + as_dicts(stream.model, stream.flush(), bool(stream.aware))
+
+    def incidents(self) -> list[Alert]:
+        """The incidents that have opened, worsened or closed since the last call."""
+        return self._stream.changes()
+
+    def _judge(self) -> list[dict[str, Any]]:
+        stream, intake = self._stream, self._intake
+        stream.aware = intake.moments.aware
+        stream.grow(intake.nodes, intake.channels, bool(intake.moments.clock))
+        judged = stream.take(intake.batch())
+        return as_dicts(stream.model, judged, bool(stream.aware))

@@ -1,0 +1,103 @@
+"""The loop of `watch`: receive, judge, commit, and only then acknowledge and tell."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Sequence
+
+from motewatch.live.database import is_full
+from motewatch.live.ledger import Ledger
+from motewatch.live.outbox import Courier, print_outbox
+from motewatch.live.piped import Piped
+from motewatch.live.subscriber import Subscriber
+
+log = logging.getLogger("motewatch")
+
+_TURN = 0.2  # seconds for which a turn waits for a message
+_IDLE = 1.0  # seconds, at the least, between looks at a network that says nothing
+_PARTING = 3.0  # seconds for which a sink that takes nothing is waited for at the end
+_STALLED = 120.0  # seconds without a turn that fail the health check
+
+
+class Service:
+    """Runs until its source ends or `stopping` is set."""
+
+    def __init__(
+        self, ledger: Ledger, source: Piped | Subscriber, couriers: Sequence[Courier]
+    ) -> None:
+        self._ledger, self._source, self._couriers = ledger, source, couriers
+        self._database = ledger.database
+        self.stopping = self._full = False
+        self.figures: dict[str, int] = {}
+        self._heard = self._looked = self._turned = time.monotonic()
+
+    def run(self) -> None:
+        self._ledger.settle(flush=False)
+        self._commit()
+        while not (self.stopping or self._source.ended):
+            self._turn()
+        self._ledger.settle(flush=True)
+        self._commit()
+        self._source.close()
+        ended = time.monotonic()
+        while self._deliver() and time.monotonic() < _PARTING + self._progressed(ended):
+            self._commit()
+            time.sleep(0.01)
+        self._commit()
+
+    def trouble(self) -> str | None:
+        """Why readings are not being taken, if they are not."""
+        if self._full:
+            return "the state cannot be written"
+        if not self._source.connected:
+            return "no connection to the broker"
+        return "stalled" if time.monotonic() - self._turned > _STALLED else None
+
+    def _turn(self) -> None:
+        source, stream = self._source, self._ledger.stream
+        messages = source.receive(_TURN)
+        now = self._turned = time.monotonic()
+        if messages or not source.connected:  # silence counts only while it could be broken
+            self._heard = self._looked = now
+        if messages:
+            self._ledger.take(messages, source.real_time)
+        elif source.real_time and stream.model.clock and stream.interval:
+            if now - self._looked >= max(_IDLE, stream.interval / 2e6):
+                self._looked = now
+                self._ledger.take([], True, idle=int((now - self._heard) * 1e6))
+        self._commit()
+        source.acknowledge()
+        self._deliver()
+
+    def _commit(self) -> None:
+        """A broker holds what is not acknowledged, so a full disk is waited out."""
+        while True:
+            try:
+                self._database.commit()
+                break
+            except sqlite3.OperationalError as error:
+                if self.stopping or not (self._source.real_time and is_full(error)):
+                    raise OSError(f"cannot write {self._database.path}: {error}") from None
+                if not self._full:
+                    log.error("cannot write the state (%s): waiting for room", error)
+                self._full = True
+                time.sleep(0.5)
+        if self._full:
+            log.info("the state can be written again")
+            self._full, self._heard = False, time.monotonic()
+
+    def _deliver(self) -> bool:
+        """Returns whether any courier has more to send."""
+        print_outbox(self._database)
+        busy = [courier.exchange(self._database) for courier in self._couriers]
+        stream, unsent = self._ledger.stream, "SELECT count(*) FROM outbox WHERE sink != 'stdout'"
+        self.figures = dict(self._ledger.counts) | {
+            "nodes": len(stream.model.nodes),
+            "open_incidents": len(stream.alerts.told),
+            "outbox": self._database.rows(unsent).fetchone()[0] if any(busy) else 0,
+        }
+        return any(busy)
+
+    def _progressed(self, since: float) -> float:
+        """When a sink last took something. After a signal there is no waiting for a backlog."""
+        return since if self.stopping else max(since, *(c.progressed for c in self._couriers))

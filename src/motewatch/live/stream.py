@@ -1,0 +1,187 @@
+"""The engine, kept running: batches in, verdicts and alerts out. It touches no file or socket."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from motewatch.errors import InputError
+from motewatch.live.alerts import Alert, Alerts
+from motewatch.live.clock import HOUR, NetworkClock
+from motewatch.live.growing import arranged, carried_on, restart_nodes
+from motewatch.live.history import Past
+from motewatch.live.intake import Batch
+from motewatch.live.learner import Learner
+from motewatch.live.lines import Judged, in_order
+from motewatch.network.engine import END, NEVER, Engine, Verdicts, unevaluated
+from motewatch.network.model import Model
+from motewatch.network.model_file import state_from_bytes, state_to_bytes
+from motewatch.network.runs import PATIENCE
+from motewatch.network.series import Series
+from motewatch.network.settings import Settings
+from motewatch.network.tails import median
+from motewatch.tables.names import some
+from motewatch.tables.numbers import MARKERS
+
+_NUMBERED_LEAP = 1_000  # for an hour, where times are reading numbers
+
+
+class Stream:
+    """Judges with the model `given`, or else learns one as it goes.
+
+    Attributes
+    ----------
+    tickets
+        How many readings it has taken. Each one's ticket is its place among them.
+    wait
+        Whether a refit is waited for when it is due, which makes a replay repeatable.
+    """
+
+    def __init__(self, settings: Settings, given: Model | None = None) -> None:
+        self.given = given and given.tuned(settings)
+        self.clock, self.learner, self.alerts = NetworkClock(), Learner(), Alerts()
+        self.tickets = self.late = self.future = 0
+        self.aware: bool | None = None
+        self.wait: bool | None = True
+        self._carried: dict[int, bytes] = {}
+        self._use(Engine(self.given or Model.blank((), (), True, settings)))
+
+    @property
+    def model(self) -> Model:
+        return self.engine.model
+
+    def grow(self, nodes: Sequence[str], channels: Sequence[str], clock: bool) -> None:
+        """Make room for the nodes and channels that have been added to the model's own."""
+        if (len(nodes), len(channels)) != self.model.profiles.shape:
+            self.alerts.gather(self.model)
+            known = self.given.including(nodes) if self.given else replace(self.model, clock=clock)
+            self._use(carried_on(self.engine, arranged(known, nodes, channels)))
+
+    def change(self, settings: Settings, given: Model | None) -> list[Judged]:
+        """Go on with other settings, or another model. Returns the readings this has judged."""
+        model = self.model
+        if given and (given.clock, given.channels) != (model.clock, model.channels):
+            raise InputError(
+                f"the model does not suit this state, which has {some(model.channels)} by "
+                f"{'time' if model.clock else 'reading number'}: use a new --state"
+            )
+        if given := given or self.given:
+            self.given = given.tuned(settings)
+            nodes = list(dict.fromkeys(model.nodes + given.nodes))
+            model = arranged(self.given.including(nodes), nodes, model.channels)
+        model = model if given else model.tuned(settings)
+        flushed = [self.flush()] if self.model.neighbours.size > model.neighbours.size else []
+        self._use(carried_on(self.engine, model))
+        return flushed
+
+    def take(self, batch: Batch, arrival: int | None = None, idle: int = 0) -> Judged:
+        """Take in readings, and give those whose verdicts are final.
+
+        Where readings come in real time, `arrival` is the time, and `idle` is how long there
+        have been none.
+        """
+        start, self.tickets = self.tickets, self.tickets + len(batch.time)
+        series = Series(batch.node, batch.time, batch.values, np.arange(start, self.tickets))
+        if any(batch.carried):
+            self._carried.update(enumerate(batch.carried, start))
+        pieces: list[Verdicts] = []
+        if not self.given:
+            self.learner.expect(series, self.clock.heard >= 0)
+            while (count := self.learner.milestone - start) <= len(series.time):
+                pieces += self._admit(Series(*(part[:count] for part in series)), arrival, 0)
+                series, start = Series(*(part[count:] for part in series)), start + count
+                self._use(
+                    self.learner.review(self.engine, self.clock.active, self.clock.now, self.wait)
+                )
+        return self._judged(pieces + self._admit(series, arrival, idle))
+
+    def flush(self) -> Judged:
+        """Judge the readings that still wait, with what is known."""
+        if self.clock.now == NEVER:
+            return self._judged([])
+        believed, future = self.clock.release(self._leap, len(self.model.channels))
+        return self._judged(self._advance(believed, future, END))
+
+    def changes(self, idle: int = 0) -> list[Alert]:
+        """The incidents that have opened, worsened or closed since this was last asked."""
+        if self.clock.now == NEVER:
+            return []
+        now = self.clock.now + idle - self.clock.lag
+        return self.alerts.changes(self.model, self.engine.state.latest, now, bool(self.aware))
+
+    def _use(self, engine: Engine) -> None:
+        model, self.engine = engine.model, engine
+        self.clock.grow(len(model.nodes))
+        self.learner.grow(model)
+        self.interval = median(model.intervals[model.intervals > 0])
+        self._leap = max(int(PATIENCE * self.interval), HOUR if model.clock else _NUMBERED_LEAP)
+
+    def _admit(self, series: Series, arrival: int | None, idle: int) -> list[Verdicts]:
+        believed, future = self.clock.admit(self._unmarked(series), self._leap, arrival)
+        if self.clock.now == NEVER:
+            return []
+        return self._advance(believed, future, self.clock.now + idle)
+
+    def _unmarked(self, series: Series) -> Series:
+        """Marks for "no value", such as -9999, are missing unless healthy values come near."""
+        if not (series.values <= max(MARKERS) + 0.01).any():
+            return series
+        lows = self.model.profiles["low"][series.node]
+        near = np.isfinite(lows) & (lows <= 0.75 * series.values)
+        marked = np.isin(series.values.clip(-1e9, 0).round(2), MARKERS) & ~near
+        return series._replace(values=np.where(marked, np.nan, series.values))
+
+    def _advance(self, series: Series, future: Series | None, until: int) -> list[Verdicts]:
+        model, state, pieces = self.model, self.engine.state, []
+        if future is not None:
+            self.future += len(future.time)
+            pieces.append(unevaluated(future))
+        if (late := _late(series, state.latest)).any():
+            self.late += int(late.sum())
+            pieces.append(unevaluated(series.take(np.flatnonzero(late))))
+        timely = series.take(np.flatnonzero(~late)) if late.any() else series
+        self.alerts.note_gaps(model, timely, state.latest)
+        pieces.append(verdicts := self.engine.advance(timely, until))
+        self.alerts.note_flags(model, verdicts)
+        if not self.given:
+            self.learner.remember(verdicts)
+        if len(reset := self.clock.set_back(series, state.latest, self._leap)):
+            pieces.append(restart_nodes(state, reset))
+        return pieces
+
+    def _judged(self, pieces: list[Verdicts]) -> Judged:
+        alone = len(pieces) == 1 and len(pieces[0].cells) < 2
+        series, cells = pieces[0] if alone else in_order(pieces, len(self.model.channels))[0]
+        if not self._carried:
+            return Judged(series, cells, [b""] * len(cells))
+        return Judged(series, cells, [self._carried.pop(t, b"") for t in series.ticket.tolist()])
+
+    def to_data(self) -> dict[str, Any]:
+        """All but the models and the learner's past, which change seldom and are stored apart."""
+        return {
+            "engine": state_to_bytes(self.engine.state),
+            "clock": self.clock.to_data(),
+            "learner": self.learner.to_data(),
+            "alerts": self.alerts.to_data(self.model),
+            "carried": self._carried,
+        } | {name: getattr(self, name) for name in ("tickets", "late", "future", "aware")}
+
+    def restore(self, data: dict[str, Any], model: Model, past: Past) -> None:
+        self.tickets, self.late, self.future = data["tickets"], data["late"], data["future"]
+        self.aware, self._carried = data["aware"], data["carried"]
+        self.clock.restore(data["clock"])
+        self.learner.restore(data["learner"], past, model)
+        self.alerts.restore(data["alerts"])
+        self._use(Engine(model, state_from_bytes(data["engine"])))
+
+
+def _late(series: Series, latest: np.ndarray) -> np.ndarray:
+    """Whether each reading is older than one that its node sent before, in this batch or not."""
+    late = series.time < latest[series.node]
+    if (series.time[1:] < series.time[:-1]).any():
+        order = series.node.argsort(kind="stable")
+        ranks = np.unique(series.time, return_inverse=True)[1]
+        keys = (series.node.astype(np.int64) * len(ranks) + ranks)[order]
+        late[order] |= keys < np.maximum.accumulate(keys)
+    return late
