@@ -30,7 +30,8 @@ static inline float mw_dot(const float *table, size_t count, const float *row)
 }
 
 /* The table holds, for each output, its weights and then its bias. */
-static inline void mw_linear(const float *table, size_t inputs, size_t outputs, const float *row, float *out)
+static inline void mw_linear(const float *table, size_t inputs, size_t outputs, const float *row,
+                             float *out)
 {
     for (; outputs--; table += inputs + 1)
         *out++ = mw_dot(table, inputs, row) + mw_read(table + inputs);

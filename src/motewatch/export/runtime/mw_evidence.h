@@ -114,11 +114,10 @@ static inline float far_off(const mw_profile *profile, mw_memory *memory, float 
     return memory->kind == MW_OFFSET || memory->kind == MW_DRIFT ? size / MW_RELEASE : size;
 }
 
-static inline void follow(const mw_profile *profile, mw_memory *memory, float value)
+static inline void follow_season(const mw_profile *profile, mw_memory *memory)
 {
     float drag = memory->level - mw_min(mw_max(memory->level, PROFILE(low)), PROFILE(high));
     memory->season += mw_limited(drag - memory->season, PROFILE(pace) * memory->time);
-    memory->recent += MW_SMOOTHING * (value - memory->recent);
 }
 
 static inline int8_t kind(int8_t before, float stuck, float noisy, float departure, int abrupt)
@@ -177,7 +176,8 @@ static inline float mw_judge(float value, const mw_profile *profile, mw_memory *
         memory->kind = kind(memory->kind, stuck, noisy, departure, abrupt);
     } else {
         memory->kind = MW_HEALTHY;
-        follow(profile, memory, value);
+        memory->recent += MW_SMOOTHING * (value - memory->recent);
+        follow_season(profile, memory);
     }
     memory->time = 0;
     memory->move = value - memory->last;

@@ -21,8 +21,8 @@ static inline float mw_online_distance(const mw_axis *axes, size_t count, const 
     return sum;
 }
 
-static inline void mw_follow(mw_tally *tally, mw_axis *axes, size_t count, const float *row, float nu,
-               float forgetting)
+static inline void mw_follow(mw_tally *tally, mw_axis *axes, size_t count, const float *row,
+                             float nu, float forgetting)
 {
     float distance2 = mw_online_distance(axes, count, row);
     float reach2 = MW_FAR * mw_max(tally->radius2, (float)count + 3), rate, pull;

@@ -9,8 +9,8 @@ static float power(float base, int degree)
 }
 
 /* The distance, less its constant. The table holds each centre's coordinates, then its weight. */
-static inline float mw_polynomial(const float *table, size_t centres, size_t count, const float *row,
-                    float gamma, float coef0, int degree)
+static inline float mw_polynomial(const float *table, size_t centres, size_t count,
+                                  const float *row, float gamma, float coef0, int degree)
 {
     float sum = 0, norm = 0;
     size_t i;

@@ -15,9 +15,8 @@ static inline float mw_rbf_sum(const float *table, size_t centres, size_t count,
 /* The same with the estimators' two rules. A row within a squared distance `same` of a centre
    does not vouch for itself: `least` - `trace` is taken from that weight. And where the sum is
    faint, the nearest centre ranks the rows. */
-static inline float mw_rbf_score(const float *table, size_t centres, size_t count,
-                                 const float *row, float gamma, float same, float least,
-                                 float trace)
+static inline float mw_rbf_score(const float *table, size_t centres, size_t count, const float *row,
+                                 float gamma, float same, float least, float trace)
 {
     float sum = 0, lost = 0, nearest = FLT_MAX;
     for (; centres--; table += count + 1) {

@@ -2,8 +2,8 @@
 
 /* The table holds the box's low and high for each column, each wave's phase and amplitude, and
    then the draws. Waves repeat, so beyond the box the distance is measured from the box. */
-static inline float mw_waves(const float *table, size_t waves, size_t stride, size_t count, const float *row,
-               float offset)
+static inline float mw_waves(const float *table, size_t waves, size_t stride, size_t count,
+                             const float *row, float offset)
 {
     const float *draws = table + 2 * (count + waves);
     float sum = 0;
