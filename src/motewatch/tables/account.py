@@ -25,7 +25,7 @@ def facts(readings: Readings) -> dict[str, Any]:
         "nodes": _nodes(readings),
         "start": start,
         "end": end,
-        "repeated_times": table.height - table.n_unique(["node", "time"]),
+        "repeated_times": _repeats(readings),
         "channels": list(readings.channels),
         "units": readings.units,
         "ranges": {name: [table[name].min(), table[name].max()] for name in readings.channels},
@@ -53,6 +53,7 @@ def _short(readings: Readings) -> Iterator[str]:
     yield f"Channels: {some(readings.channels, 12)}"
     if carried := readings.table.columns[2 + len(readings.channels) :]:
         yield f"Carried along: {some(carried)}"
+    yield from _repeated(_repeats(readings))
     notable = [finding for finding in readings.findings if finding.notable]
     for finding in notable[:8]:
         yield f"{finding.topic.capitalize()}: {finding.understood}"
@@ -65,8 +66,7 @@ def _full(readings: Readings) -> Iterator[str]:
     known = facts(readings)
     yield _headline(readings)
     yield f"Nodes: {some(known['nodes'], 30)}"
-    if known["repeated_times"]:
-        yield f"{_count(known['repeated_times'], 'row')} with the node and time of another"
+    yield from _repeated(known["repeated_times"])
     yield from ("", "Channels (--channels)")
     width = max(map(len, readings.channels))
     for name, (low, high) in known["ranges"].items():
@@ -102,6 +102,20 @@ def _skipped(readings: Readings, most: int, more: str) -> Iterator[str]:
         yield f"  {skipped.file}:{skipped.line}: {skipped.reason}: {text}"
     if lines + cells > most:
         yield f"  ... and {lines + cells - most:,} more: see {more}"
+
+
+def _repeats(readings: Readings) -> int:
+    """Rows with the node and time of an earlier one. In long form, with its quantity too."""
+    rows = readings.table.select("node", "time")
+    if any(finding.topic == "channels" for finding in readings.findings):
+        filled = (readings.table[name].is_not_null() for name in readings.channels)
+        return sum(len(own) - own.n_unique() for own in map(rows.filter, filled))
+    return rows.height - rows.n_unique()
+
+
+def _repeated(rows: int) -> Iterator[str]:
+    if rows:
+        yield f"Repeated times: {_count(rows, 'row')} with the node and time of another"
 
 
 def _nodes(readings: Readings) -> list[str]:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from motewatch.tables import names, stamps
-from motewatch.tables.numbers import to_numbers
+from motewatch.tables import names
 from motewatch.tables.sample import Sample, share
 
 # Each part's names and range. `mm` is a month or a minute, whichever is still wanted.
@@ -25,43 +24,6 @@ def find_parts(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     return _named(sample, columns) or _unnamed(sample, columns) or _ordinal(sample, columns)
 
 
-def within_day(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    """The columns that give the time of day to a bare date, each with its unit."""
-    for name in columns:
-        if sample.mostly(name, stamps.TIME_OF_DAY):
-            return ((name, "text"),)
-        timed = names.says(name, "time") and name in sample.numbers and not sample.is_whole(name)
-        if timed and sample.numbers[name].is_between(0, 1).all():
-            return ((name, "day"),)
-    found = {}
-    for unit in ("hour", "minute", "second"):
-        pattern = PARTS[unit][0] + ("|time|hhmm|hhmmss" if unit == "hour" else "")
-        named = [
-            n for n in columns if names.says(n, rf"(?:{pattern})(?: \d)?") and sample.is_whole(n)
-        ]
-        if not named or not sample.numbers[name := named[0]].is_between(0, 240_000).all():
-            break
-        if unit == "hour" and (sample.numbers[name] > 24).any():
-            packed = "hhmmss" if (sample.numbers[name] > 2400).any() else "hhmm"
-            fits = (sample.numbers[name] % 100 < 60).all() and not names.says(name, "h|hr")
-            return ((name, packed),) if fits else ()
-        found[name] = unit
-    return tuple(found.items())
-
-
-def seconds(cells: pl.Series, unit: str, decimal: str) -> pl.Series:
-    """The seconds since midnight that a column adds."""
-    if unit == "text":
-        return stamps.time_of_day(cells).to_physical() / 1e6
-    values = to_numbers(cells, decimal)
-    if unit == "day":
-        return (values * 86_400).round()
-    if unit in ("hhmm", "hhmmss"):
-        digits = values * 100 if unit == "hhmm" else values
-        return digits // 10_000 * 3600 + digits // 100 % 100 * 60 + digits % 100
-    return values * {"hour": 3600, "minute": 60, "second": 1}[unit]
-
-
 def as_text(cells: pl.DataFrame, parts: dict[str, str]) -> pl.Series:
     """The parts written as one ISO date and time."""
 
@@ -71,9 +33,8 @@ def as_text(cells: pl.DataFrame, parts: dict[str, str]) -> pl.Series:
         return pl.col(parts[part]).cast(pl.String).str.strip_chars().str.strip_suffix(".0")
 
     if "day of year" in parts:
-        date = pl.format("{}-{}", text("year"), text("day of year")).str.to_date(
-            "%Y-%j", strict=False
-        )
+        day = text("day of year").str.replace("[.,].*", "")
+        date = pl.format("{}-{}", text("year"), day).str.to_date("%Y-%j", strict=False)
     else:
         date = pl.concat_str(text("year"), text("month"), text("day"), separator="-")
     clock = pl.concat_str(text("hour"), text("minute"), text("second"), separator=":")
@@ -102,8 +63,10 @@ def _named(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
 
 def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     for start in range(len(columns)):
+        run = list(columns[start : start + 7])
+        ordinal = {"day of year": run.pop(1)} if _has_both_days(sample, run[:4]) else {}
         parts: dict[str, str] = {}
-        for (part, (_, low, high)), name in zip(PARTS.items(), columns[start:], strict=False):
+        for (part, (_, low, high)), name in zip(PARTS.items(), run, strict=False):
             if not (names.is_unnamed(name) and sample.is_whole(name)):
                 break
             if share(sample.numbers[name].is_between(low, high)) < 0.99:
@@ -118,8 +81,17 @@ def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
             len(parts) >= 3
             and sample.numbers[parts["year"]].n_unique() <= 1 + sample.cells.height / 10
         ):
-            return parts
+            return parts | ordinal
     return {}
+
+
+def _has_both_days(sample: Sample, four: list[str]) -> bool:
+    """Whether unnamed columns are the year, the day of the year, the month and the day."""
+    if len(four) < 4 or not all(names.is_unnamed(n) and sample.is_whole(n) for n in four):
+        return False
+    text = as_text(sample.cells, {"year": four[0], "month": four[2], "day": four[3]})
+    days = text.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False).dt.ordinal_day()
+    return share((days == sample.numbers[four[1]]).fill_null(False)) > 0.99
 
 
 def _ordinal(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
@@ -129,5 +101,6 @@ def _ordinal(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
             year, day, clock = (sample.numbers[name] for name in three)
             fits = year.is_between(1970, 2100) & day.is_between(1, 366) & clock.is_between(0, 2400)
             if share(fits & (clock % 100 < 60)) > 0.99 and share(sample.steps(three[0]) == 0) > 0.9:
-                return dict(zip(("year", "day of year", "hhmm"), three, strict=True))
+                unit = "hour" if (clock <= 24).all() and day.n_unique() > 1 else "hhmm"
+                return dict(zip(("year", "day of year", unit), three, strict=True))
     return {}

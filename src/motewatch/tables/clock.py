@@ -36,4 +36,4 @@ class Clock:
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return *self.columns, *(column for column, _ in self.within_day)
+        return tuple(dict.fromkeys([*self.columns, *dict(self.within_day)]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import limits, nodes, numbers
+from motewatch.tables import ditto, limits, nodes, numbers, units
 from motewatch.tables.block import FILE, LINE, Block, check_cells, check_header
 from motewatch.tables.layout import Layout
 from motewatch.tables.plan import Plan
@@ -33,6 +33,7 @@ class Converter:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.timeline = Timeline()
+        self.filler = ditto.Filler()
         named = [plan.file_nodes.get(file) for file in range(len(plan.files))]
         self.file_nodes = pl.Series("node", named, pl.String)
 
@@ -42,7 +43,7 @@ class Converter:
         if layout is None:
             return None
         result = Converted(skipped=list(block.skipped), skipped_lines=block.skipped_lines)
-        cells = plan.cells(block)
+        cells = self.filler.fill(plan.cells(block), layout.dittoed)
         rows = stated_times(cells, layout.clock).hstack([self._nodes(cells, layout), cells[FILE]])
         if layout.clock.kind == "rows":
             cells, rows = self._keep(cells, rows, ~_is_header(cells, layout), "no numbers", result)
@@ -118,15 +119,10 @@ class Converter:
         shared = [
             n for n in layout.carried if n in self.plan.channels and n not in self.plan.carried
         ]
-        values = {
-            name: self._numbers(cells, name, layout, result) for name in [*layout.channels, *shared]
-        }
+        plain = shared if layout.quantity else [*layout.channels, *shared]
+        values = {name: self._numbers(cells, name, name, layout, result) for name in plain}
         if layout.quantity:
-            check_cells(f"column {layout.quantity!r}", cells.height, len(layout.quantities))
-            value, of = values.pop(layout.channels[0]), nodes.spelt(cells[layout.quantity])
-            values |= {
-                n: pl.select(pl.when(of == n).then(value)).to_series() for n in layout.quantities
-            }
+            values |= self._quantities(cells, layout.quantity, layout, result)
         for name, column in values.items():
             given = self.plan.markers
             markers = (
@@ -137,11 +133,32 @@ class Converter:
                 result.markers.setdefault(marker, []).append(name)
         return values
 
+    def _quantities(
+        self, cells: pl.DataFrame, quantity: str, layout: Layout, result: Converted
+    ) -> dict[str, pl.Series]:
+        check_cells(f"column {quantity!r}", cells.height, len(layout.quantities))
+        name, of = layout.channels[0], nodes.spelt(cells[quantity])
+        if not layout.cell_units:
+            value = self._numbers(cells, name, name, layout, result)
+            return {
+                n: pl.select(pl.when(of == n).then(value)).to_series() for n in layout.quantities
+            }
+        own = ((n, cells.with_columns(pl.when(of == n).then(name))) for n in layout.quantities)
+        return {n: self._numbers(rows, name, n, layout, result) for n, rows in own}
+
     def _numbers(
-        self, cells: pl.DataFrame, name: str, layout: Layout, result: Converted
+        self, cells: pl.DataFrame, name: str, channel: str, layout: Layout, result: Converted
     ) -> pl.Series:
-        values = numbers.to_numbers(cells[name], layout.decimals.get(name, "."))
+        unit = self.plan.cell_units.get(channel, "")
+        values = numbers.to_numbers(cells[name], layout.decimals.get(name, "."), unit)
         unread = numbers.unread(cells[name], values)
+        if len(unread) and unit:
+            foreign = unread.filter(units.exponents(cells[name].gather(unread), unit).is_null())
+            for cell, file, line in cells.select(name, FILE, LINE)[foreign.head(1)].rows():
+                raise InputError(
+                    f"{self.plan.files[file]}:{line}: {cell[:60]!r} is not in {unit}, as other "
+                    f"values of {channel!r} are: convert them to one unit"
+                )
         if len(unread):
             listed = unread.head(max(0, limits.LISTED - result.unread_cells))
             result.unread_cells += len(unread)

@@ -111,6 +111,10 @@ def _irregular(
     broken = pl.col("row").is_in(cut.implode()) | (line.str.count_matches(dialect.quote) % 2 == 1)
     good = (count >= pl.when(broken).then(header.usual).otherwise(header.least)) & (spare == "")
     lines = lines.filter(fields.list.join("").str.contains(r"\S")).with_columns(good=good)
+    short = lines.filter(~pl.col("good") & ~broken & (count < header.usual))
+    if short.height:
+        ended = _ended_early(short, lines.filter(pl.col("good") & (count >= header.usual)))
+        lines = lines.with_columns(pl.col("good") | pl.col("row").is_in(ended.implode()))
     kept = lines.filter("good")
     check_cells(name, kept.height, width)
     cells = kept.select(
@@ -119,6 +123,29 @@ def _irregular(
     )
     cells = _stripped(cells) if header.padded else cells.select(pl.all().replace("", None))
     return kept["row"], cells, lines.filter(~pl.col("good")).select("row", "line", count)
+
+
+def _ended_early(short: pl.DataFrame, whole: pl.DataFrame) -> pl.Series:
+    """The short rows that lack only their last fields.
+
+    Had an earlier field been lost, the row's last number would belong to a later column. So it
+    must be much nearer to its own column than to those, in the nearest whole row.
+    """
+
+    def number(cell: pl.Expr) -> pl.Expr:
+        return cell.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+
+    check_cells("the short rows", short.height, whole["fields"].list.len().first() or 0)  # type: ignore[arg-type]
+    beside = short.join_asof(whole.select("row", near="fields"), on="row", strategy="nearest")
+    fields = pl.col("fields")
+    rest = beside.select(
+        "row",
+        last=number(fields.list.last()),
+        near=pl.col("near").list.slice(fields.list.len() - 1),
+    )
+    off = (number(pl.col("near")) - pl.col("last")).abs()
+    fits = (2 * off.first() < off.slice(1).min().fill_null(float("inf"))).alias("fits")
+    return rest.explode("near").group_by("row").agg(fits).filter("fits")["row"]
 
 
 def _records(lines: list[str], dialect: Dialect) -> pl.DataFrame:

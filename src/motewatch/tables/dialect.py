@@ -12,7 +12,7 @@ from motewatch.tables import limits, names, stamps
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _NUMBER = re.compile(
     r"[-+−(]?(?:\d[\d.,'\xa0\u202f]*(?: \d{3}[.,]\d+)?|[.,]\d+)(?:e[-+]?\d+)?[-)]?"
-    r"(?: ?[°%℃a-z/]{1,4})?|nan",
+    r"(?: ?[°%℃µμa-z/]{1,4})?|nan",
     re.I,
 )
 _TIME = re.compile(

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import calendar, names, stamps
+from motewatch.tables import calendar, day_parts, names, stamps
 from motewatch.tables.clock import Clock
 from motewatch.tables.dates import written_dates
 from motewatch.tables.options import ReadOptions
@@ -36,21 +36,26 @@ def find_clock(
         or _calendar(sample, given or free)
     )
     if clock:
-        clock = _with_hours(sample, clock, given or free)
-        stated = _ZONE.search(" ".join(clock.columns))
+        clock = _with_hours(sample, clock, given or free, bool(given))
+        stated = _ZONE.search(" ".join(clock.sources))
         clock = replace(clock, zone=options.timezone or (stated and (stated[1] or "UTC")))
     else:
         _refuse_unread(sample, columns, bool(given))
         clock = _daytime(sample, columns) or _count(sample, columns, bool(given), nodes)
     if not clock:
         return Clock("rows", meaning="the order of the rows", why="no column tells the time")
+    if unused := [name for name in given if name not in clock.sources]:
+        raise InputError(
+            f"{sample.where}: --time: cannot read {_example(sample, unused[0])!r} in column "
+            f"{unused[0]!r} as a part of the time in {' + '.join(clock.sources)}"
+        )
     return replace(clock, decimal=sample.decimals.get(clock.columns[0], "."))
 
 
 def _numeric_date(sample: Sample, columns: list[str], given: bool) -> Clock | None:
     for name in (name for name in columns if name in sample.numbers):
         values = sample.numbers[name]
-        named = given or names.speaks_of_time(name) or names.says(name, "t|dt")
+        named = given or names.speaks_of_time(name) or names.says(name, "t|dt|secs?")
         if not named and not (names.is_unnamed(name) and _runs_one_way(sample, name)):
             continue
         first, last = EPOCH_YEARS
@@ -71,12 +76,33 @@ def _calendar(sample: Sample, columns: Sequence[str]) -> Clock | None:
     return None
 
 
-def _with_hours(sample: Sample, clock: Clock, columns: Sequence[str]) -> Clock:
-    """A clock of bare dates, with any columns that give the time of day."""
-    within = calendar.within_day(sample, [name for name in columns if name not in clock.columns])
-    if within and (stated_times(sample.cells, clock)["time"].dt.epoch("s") % 86_400 == 0).all():
-        return replace(clock, within_day=within)
-    return clock
+def _with_hours(sample: Sample, clock: Clock, columns: Sequence[str], given: bool) -> Clock:
+    """A clock with any columns that divide its days, or its seconds."""
+    others = [name for name in columns if name not in clock.columns]
+    ordinal = dict(zip(clock.parts, clock.columns, strict=False)).get("day of year")
+    if not others and not ordinal:
+        return clock
+    clock = replace(clock, decimal=sample.decimals.get(clock.columns[0], "."))
+    micros = stated_times(sample.cells, clock)["time"].to_physical()
+    shared = micros.n_unique() <= len(micros) / 2
+    if (micros % 86_400_000_000 != 0).any():
+        divided = (given or shared) and (micros % 1_000_000 == 0).all()
+        return replace(clock, within_day=day_parts.fraction(sample, others) if divided else ())
+    following = sample.names[max(map(sample.names.index, clock.columns)) + 1 :]
+    within = day_parts.find(sample, others, given, following[0] if shared and following else None)
+    if not within and ordinal and not sample.is_whole(ordinal):
+        within = ((ordinal, "day"),)
+    for name in others if shared and not within and not given else ():
+        if day_parts.is_named(sample, name) and sample.text(name).drop_nulls().n_unique() > 1:
+            raise InputError(
+                f"{sample.where}: cannot read {_example(sample, name)!r} in column {name!r} as a "
+                "time of day: write it like 14:30, or name only the date with --time"
+            )
+    return replace(clock, within_day=within)
+
+
+def _example(sample: Sample, name: str) -> str:
+    return next(iter(sample.text(name).drop_nulls()), "")[:60]
 
 
 def _refuse_unread(sample: Sample, columns: list[str], given: bool) -> None:
@@ -86,7 +112,7 @@ def _refuse_unread(sample: Sample, columns: list[str], given: bool) -> None:
             continue
         timed = names.speaks_of_time(name) and sample.mostly(name, r"\d\D+\d")
         if sample.cells[name].dtype != pl.Duration and (given or timed):
-            example = next(iter(sample.text(name).drop_nulls()), "")[:60]
+            example = _example(sample, name)
             raise InputError(
                 f"{sample.where}: cannot read {example!r} in column {name!r} as a time: "
                 "write it like 2024-03-10 14:30:00, or name another column with --time"

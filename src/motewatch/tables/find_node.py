@@ -12,9 +12,10 @@ from motewatch.tables.sample import Sample, share
 
 _ID = r"(id|no|nr|num|number|name|index|code|eui|uid|uuid|address|addr|serial|#)"
 _THING = r"(node|mote|device|dev|stations?|stn|logger|entity|host|buoy|gerät|knoten)"
-_LESSER = r"(sensor|probe|site|meter|machine|asset|unit|board|module|location|room|client|tag)"
+_LESSER = r"(sensor|probe|site|meter|machine|asset|unit|board|module|location|room|plot|client|tag)"
 _SURE = (rf"{_THING}( ?{_ID})?", rf"{_LESSER} ?{_ID}|mac( address)?|serial( ?{_ID})?")
 _LIKELY = rf"{_LESSER}|id|name|topic|source|place|zone|standort|\w+ {_THING}( {_ID})?"
+NAMED = "|".join([*_SURE, "site|location|room"])
 UNIT = r"units?( of measure(ment)?)?"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from motewatch.errors import InputError
 from motewatch.tables import names
@@ -31,12 +32,17 @@ def find_heading(
     below = [number for number in above if heading is not None and number > heading]
     unit_line = next((n for n in below if any(map(names.is_unit, above[n]))), None)
     units = [] if unit_line is None else above[unit_line]
+    used = {heading, unit_line}
+    for upper in () if heading is None else (heading - 1, heading):
+        rows = [above.get(number, []) for number in (upper, upper + 1) if number != unit_line]
+        if len(rows) == 2 and (stacked := _stacked(rows[0], rows[1], body)):
+            given, used = stacked, used | {upper, upper + 1}
 
     if (gap := _missing_name(f"{name}:{len(lines) + 1}", given, body)) is not None:
         given, units = ([*labels[:gap], "", *labels[gap:]] for labels in (given, units))
     columns = names.tidy(name, given + [""] * (len(body.kinds) - len(given)))
     stated = {c: u.strip("()[]") for c, u in zip(columns, units, strict=False) if u.strip("-")}
-    return tuple(columns), stated, {n + 1: lines[n] for n in above if n not in (heading, unit_line)}
+    return tuple(columns), stated, {n + 1: lines[n] for n in above if n not in used}
 
 
 def trimmed(row: list[str]) -> list[str]:
@@ -48,6 +54,9 @@ def _labels(line: str, body: Body) -> list[str]:
     """A line above the readings, which people often divide otherwise than the readings."""
     line = re.sub(r"^(?:#+|//|%) *(?=[^\W\d]|\")", "", line)
     own, width = body.dialect.split(line), len(body.kinds)
+    spare = body.dialect.separator == " " and len(own) == width + 1
+    if spare and body.kinds[:2] == ["time", "number"] and all(map(names.speaks_of_time, own[:2])):
+        return [" ".join(own[:2]), *own[2:]]  # "Date Time" above one field
     if len(own) == width or (len(trimmed(own)) > 1 and body.dialect.separator != " "):
         return own
     for pattern in (r"\s{2,}|\t", "[,;]", r"(?<=\S)\s++(?![(\[])"):
@@ -75,6 +84,24 @@ def _merit(row: list[str], body: Body) -> float:
     numeric = sum(kind(cell) == "number" for cell in named)
     timed = any(len(cell) < 40 and names.speaks_of_time(cell) for cell in row)
     return len(named) - numeric / 2 - max(0, len(trimmed(row)) - width) / 4 + 2 * timed
+
+
+def _stacked(upper: list[str], lower: list[str], body: Body) -> list[str]:
+    """Names written over two rows, the upper of which is blank above the time."""
+    words = [cell for cell in upper if cell]
+    if not len(body.kinds) == len(lower) >= len(upper) > body.anchor or len(words) < 2:
+        return []
+    if upper[0] or upper[body.anchor] or not lower[body.anchor] or all(map(names.is_unit, words)):
+        return []
+    if {*map(kind, words)} != {"text"} or not {*map(kind, lower)} <= {"text", ""}:
+        return []
+    if len(set(words)) == 1 and len(set(lower)) == len(lower):  # one title over all adds nothing
+        return []
+    joined, group, copies = [], "", Counter(lower)
+    for top, bottom in zip_longest(upper, lower, fillvalue=""):
+        group = top or group  # a merged cell spans names that come more than once
+        joined.append(f"{group if bottom and copies[bottom] > 1 else top} {bottom}".strip())
+    return joined
 
 
 def _sorted_to_the_end(ending: str, body: Body) -> list[str]:

@@ -5,13 +5,23 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from motewatch.tables import calendar, find_node, long_form, names, nodes, roles
+from motewatch.tables import (
+    calendar,
+    ditto,
+    find_node,
+    long_form,
+    names,
+    nodes,
+    numbers,
+    roles,
+    units,
+)
 from motewatch.tables.block import NotALog
 from motewatch.tables.clock import Clock
 from motewatch.tables.find_clock import find_clock
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.readings import Finding
-from motewatch.tables.sample import Sample
+from motewatch.tables.sample import Sample, examine
 from motewatch.tables.times import stated_times
 
 
@@ -42,6 +52,8 @@ class Layout:
     quantity: str | None  # in long form, the column that says what the one value is of
     quantities: dict[str, str | None]  # its values, with their units
     coordinates: tuple[str, str, bool] | None
+    cell_units: dict[str, str]  # of the channels or quantities whose cells name one
+    dittoed: tuple[str, ...]  # columns in which a blank means "as above"
     findings: tuple[Finding, ...]
 
 
@@ -49,6 +61,8 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
     """Decide what each column is: the time, the node, a channel, or only carried along."""
     if not sample.numbers:
         raise NotALog(f"has no column of numbers, only {names.some(sample.names, 3)}")
+    if dittoed := ditto.find(sample):
+        sample = examine(sample.where, ditto.Filler().fill(sample.cells, dittoed), options.decimal)
     time, node = ([n for n in given if n in sample.names] for given in (asked.time, asked.node))
     taken = {*time, *node, *asked.channels, *asked.label}
     free = [name for name in sample.names if name not in taken]
@@ -78,6 +92,10 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
     }
     _check_channels(sample, channels, reasons, bool(asked.channels))
     quantity = quantity if len(channels) == 1 else None
+    if len(channels) == 1:
+        long_form.check_unit_column(sample, [*node, *filter(None, [quantity])], files)
+    dittoed = [name for name in dittoed if name in (*clock.sources, *node)]
+    blanks = [Finding("blanks", f"a blank {n} is the one above", notable=True) for n in dittoed]
     return Layout(
         clock,
         tuple(node),
@@ -87,7 +105,11 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
         quantity,
         long_form.quantities(sample, quantity) if quantity else {},
         roles.coordinates(sample, ids),
-        tuple(_findings(sample, clock, node, why, quantity, reasons, options.wide)),
+        long_form.cell_units(sample, quantity, channels[0])
+        if quantity
+        else {name: unit for name in channels if (unit := units.usual(sample.cells[name]))},
+        tuple(dittoed),
+        (*_findings(sample, clock, node, why, quantity, reasons, options.wide), *blanks),
     )
 
 
@@ -101,19 +123,26 @@ def _node(
 ) -> tuple[list[str], str]:
     """The columns that name the node, and why."""
     times = None if clock.kind == "rows" else stated_times(sample.cells, clock)["time"]
-    known = [name for name in (named, quantity) if name]
-    ids = nodes.ids(sample.cells, known) if known else None
-    moments = pl.DataFrame({"file": sample.files, "time": times, "known": ids})
+
+    def moments(node: str | None) -> pl.DataFrame:
+        known = [name for name in (node, quantity) if name]
+        ids = nodes.ids(sample.cells, known) if known else None
+        return pl.DataFrame({"file": sample.files, "time": times, "known": ids})
+
     parts = calendar.find_parts(sample, free).values()
     free = [name for name in free if name != quantity and name not in parts]
     measured = {n: v for n, v in sample.numbers.items() if n not in (*clock.sources, *parts)}
     sample = replace(sample, numbers=measured)
-    if not named:
-        likely = find_node.likely_node(sample, free, moments, files)
-        return ([likely[0]], likely[1]) if likely else ([], "")
-    if inner := find_node.inner_node(sample, free, moments):
-        return [named, inner], "the second tells apart the sensors of the first"
-    return [named], "by its name"
+    found = (named, "by its name") if named else None
+    if not (found := found or find_node.likely_node(sample, free, moments(None), files)):
+        return [], ""
+    outer, why = found
+    inner = find_node.inner_node(sample, [n for n in free if n != outer], moments(outer))
+    if not inner:
+        return [outer], why
+    if not named and sample.text(outer).n_unique() == 1:
+        return [inner], "it tells apart the rows that share a time"
+    return [outer, inner], "the second tells apart the sensors of the first"
 
 
 def _is_blank(sample: Sample, name: str) -> bool:
@@ -159,6 +188,9 @@ def _findings(
         yield Finding("channels", understood, "the log is in long form", "--node", notable=True)
     if commas := [name for name in sample.numbers if sample.decimals.get(name) == ","]:
         yield Finding("numbers", f"decimal commas in {names.some(commas)}", "", "--decimal")
+    if coded := [name for name in sample.numbers if sample.decimals.get(name) == numbers.CODED]:
+        understood = f"what follows the comma in {names.some(coded)} is a code, and is left off"
+        yield Finding("numbers", understood, "they are signed and padded", "--decimal", True)
     for reason in dict.fromkeys(reasons.values()):
         columns = names.some([name for name in reasons if reasons[name] == reason])
         yield Finding("carried", columns, reason, "--channels")

@@ -3,7 +3,8 @@
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import find_node, limits, names, nodes
+from motewatch.tables import find_node, limits, names, nodes, units
+from motewatch.tables.block import FILE, LINE
 from motewatch.tables.sample import Sample
 
 _VAGUE = "(type|kind|key|signal|tag)( .*)?"
@@ -45,6 +46,25 @@ def quantities(sample: Sample, quantity: str) -> dict[str, str | None]:
             f"{limits.COLUMNS:,} channels: if they are nodes, give it as --node"
         )
     return dict(pairs.iter_rows())
+
+
+def cell_units(sample: Sample, quantity: str, value: str) -> dict[str, str]:
+    """The unit that each quantity's cells are written in, if any has one."""
+    if sample.cells[value].dtype != pl.String or not units.written(sample.cells[value]).count():
+        return {}
+    rows = pl.DataFrame({"of": nodes.spelt(sample.cells[quantity]), "cell": sample.cells[value]})
+    return {of: units.usual(own["cell"]) for (of,), own in rows.group_by("of")}
+
+
+def check_unit_column(sample: Sample, series: list[str], files: list[str]) -> None:
+    """Refuse a value whose unit, given in a column beside it, changes within one series."""
+    for name in (n for n in sample.names if names.says(n, find_node.UNIT) and n not in series):
+        known = [unit for unit in sample.text(name).drop_nulls().unique() if names.is_unit(unit)]
+        rows = sample.cells.filter(sample.text(name).is_in(known))
+        unit = pl.col(name).cast(pl.String).str.strip_chars(" °")
+        changed = rows.filter(unit != unit.first().over(series or FILE))
+        for other, file, line in changed.select(name, FILE, LINE).head(1).rows():
+            raise InputError(f"{files[file]}:{line}: the unit changes to {other}: convert to one")
 
 
 def beside_value(numeric: list[str]) -> dict[str, str]:

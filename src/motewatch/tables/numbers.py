@@ -3,6 +3,7 @@
 import polars as pl
 
 from motewatch.errors import InputError
+from motewatch.tables import units
 from motewatch.tables.options import Names, listed
 
 # Only negative ones: a wild positive value is better judged, and reported, as a fault.
@@ -13,26 +14,28 @@ MARKERS = (
 _NO_VALUE = (
     r"(?i)^[\s\"']*(?:|n/?a|#n/a|nan|null|none|nil|unavailable|unknown|missing|[-–—?.]+)[\s\"']*$"
 )
-_UNIT = r"([0-9]) ?(?:[°%℃][CF]?|[CFKVAW]|[hk]?Pa|mbar|m[VAm]|pp[mb]|lux|lx|dBm?|kWh?|cm|m/s|%RH)$"
+CODED = "code"  # in place of a decimal mark: what follows the comma is a quality code
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(?:MARK[0-9]{3})+(?:POINT[0-9]*)?$"
 _EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1,013 and 1.013 each have two readings
 
 
-def to_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:
-    """The cells as Float64, null where there is no finite number."""
+def to_numbers(cells: pl.Series, decimal: str = ".", unit: str | None = None) -> pl.Series:
+    """The cells as Float64, null where there is no finite number, or none in the given unit."""
     if cells.dtype != pl.String:
         if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
             return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True).alias(cells.name)
         return _finite(cells.cast(pl.Float64))
     cell = pl.first()
-    if decimal == ",":
+    if decimal == CODED:
+        cell = cell.str.replace(r",\w$", "")
+    elif decimal == ",":
         cell = pl.when(~cell.str.contains(".", literal=True)).then(
             cell.str.replace(",", ".", literal=True)
         )
     numbers = evaluate(cells, cell.cast(pl.Float64, strict=False))
     if numbers.null_count() > cells.null_count():
         failed = (numbers.is_null() & cells.is_not_null()).arg_true()
-        numbers = numbers.scatter(failed, _mended(cells.gather(failed), decimal))
+        numbers = numbers.scatter(failed, _mended(cells.gather(failed), decimal, unit))
     return _finite(numbers)
 
 
@@ -56,6 +59,8 @@ def decimal_marks(cells: pl.DataFrame, where: str) -> dict[str, str]:
     if not any(column.str.contains(",", literal=True).any() for column in texts):
         return {}
     plain = {c.name: c.to_frame().select(_plain(pl.first())).to_series() for c in texts}
+    coded = _coded(plain)
+    plain = {name: column for name, column in plain.items() if name not in coded}
     votes = {name: _votes(column) for name, column in plain.items()}
     overall = sum(votes.values())
     for name, column in plain.items():
@@ -65,7 +70,7 @@ def decimal_marks(cells: pl.DataFrame, where: str) -> dict[str, str]:
                 f"{where}: {doubtful[0]} in column {name!r} may have a decimal comma or a "
                 "thousands comma: say which with --decimal , or --decimal ."
             )
-    return {name: "," if (vote or overall) > 0 else "." for name, vote in votes.items()}
+    return coded | {name: "," if (vote or overall) > 0 else "." for name, vote in votes.items()}
 
 
 def given_markers(missing: Names) -> tuple[float, ...] | None:
@@ -104,10 +109,8 @@ def _finite(numbers: pl.Series) -> pl.Series:
 def _plain(cell: pl.Expr) -> pl.Expr:
     """A number as people and spreadsheets write it, less its padding, unit and odd minus."""
     return (
-        cell.str.replace_all("℃", "°C")
-        .str.normalize("NFKC")
-        .str.strip_chars(" \t\n\"'")
-        .str.replace(_UNIT, "${1}")
+        units.normal(cell)
+        .str.replace(units.AFTER_NUMBER, "${1}")
         .str.replace(r"^[−–]", "-")
         .str.replace(r"^\(([0-9., ]+)\)$|^([0-9., ]+)-$", "-${1}${2}")
         .str.replace_all(r"[ '’]([0-9]{3})\b", "${1}")
@@ -116,6 +119,21 @@ def _plain(cell: pl.Expr) -> pl.Expr:
 
 def _grouped(cell: pl.Expr, mark: str, point: str) -> pl.Expr:
     return cell.str.contains(_GROUPED.replace("MARK", f"[{mark}]").replace("POINT", f"[{point}]"))
+
+
+def _coded(plain: dict[str, pl.Series]) -> dict[str, str]:
+    """Columns like `+0122,5`: signed, padded, and with a last digit too steady for a decimal."""
+    paired = {
+        name: column.drop_nulls()
+        for name, column in plain.items()
+        if column.count() and column.str.contains(r"^[-+]?[0-9]+,\w$").all()
+    }
+    sure = any(
+        column.str.contains("^[-+]0[0-9]").any()
+        and (column.str.tail(1).unique_counts() > len(column) / 2).any()
+        for column in paired.values()
+    )
+    return dict.fromkeys(paired, CODED) if sure else {}
 
 
 def _votes(plain: pl.Series) -> int:
@@ -128,7 +146,7 @@ def _votes(plain: pl.Series) -> int:
     return commas - points
 
 
-def _mended(cells: pl.Series, decimal: str) -> pl.Series:
+def _mended(cells: pl.Series, decimal: str, unit: str | None) -> pl.Series:
     """A cell with only one reading gets that one. The column's mark settles the others."""
     distinct = cells.unique()
     cell = pl.first()
@@ -140,7 +158,9 @@ def _mended(cells: pl.Series, decimal: str) -> pl.Series:
         .then(cell.str.replace_all(".", "", literal=True))
         .otherwise(cell)
         .str.replace(",", ".", literal=True)
-        .cast(pl.Float64, strict=False)
     )
-    numbers = evaluate(evaluate(distinct, _plain(cell)), number)
+    text = evaluate(evaluate(distinct, _plain(cell)), number)
+    if unit is not None:
+        text += units.exponents(distinct, unit)
+    numbers = text.cast(pl.Float64, strict=False)
     return cells.replace_strict(distinct, numbers, return_dtype=pl.Float64)

@@ -10,6 +10,7 @@ from motewatch.tables.dialect import kind
 from motewatch.tables.readings import Skipped
 
 _PAIR = re.compile(r"(?<![^\s,;|])([^\W\d][\w.]{0,40}+) ?[=:] {0,9}([^\s,;|=]+)")
+_LINE_PROTOCOL = re.compile(r"([^\s,=]+)([, ][^\s=]+=.*) (\d{10,19})")  # InfluxDB's
 
 
 def is_pairs(text: str) -> bool:
@@ -37,6 +38,9 @@ def from_pairs(file: int, name: str, first_line: int, text: str) -> Block:
 
 def _record(line: str) -> dict[str, str]:
     """A line's pairs and any time before them; nothing if that would leave a number unread."""
+    if point := _LINE_PROTOCOL.fullmatch(line):
+        fields = re.sub(r"(=-?\d+)[iu](?=,|$)", r"\1", point[2])
+        line = f"time={point[3]} measurement={point[1]}{fields}"
     lead, *parts = _PAIR.split(line)
     record = dict(zip(parts[::3], parts[1::3], strict=True))
     lead = lead.strip(" \t,;|->:[]")

@@ -31,6 +31,7 @@ class Plan:
     carried: dict[str, tuple[str, pl.DataType]]
     labels: tuple[str, ...]
     units: dict[str, str]
+    cell_units: dict[str, str]  # that cells with units of their own are converted to
     file_nodes: dict[int, str]  # for each file that is used
     in_utc: bool
     wide: bool
@@ -64,6 +65,7 @@ def make_plan(logs: Logs, blocks: Iterable[Block], options: ReadOptions) -> Plan
     in_utc = agreement.in_utc(list(kinds.values()), findings)
     channels, carried = agreement.columns(list(layouts.values()), options.wide, findings)
     stated = {n: u for k in kinds.values() for n, u in (k.layout.quantities | k.units).items() if u}
+    cell_units = {n: u for each in layouts.values() for n, u in each.cell_units.items() if u}
     dated = all(layout.clock.dated for layout in layouts.values())
     plan = Plan(
         logs.names,
@@ -75,8 +77,9 @@ def make_plan(logs: Logs, blocks: Iterable[Block], options: ReadOptions) -> Plan
         {
             to: unit
             for name, to in channels.items()
-            if (unit := stated.get(name) or names.unit_in(name))
+            if (unit := cell_units.get(name) or stated.get(name) or names.unit_in(name))
         },
+        cell_units,
         nodes.file_nodes(used, dated),
         in_utc,
         options.wide,

@@ -11,6 +11,7 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
 from motewatch.tables.block import Block, NotALog, check_cells, counting, placed
+from motewatch.tables.documents import records_in
 from motewatch.tables.readings import Skipped
 
 _DECODER = msgspec.json.Decoder(float_hook=str)  # 1.10 keeps its spelling
@@ -82,7 +83,7 @@ def from_document(file: int, name: str, texts: Iterable[str]) -> Block:
         document = _decoded(name, _PREAMBLE.sub("", text, count=1).rstrip("` \n"))
     except msgspec.DecodeError as error:
         raise InputError(f"{name}: {error}") from None
-    records = max(_lists(document), key=len, default=[document])
+    records = records_in(document) or [document]
     cells = as_cells(name, records) if isinstance(records[0], dict) else pl.DataFrame()
     if cells.is_empty():
         raise NotALog("has no readings")
@@ -100,19 +101,6 @@ def _decoded(where: str, text: str) -> Any:
         return _DECODER.decode(text)
     except msgspec.DecodeError:  # many loggers write NaN and last commas, which JSON lacks
         return _DECODER.decode(_LAST_COMMA.sub("", _NOT_FINITE.sub("null", text)))
-
-
-def _lists(value: Any) -> Iterator[list[dict[str, Any]]]:
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        yield value
-    elif isinstance(value, dict):
-        lengths = {len(inner) if isinstance(inner, list) else 0 for inner in value.values()}
-        if len(value) > 1 and len(lengths) == 1 and min(lengths) > 1:  # a list for each column
-            rows = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
-            if not any(isinstance(cell, dict | list) for cell in rows[0].values()):
-                yield rows
-        for inner in value.values():
-            yield from _lists(inner)
 
 
 def as_cells(name: str, records: list[dict[str, Any]]) -> pl.DataFrame:

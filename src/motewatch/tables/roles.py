@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from motewatch.tables import calendar, names
+from motewatch.tables import calendar, day_parts, names, stamps
 from motewatch.tables.sample import Sample, share
 
 COUNTER = (
@@ -21,6 +21,7 @@ _LABEL = (
     r"(.* )?(labels?|anomaly|anomalous|outlier|fault|faulty|changepoint|flags?|qc|qa|status"
     r"|truth|injected)( .*)?|class|target|attack|error|err|error code|event|quality|valid"
 )
+_SWITCH = r"(.* )?(ok|qos|retain|dup|alarm|alert|enabled|active|online|mode|test)|(is|has) .*"
 _CALENDAR = (
     "year|month|day|hour|minute|second|week|weekday|doy|day of (week|year)|time ?zone|tz|utc offset"
 )
@@ -88,18 +89,21 @@ def _by_values(sample: Sample, name: str, nodes: pl.Series | None) -> str | None
     if not sample.is_whole(name):
         return None
     values = set(sample.numbers[name].drop_nulls().unique())
-    if values == {0, 1}:
+    pointed = "." in sample.text(name).drop_nulls()[0]
+    # Nothing but 0 is also what a dry rain gauge or a dead sensor writes.
+    switch = names.says(name, _SWITCH)
+    if values == {0, 1} or (values < {0, 1} and switch) or (values == {1} and not pointed):
         return "only 0 and 1"
+    before = sample.names[max(0, sample.names.index(name) - 1)]
+    dated = [sample.mostly_text(n, f"{stamps.COMPACT}$") for n in (name, before)]
+    if (dated[0] and names.is_unnamed(name)) or (dated[1] and day_parts.is_clock(sample, name)):
+        return "a time"
     steps = sample.steps(name, nodes)
     if names.is_unnamed(name) or names.says(
         name, "no|nr|n|i|num|number|count|counter|sample|reading"
     ):
         if len(steps) > 1 and share(steps > 0) > 0.8 and share(steps < 0) < 0.1:
             return "a counter"
-        if (
-            names.is_unnamed(name)
-            and len(values) == 1
-            and "." not in sample.text(name).drop_nulls()[0]
-        ):
+        if names.is_unnamed(name) and len(values) == 1 and not pointed:
             return "one whole number throughout"
     return "a counter" if len(steps) >= 50 and share(steps == 1) > 0.98 else None

@@ -33,7 +33,10 @@ class Sample:
 
     def mostly(self, name: str, pattern: str) -> bool:
         """Whether most cells of a column that holds no numbers match the pattern."""
-        return name not in self.numbers and share(self.text(name).str.contains(pattern)) > 0.5
+        return name not in self.numbers and self.mostly_text(name, pattern)
+
+    def mostly_text(self, name: str, pattern: str) -> bool:
+        return share(self.text(name).str.contains(pattern)) > 0.5
 
     def is_whole(self, name: str) -> bool:
         return name in self.numbers and (self.numbers[name] % 1 == 0).all()

@@ -7,7 +7,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import calendar, stamps
+from motewatch.tables import calendar, day_parts, stamps
+from motewatch.tables.autumn import Autumn
+from motewatch.tables.autumn import repeats_an_hour as repeats_an_hour
 from motewatch.tables.block import FILE
 from motewatch.tables.clock import Clock
 from motewatch.tables.numbers import to_numbers
@@ -25,7 +27,7 @@ def stated_times(cells: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     """Each row's `time` taken by itself, null if unreadable, and whether it is `aware` of UTC."""
     times = _main_times(cells, clock)
     for column, unit in clock.within_day:
-        micros = (calendar.seconds(cells[column], unit, clock.decimal) * 1e6).clip(0, _DAY)
+        micros = (day_parts.seconds(cells[column], unit) * 1e6).clip(0, _DAY)
         later = times["time"].to_physical() + micros.round().cast(pl.Int64)
         times = times.with_columns(time=later.cast(_MICROS))
     return times
@@ -108,6 +110,7 @@ class Timeline:
     """What the order of rows adds to their times. It remembers enough to go block by block."""
 
     recent: dict[str, pl.DataFrame] = field(default_factory=dict)
+    autumn: Autumn = field(default_factory=Autumn)
 
     def settle(self, rows: pl.DataFrame, clock: Clock) -> pl.Series:
         """The final times of rows that have `time`, `aware`, `node` and their file."""
@@ -117,6 +120,8 @@ class Timeline:
             rows = rows.with_columns(pl.col("time").to_physical())
             midnight = (pl.col("time").diff() < -_DAY // 2).cast(pl.Int64)
             return (rows["time"] + _DAY * self._running(rows, midnight, "days")).cast(_MICROS)
+        if clock.zone is None and clock.dated and not clock.aware:
+            return self.autumn.in_order(rows)
         if clock.zone is None or clock.numbered or rows["aware"].all():
             return rows["time"]
         if (offset := _offset(clock.zone)) is not None:
@@ -155,12 +160,3 @@ class Timeline:
             second = doubtful.select(turned != newest_first).to_series().slice(before.height)
             early = early.scatter(twice.filter(second), late.gather(twice.filter(second)))
         return early.cast(_MICROS)
-
-
-def repeats_an_hour(table: pl.DataFrame) -> bool:
-    """Whether a clock with no zone goes back an hour, early on a Sunday, as at summer's end."""
-    time = pl.col("time")
-    step = time.to_physical().diff()
-    back = table.select("time").filter(step.is_between(-_DAY // 24, -_DAY // 96))
-    night = (time.dt.weekday() == 7) & (time.dt.hour() < 4) & time.dt.month().is_in([4, 10, 11])
-    return 0 < back.filter(night).height >= back.height / 2
