@@ -45,6 +45,7 @@ def test_tables_need_no_matplotlib_and_show_labels_as_text(log, tmp_path):
     run = subprocess.run(command, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     assert "[/b]" in run.stdout
+    assert run.stdout.endswith(f"Wrote {tmp_path / 'evaluation.json'}\n")
     assert "…" not in run.stdout
     assert "'plot' extra" in run.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["evaluation.json"]

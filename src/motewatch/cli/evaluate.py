@@ -62,6 +62,7 @@ def evaluate(
     numbers, picture = (out / name for name in OUTPUTS)
     with atomic(numbers) as draft:
         draft.write_bytes(document + b"\n")
+    written = [numbers]
     try:
         figure = draw_curves(evaluation.detectors, curves)
     except InputError as reason:
@@ -70,3 +71,5 @@ def evaluate(
     else:
         with atomic(picture) as draft:
             figure.savefig(draft)
+        written.append(picture)
+    print("Wrote", ", ".join(map(str, written)), file=sys.stderr if as_json else sys.stdout)

@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from motewatch.evaluation.compare import Evaluation
+from motewatch.report.words import count
 
 RATIOS = {
     "precision": "prec.",
@@ -23,8 +24,9 @@ TYPES_ACROSS = 5  # what fits in 80 columns
 def tables(evaluation: Evaluation) -> Iterator[Table | Text]:
     rows = evaluation.detectors
     yield Text(
-        f"Labels: {evaluation.faulty:,} faulty readings in "
-        f"{evaluation.incidents:,} incidents; {evaluation.unlabelled:,} unlabelled (not counted)."
+        f"Labels: {count(evaluation.faulty, 'faulty reading')} in "
+        f"{count(evaluation.incidents, 'incident')}; "
+        f"{evaluation.unlabelled:,} unlabelled (not counted)."
     )
     table = _table("Reading by reading", *RATIOS.values())
     for row in rows:
