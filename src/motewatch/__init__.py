@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from motewatch.live.monitor import Monitor as Monitor
     from motewatch.network.model_file import load_model as load_model
     from motewatch.network.settings import ChannelFacts as ChannelFacts
+    from motewatch.outputs import Outputs as Outputs
     from motewatch.result import Result as Result
     from motewatch.scanning import scan as scan
 
 _HOMES = {
     "InputError": "errors",
     "ChannelFacts": "network.settings",
+    "Outputs": "outputs",
     "Result": "result",
     "export_c": "export.exporting",
     "load_model": "network.model_file",

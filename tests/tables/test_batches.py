@@ -6,7 +6,7 @@ import pytest
 
 from motewatch.tables import limits
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.read import estimate_rows, read, read_batches
+from motewatch.tables.read import read
 
 START = datetime(2024, 10, 26, 23, tzinfo=UTC)
 INSTANTS = [START + timedelta(minutes=i // 2) for i in range(600)]
@@ -24,23 +24,20 @@ WRITERS = ["write_csv", "write_ndjson", "write_parquet"]
 
 @pytest.mark.parametrize("columns", [FRAME.columns, FRAME.columns[1:]], ids=["timed", "untimed"])
 @pytest.mark.parametrize("writer", WRITERS)
-def test_batches_and_blocks_change_nothing(tmp_path, monkeypatch, writer, columns):
+def test_blocks_change_nothing(tmp_path, monkeypatch, writer, columns):
     paths, options = [tmp_path / "one", tmp_path / "two"], ReadOptions(timezone="Europe/Zurich")
     for path in paths:
         getattr(FRAME.select(columns), writer)(path)
     whole = read(paths, options)
     monkeypatch.setattr(limits, "BLOCK_CHARACTERS", 3000)
     monkeypatch.setattr(limits, "BLOCK_CELLS", 800)
-    batches = list(read_batches(paths, options, rows=30))
+    cut = read(paths, options)
 
-    assert pl.concat(batch.table for batch in batches).equals(whole.table)
+    assert cut.table.equals(whole.table)
     assert whole.table["time"].to_list()[:600] == (
         INSTANTS if "time" in columns else [1 + i // 2 for i in range(600)]
     )
-    assert {batch.channels for batch in batches} == {("level", "late")}
-    assert max(batch.table.height for batch in batches) == 30
-    places = [(b.files[0], b.first_row + row) for b in batches for row in range(b.table.height)]
-    assert places == [(str(path), row) for path in paths for row in range(600)]
+    assert cut.channels == ("level", "late")
 
 
 def test_each_skipped_line_is_reported_once(save, monkeypatch):
@@ -48,11 +45,4 @@ def test_each_skipped_line_is_reported_once(save, monkeypatch):
     path = save(
         ["seq,v", *(f"{i},{i % 7}.5" if i % 50 < 49 else "oops" for i in range(200)), *["end"] * 99]
     )
-    lines = [s.line for batch in read_batches(path, rows=9) for s in batch.skipped]
-    assert lines == [s.line for s in read(path).skipped] == [51, 101, 151, *range(201, 301)]
-
-
-@pytest.mark.parametrize("writer", WRITERS)
-def test_estimates(tmp_path, writer):
-    getattr(pl.concat([FRAME.drop("note")] * 100), writer)(tmp_path / "log")
-    assert estimate_rows(tmp_path) == pytest.approx(60_000, rel=0.05)
+    assert [s.line for s in read(path).skipped] == [51, 101, 151, *range(201, 301)]

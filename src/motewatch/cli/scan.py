@@ -1,13 +1,33 @@
 """`motewatch scan`: learn from logs and judge every reading."""
 
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
 from motewatch.cli import judging
 from motewatch.cli.options import Paths, reads_logs
 from motewatch.tables.options import ReadOptions
+
+Format = Annotated[
+    Literal["csv", "parquet"] | None,
+    typer.Option(help="The format of the readings.  [default: csv; Parquet above 20 million rows]"),
+]
+Clean = Annotated[
+    bool, typer.Option("--clean", help="Also write the data with failed values blanked.")
+]
+StateFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Leave the nodes' last state here; with --model, carry on from it."
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Scan on the workers of this Dask scheduler.")
+]
 
 
 @reads_logs
@@ -21,29 +41,40 @@ def scan(
     detector: judging.Detector = None,
     no_neighbours: judging.NoNeighbours = False,
     config: judging.Config = None,
-    format: judging.Format = "csv",
-    clean: Annotated[
-        bool, typer.Option("--clean", help="Also write the data with failed values blanked.")
-    ] = False,
+    format: Format = None,
+    clean: Clean = False,
+    state: StateFile = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Learn from logs and judge every reading."""
     from motewatch import scanning
     from motewatch.tables.account import print_account
 
-    with judging.progress_bar() as progress:
-        result = scanning.scan(
+    with _client(scheduler) as client, judging.progress_bar() as progress:
+        outputs = scanning.scan(
             paths,
+            out=out,
+            format=format,
+            clean=clean,
             model=model,
+            state=state,
             positions=positions,
             sensitivity=sensitivity,
             detector=detector,
             neighbours=False if no_neighbours else None,
             config=config,
+            client=client,
             progress=progress,
+            command=("motewatch", *sys.argv[1:]),
             **asdict(options),
         )
-        progress("Writing", 0.8)
-        written = result.write(out, format, clean)
-    print_account(result.source)
-    flags = dict(result.readings["qc_flag"].value_counts().rows())
-    judging.print_summary(flags, result.incidents, written)
+    print_account(outputs.source, extent=outputs.extent)
+    judging.print_summary(outputs.flags, outputs.incidents, outputs.paths)
+
+
+def _client(scheduler: str | None) -> AbstractContextManager[Any]:
+    if scheduler is None:
+        return nullcontext()
+    from motewatch.cluster import connected
+
+    return connected(scheduler)

@@ -2,10 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import polars as pl
 
@@ -15,17 +15,47 @@ from motewatch.tables.readings import Readings
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
+class Extent(NamedTuple):
+    """How much some logs hold. `repeats` counts the rows with the node and time of another."""
+
+    rows: int
+    nodes: int
+    repeats: int
+    start: datetime | int
+    end: datetime | int
+
+    @classmethod
+    def of(cls, readings: Readings) -> "Extent":
+        table = readings.table
+        repeats = count_repeats(table, quantities(readings))
+        span = table.select(start=pl.min("time"), end=pl.max("time")).row(0)
+        return cls(table.height, len(_nodes(readings)), repeats, *span)
+
+
+def quantities(readings: Readings) -> tuple[str, ...]:
+    """The channels of a log in long form, where each has rows of its own; else none."""
+    long_form = any(finding.topic == "channels" for finding in readings.findings)
+    return readings.channels if long_form else ()
+
+
+def count_repeats(table: pl.DataFrame, quantities: Sequence[str]) -> int:
+    """Rows with the node and time of an earlier one. In long form, with its quantity too."""
+    rows = table.select("node", "time")
+    kinds = [rows.filter(table[name].is_not_null()) for name in quantities] or [rows]
+    return sum(kind.height - kind.n_unique() for kind in kinds)
+
+
 def facts(readings: Readings) -> dict[str, Any]:
     """Everything that was understood, as plain data."""
-    table = readings.table
-    start, end = _span(readings)
+    table, extent = readings.table, Extent.of(readings)
+    start, end = _span(extent)
     return {
         "files": list(readings.files),
         "rows": table.height,
         "nodes": _nodes(readings),
         "start": start,
         "end": end,
-        "repeated_times": _repeats(readings),
+        "repeated_times": extent.repeats,
         "channels": list(readings.channels),
         "units": readings.units,
         "ranges": {name: [table[name].min(), table[name].max()] for name in readings.channels},
@@ -38,22 +68,31 @@ def facts(readings: Readings) -> dict[str, Any]:
     }
 
 
-def print_account(readings: Readings, *, full: bool = False, file: TextIO | None = None) -> None:
-    """Print the short account, or the full one with its reasons and options."""
+def print_account(
+    readings: Readings,
+    *,
+    full: bool = False,
+    file: TextIO | None = None,
+    extent: Extent | None = None,
+) -> None:
+    """Print the short account, or the full one with its reasons and options.
+
+    With an `extent`, the short account needs no rows in the table.
+    """
     file = file or sys.stdout
     encoding = file.encoding or "utf-8"
-    for line in _full(readings) if full else _short(readings):
+    for line in _full(readings) if full else _short(readings, extent or Extent.of(readings)):
         # Names come from the log, and must not drive the terminal.
         shown = _CONTROL.sub(lambda found: repr(found[0])[1:-1], line)
         print(shown.encode(encoding, "backslashreplace").decode(encoding), file=file)
 
 
-def _short(readings: Readings) -> Iterator[str]:
-    yield _headline(readings)
+def _short(readings: Readings, extent: Extent) -> Iterator[str]:
+    yield _headline(readings, extent)
     yield f"Channels: {some(readings.channels, 12)}"
     if carried := readings.table.columns[2 + len(readings.channels) :]:
         yield f"Carried along: {some(carried)}"
-    yield from _repeated(_repeats(readings))
+    yield from _repeated(extent.repeats)
     notable = [finding for finding in readings.findings if finding.notable]
     for finding in notable[:8]:
         yield f"{finding.topic.capitalize()}: {finding.understood}"
@@ -64,7 +103,7 @@ def _short(readings: Readings) -> Iterator[str]:
 
 def _full(readings: Readings) -> Iterator[str]:
     known = facts(readings)
-    yield _headline(readings)
+    yield _headline(readings, Extent.of(readings))
     yield f"Nodes: {some(known['nodes'], 30)}"
     yield from _repeated(known["repeated_times"])
     yield from ("", "Channels (--channels)")
@@ -82,10 +121,10 @@ def _full(readings: Readings) -> Iterator[str]:
     yield from _skipped(readings, 50, "--json")
 
 
-def _headline(readings: Readings) -> str:
-    start, end = _span(readings)
+def _headline(readings: Readings, extent: Extent) -> str:
+    start, end = _span(extent)
     return (
-        f"Read {_count(readings.table.height, 'row')} of {_count(len(_nodes(readings)), 'node')} "
+        f"Read {_count(extent.rows, 'row')} of {_count(extent.nodes, 'node')} "
         f"from {_count(len(readings.files), 'file')}, "
         f"{'readings ' if isinstance(start, int) else ''}{start} to {end}"
     )
@@ -104,15 +143,6 @@ def _skipped(readings: Readings, most: int, more: str) -> Iterator[str]:
         yield f"  ... and {lines + cells - most:,} more: see {more}"
 
 
-def _repeats(readings: Readings) -> int:
-    """Rows with the node and time of an earlier one. In long form, with its quantity too."""
-    rows = readings.table.select("node", "time")
-    if any(finding.topic == "channels" for finding in readings.findings):
-        filled = (readings.table[name].is_not_null() for name in readings.channels)
-        return sum(len(own) - own.n_unique() for own in map(rows.filter, filled))
-    return rows.height - rows.n_unique()
-
-
 def _repeated(rows: int) -> Iterator[str]:
     if rows:
         yield f"Repeated times: {_count(rows, 'row')} with the node and time of another"
@@ -122,8 +152,8 @@ def _nodes(readings: Readings) -> list[str]:
     return readings.table["node"].rle().struct.field("value").unique(maintain_order=True).to_list()
 
 
-def _span(readings: Readings) -> list[Any]:
-    ends = readings.table.select(start=pl.min("time"), end=pl.max("time")).row(0)
+def _span(extent: Extent) -> list[Any]:
+    ends = extent.start, extent.end
     return [end.isoformat() if isinstance(end, datetime) else end for end in ends]
 
 

@@ -37,6 +37,12 @@ class Converter:
         named = [plan.file_nodes.get(file) for file in range(len(plan.files))]
         self.file_nodes = pl.Series("node", named, pl.String)
 
+    @property
+    def remembers(self) -> bool:
+        """Whether the blocks so far may bear on later ones."""
+        timeline = self.timeline
+        return bool(timeline.recent or self.filler.last) or timeline.autumn.seen is not None
+
     def convert(self, block: Block) -> Converted | None:
         """The block's readings, or None if its files were left out."""
         plan, layout = self.plan, self.plan.layout(block)

@@ -59,11 +59,3 @@ def _flat(name: str, cells: pl.DataFrame) -> pl.DataFrame:
         cells.columns = names.tidy(name, cells.columns)
     worded = (c for c in cells if c.dtype in (pl.Categorical, pl.Enum, pl.Null))
     return cells.with_columns(column.cast(pl.String) for column in worded)
-
-
-def count_rows(source: Source) -> int:
-    """A Parquet file's rows, from its footer; none if it is damaged, which reading will report."""
-    try:
-        return scan_parquet(source).select(pl.len()).collect().item()
-    except pl.exceptions.PolarsError:
-        return 0

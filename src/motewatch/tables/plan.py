@@ -39,6 +39,11 @@ class Plan:
     findings: tuple[Finding, ...]
     renamed: dict[tuple[int, str], str] = field(default_factory=dict)  # nodes, by file and id
 
+    @property
+    def judged(self) -> tuple[str, ...]:
+        """The channels of the table."""
+        return ("value",) if self.wide else tuple(self.channels.values())
+
     def layout(self, block: Block) -> Layout | None:
         return self.layouts.get(block.key.respelt(self.spellings))
 

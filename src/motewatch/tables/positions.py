@@ -1,7 +1,7 @@
 """Where nodes stand, on one flat scale."""
 
 import math
-from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -14,9 +14,10 @@ from motewatch.tables.sample import examine
 _METRES_PER_DEGREE = 111_195.0
 
 
-def read_positions(path: str | Path) -> pl.DataFrame:
-    """Read a table of node, x and y, or of node, latitude and longitude, as `node`, `x`, `y`."""
-    logs = Logs(path, ReadOptions())
+def read_positions(source: Any) -> pl.DataFrame:
+    """Read a file or frame of node, x, y, or of node, latitude, longitude, as `node`, `x`, `y`."""
+    logs = Logs(source, ReadOptions())
+    path = source if logs.frame is None else "the frame of positions"
     blocks = [block.cells for block in logs]
     if not blocks:
         raise InputError(next(iter(logs.left_out.values()), f"{path} has no positions"))

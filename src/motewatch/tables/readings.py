@@ -51,8 +51,6 @@ class Readings:
         How many of each there were in all.
     labels
         The table's names for the columns that were asked for as labels.
-    first_row
-        For a batch, how many rows of its file came before it.
     paths
         The files on disk that were read, which no output may replace.
     """
@@ -67,5 +65,4 @@ class Readings:
     skipped_lines: int = 0
     unread_cells: int = 0
     labels: tuple[str, ...] = ()
-    first_row: int = 0
     paths: tuple[Path, ...] = ()

@@ -40,6 +40,7 @@ class Source:
     size: int  # as stored
     packed: bool = False
     parquet: bool = False
+    spooled: bool = False  # whether `path` is a passing copy of a stream
 
     def check_unpacked(self, size: int) -> None:
         if size > max(limits.UNPACKED_FREE, limits.UNPACKED_RATIO * self.size):
@@ -67,7 +68,7 @@ def find_sources(paths: Iterable[str | os.PathLike[str]], sheet: str | None) -> 
             source, identity = _on_disk(path)
             if identity not in seen:
                 seen.add(identity)
-                sources += _tables(source, sheet)
+                sources += (replace(t, spooled=source.spooled) for t in _tables(source, sheet))
     return sources
 
 
@@ -110,7 +111,7 @@ def _spooled(name: str, stream: IO[bytes]) -> Source:
         opener = partial(_open, path)
         weakref.finalize(opener, path.unlink)
         shutil.copyfileobj(stream, spool)
-    return Source(name, path, opener, path.stat().st_size)
+    return Source(name, path, opener, path.stat().st_size, spooled=True)
 
 
 def _tables(source: Source, sheet: str | None, depth: int = 0) -> list[Source]:

@@ -1,7 +1,7 @@
 """Output files: whole or not at all, never over an input, and safe to open in a spreadsheet."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,13 +46,27 @@ def write_table(frame: pl.DataFrame, path: str | Path) -> None:
         if draft.suffix.lower() == ".parquet":
             frame.write_parquet(draft)
         else:
-            safe = spreadsheet_safe(frame)
-            times = safe.select(pl.selectors.datetime())
-            formats = {column.name: _time_format(column) for column in times}
-            # The writer formats times fastest, but knows only one format.
-            usual = next(iter(formats.values()), None)
-            others = [times[name].dt.to_string(f) for name, f in formats.items() if f != usual]
-            safe.with_columns(others).write_csv(draft, datetime_format=usual)
+            write_csv(frame, draft, fractional(frame))
+
+
+def write_csv(frame: pl.DataFrame, path: Path, exact: Collection[str], header: bool = True) -> None:
+    """Write a table, or a part of one. The columns of times in `exact` show microseconds."""
+    safe = spreadsheet_safe(frame)
+    formats = {
+        column.name: _time_format(column, name in exact)
+        for name, column in zip(frame.columns, safe, strict=True)
+        if column.dtype == pl.Datetime
+    }
+    # The writer formats times fastest, but knows only one format.
+    usual = next(iter(formats.values()), None)
+    others = [safe[name].dt.to_string(f) for name, f in formats.items() if f != usual]
+    safe.with_columns(others).write_csv(path, include_header=header, datetime_format=usual)
+
+
+def fractional(frame: pl.DataFrame) -> list[str]:
+    """The columns of times that have parts of a second."""
+    times = frame.select(pl.selectors.datetime())
+    return [column.name for column in times if (column.dt.epoch("us") % 1_000_000 != 0).any()]
 
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
@@ -98,7 +112,7 @@ def _defused(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).replace(risky, "'" + risky) if len(risky) else column
 
 
-def _time_format(times: pl.Series) -> str:
+def _time_format(times: pl.Series, exact: bool) -> str:
     """ISO 8601 with the same digits on every row, which is what other readers expect."""
-    fraction = "" if (times.dt.epoch("us") % 1_000_000 == 0).all() else "%.6f"
+    fraction = "%.6f" if exact else ""
     return "%Y-%m-%dT%H:%M:%S" + fraction + ("Z" if getattr(times.dtype, "time_zone", None) else "")

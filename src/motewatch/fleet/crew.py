@@ -1,0 +1,30 @@
+"""Who does the tasks of a large scan."""
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, TypeVar
+
+from motewatch.numerics.threads import THREADS
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+class Crew(Protocol):
+    """Does `size` tasks at a time. A task may be done twice, so it must write the same files."""
+
+    size: int
+    remote: bool  # whether tasks run in other processes
+
+    def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
+        """The outcome of each item, in order. Closing it gives up the tasks not yet begun."""
+
+
+class Threads:
+    """This process. Each task holds a partition, so more cores go to the engine, not to tasks."""
+
+    size, remote = min(THREADS, 2), False
+
+    def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
+        with ThreadPoolExecutor(self.size) as pool:
+            yield from pool.map(task, items)

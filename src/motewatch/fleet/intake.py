@@ -1,0 +1,174 @@
+"""The first stage: the logs are parsed once, and kept on disk as pieces of bounded size."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.fleet.shelf import shelve
+from motewatch.fleet.site import Site
+from motewatch.fleet.sizes import Sizes
+from motewatch.fleet.workspace import Workspace
+from motewatch.tables.block import Block
+from motewatch.tables.convert import Converted, Converter
+from motewatch.tables.logs import Logs
+from motewatch.tables.options import ReadOptions
+from motewatch.tables.plan import Plan, make_plan
+from motewatch.tables.read import gathered, has_repeated_hour, no_readings, noting_the_hour
+from motewatch.tables.readings import Readings
+from motewatch.tables.verdicts import to_series
+from motewatch.tables.write import fractional
+
+_LISTED = 100  # skipped lines listed for each block; the rest are counted
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive input rows, kept both as a table and on the shelf."""
+
+    name: str
+    files: list[tuple[int, int]]  # a file's number, and how many of its rows come next
+    fractional: list[str]  # the columns of times that have parts of a second
+    repeats_an_hour: bool
+
+    @property
+    def rows(self) -> int:
+        return sum(count for _, count in self.files)
+
+
+@dataclass(frozen=True)
+class Intake:
+    """What was read. `source` has an empty table, and `census` a row for each node, by name."""
+
+    source: Readings
+    files: list[str]
+    pieces: list[Piece]
+    census: pl.DataFrame  # node, count, first, last
+
+    @property
+    def names(self) -> list[str]:
+        return [piece.name for piece in self.pieces]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.census.select(pl.min("first"), pl.max("last")).row(0)
+
+    @property
+    def rows(self) -> int:
+        return sum(piece.rows for piece in self.pieces)
+
+
+@dataclass(frozen=True)
+class _Done:
+    """A converted block. It is `remembered` if it may bear on later ones, as autumn nights do."""
+
+    account: Converted
+    pieces: list[Piece]
+    remembered: bool
+
+
+def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
+    """Read the logs. One task parses them in order; converting and sorting is shared."""
+    source = _by_path(logs) if site.crew.remote else logs
+    [(plan, blocks)] = site.run(("Reading", 0.0, 0.05), partial(_survey, options), [source])
+    done = _converted(site, plan, dict(enumerate(blocks)))
+    pieces = [piece for block in done for piece in block.pieces]
+    readings = gathered(logs, plan, [block.account for block in done])
+    if not pieces:
+        raise no_readings(logs, readings)
+    if any(piece.repeats_an_hour for piece in pieces):
+        readings = noting_the_hour(readings)
+    [census] = site.run(("Reading", 0.15, 0.15), _census, [[piece.name for piece in pieces]])
+    return Intake(readings, plan.files, pieces, census)
+
+
+def _converted(site: Site, plan: Plan, blocks: dict[int, Block]) -> list[_Done]:
+    """Each block by itself; and once more, in order, those few that bear on each other."""
+    task = partial(_convert, plan, site.sizes)
+    shares = [blocks] if _needs_order(plan) else [{n: block} for n, block in blocks.items()]
+    outcomes = site.run(("Reading", 0.05, 0.15), task, shares)
+    done = {number: block for share in outcomes for number, block in share.items()}
+    linked = {number: blocks[number] for number, block in done.items() if block.remembered}
+    if len(shares) > 1 and len(linked) > 1:
+        done |= site.run(("Reading", 0.15, 0.15), task, [linked])[0]
+    return list(done.values())
+
+
+def _by_path(logs: Logs) -> list[Path]:
+    if not stored_in_files(logs):
+        raise InputError("a cluster reads files that its workers can see, not a frame or a pipe")
+    return [source.path.absolute() for source in logs.sources]
+
+
+def stored_in_files(logs: Logs) -> bool:
+    """Whether the logs are where they were found, and not a frame or a copy of a stream."""
+    return logs.frame is None and not any(source.spooled for source in logs.sources)
+
+
+class _Spool:
+    """The blocks of logs, which are parsed on the first pass and come from disk on later ones."""
+
+    def __init__(self, work: Workspace, logs: Logs) -> None:
+        self._work, self._unread = work, iter(logs)
+        self.emptied: list[Block] = []
+
+    def __iter__(self) -> Iterator[Block]:
+        yield from (_filled(self._work, *block) for block in enumerate(self.emptied))
+        for block in self._unread:
+            self._work.save(f"blocks/{len(self.emptied)}", block.cells)
+            self.emptied.append(
+                replace(block, cells=block.cells.clear(), skipped=block.skipped[:_LISTED])
+            )
+            yield block
+
+
+def _filled(work: Workspace, number: int, block: Block) -> Block:
+    return replace(block, cells=work.frame(f"blocks/{number}"))
+
+
+def _survey(
+    options: ReadOptions, work: Workspace, source: Logs | list[Path]
+) -> tuple[Plan, list[Block]]:
+    logs = source if isinstance(source, Logs) else Logs(source, options)
+    spool = _Spool(work, logs)
+    return make_plan(logs, spool, options), spool.emptied
+
+
+def _needs_order(plan: Plan) -> bool:
+    """Whether nearly every block bears on the next."""
+    layouts = plan.layouts.values()
+    return any(layout.clock.kind in ("rows", "daytime") or layout.dittoed for layout in layouts)
+
+
+def _convert(
+    plan: Plan, sizes: Sizes, work: Workspace, blocks: dict[int, Block]
+) -> dict[int, _Done]:
+    converter, channels, done = Converter(plan), plan.judged, {}
+    for number, block in blocks.items():
+        if (part := converter.convert(_filled(work, number, block))) is None:
+            continue
+        table, rows, pieces = part.table, sizes.rows(len(channels)), []
+        again = has_repeated_hour(plan, table)
+        for start in range(0, table.height, rows):
+            name, piece = f"pieces/{number}-{start}", table.slice(start, rows)
+            nodes = piece["node"].unique().sort().to_list()
+            work.save(f"{name}.table", piece)
+            shelve(work, name, to_series(piece, nodes, channels).sorted(), nodes)
+            runs = part.files.slice(start, rows).rle().struct.unnest().select("value", "len")
+            pieces.append(Piece(name, runs.rows(), fractional(piece), again))
+        rest = replace(part, table=table.clear(), files=pl.Series(), skipped=part.skipped[:_LISTED])
+        done[number] = _Done(rest, pieces, converter.remembers)
+    return done
+
+
+def _census(work: Workspace, pieces: list[str]) -> pl.DataFrame:
+    counted: list[pl.DataFrame] = []
+    for piece in pieces:
+        index = work.frame(f"{piece}.index")
+        counted.append(index.select("node", "first", "last", count=pl.col("end") - pl.col("start")))
+        totals = pl.min("first"), pl.max("last"), pl.sum("count")
+        counted = [pl.concat(counted).group_by("node").agg(totals)]
+    return counted[0].sort("node")

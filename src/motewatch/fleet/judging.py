@@ -1,0 +1,206 @@
+"""Judging shelved readings: each group goes through time in windows."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+import polars as pl
+
+from motewatch.fleet.groups import Group, split
+from motewatch.fleet.parts import model_part, state_part, whole_state
+from motewatch.fleet.shelf import Shelf, Window
+from motewatch.fleet.site import Site, Stage
+from motewatch.fleet.verdicts import Span, keep_verdicts
+from motewatch.fleet.workspace import Workspace
+from motewatch.job import judge
+from motewatch.network.engine import Engine, State, Verdicts
+from motewatch.network.model import Model
+from motewatch.network.model_file import (
+    model_from_bytes,
+    model_to_bytes,
+    state_from_bytes,
+    state_to_bytes,
+)
+from motewatch.network.runs import merge_runs
+from motewatch.network.series import Series
+from motewatch.report.digest import Digest
+from motewatch.tables.account import count_repeats
+
+
+@dataclass(frozen=True)
+class Course:
+    """Readings to judge.
+
+    Attributes
+    ----------
+    name
+        Of the folder for the verdicts.
+    pieces, channels
+        What is on the shelf.
+    counts
+        How many readings each of the model's nodes has there.
+    span
+        The log's first and last time, if digests are wanted for a report.
+    quantities
+        The channels that have rows of their own.
+    """
+
+    name: str
+    pieces: list[str]
+    channels: tuple[str, ...]
+    counts: np.ndarray
+    span: tuple[int, int] | None = None
+    quantities: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The last state, the merged runs, where each piece's verdicts are, and the digests' names."""
+
+    state: State
+    runs: pl.DataFrame
+    verdicts: dict[int, list[Span]]
+    digests: list[str]
+    repeats: int  # rows with the node and time of another
+
+
+@dataclass(frozen=True)
+class _Leg:
+    """A group's way from one checkpoint to the next."""
+
+    name: str
+    windows: list[Window]
+    group: Group
+    model: bytes
+    state: bytes
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    flagged: pl.DataFrame
+    silences: pl.DataFrame
+    verdicts: list[dict[int, Span]]
+    digest: str
+    repeats: int
+
+
+def judge_in_groups(site: Site, stage: Stage, course: Course, model: Model, state: State) -> Judged:
+    """Judge every reading, from a state."""
+    # Within a process the engine has its own threads, which need no halo.
+    hands, counts = site.hands if site.crew.remote else 1, course.counts
+    groups = split(model.neighbours, counts, np.ones_like(counts), site.sizes.nodes, hands)
+    routes = _routes(site, stage, course, model, groups)
+    if course.span:
+        bare = replace(model, boundaries=(None,) * len(model.nodes))
+        site.work.once("network", bytes, lambda: model_to_bytes(bare))
+
+    models = [model_to_bytes(model_part(model, group)) for group in groups]
+    states = [state_to_bytes(state_part(state, group)) for group in groups]
+    arrivals: list[_Arrival] = []
+    for leg, shares in enumerate(pairwise(np.linspace(*stage[1:], len(routes[0]) + 1).tolist())):
+        items = [
+            _Leg(f"{course.name}/{n}-{leg}", routes[n][leg], *group)
+            for n, group in enumerate(zip(groups, models, states, strict=True))
+        ]
+        done = site.run((stage[0], *shares), partial(_travel, course), items)
+        states = [state for state, _ in done]
+        arrivals += [arrival for _, arrival in done]
+
+    state = whole_state(groups, [state_from_bytes(part) for part in states])
+    return _together(model, state, arrivals)
+
+
+def _routes(
+    site: Site, stage: Stage, course: Course, model: Model, groups: list[Group]
+) -> list[list[list[Window]]]:
+    """For each group, the windows of each leg. All groups have equally many legs."""
+    rows = site.sizes.rows(max(len(model.channels), len(course.channels)))
+    windows = [int(course.counts[group.rows].sum()) // rows + 1 for group in groups]
+    legs = ceil(max(windows) / site.sizes.windows)
+    items = [
+        (number, [model.nodes[row] for row in group.rows], ceil(count / legs))
+        for number, (group, count) in enumerate(zip(groups, windows, strict=True))
+    ]
+    return site.run((*stage[:2], stage[1]), partial(_route, course, legs), items)
+
+
+def _route(
+    course: Course, legs: int, work: Workspace, group: tuple[int, list[str], int]
+) -> list[list[Window]]:
+    number, nodes, each = group
+    windows = partial(Shelf(work, course.pieces, nodes, len(course.channels)).windows, legs * each)
+    route = work.once(f"{course.name}/{number}.route", list[Window], windows)
+    return [route[start : start + each] for start in range(0, len(route), each)]
+
+
+def _together(model: Model, state: State, arrivals: list[_Arrival]) -> Judged:
+    flagged = merge_runs(model, pl.concat(arrival.flagged for arrival in arrivals))
+    runs = pl.concat([*(arrival.silences for arrival in arrivals), flagged])
+    verdicts: dict[int, list[Span]] = {}
+    for window in (window for arrival in arrivals for window in arrival.verdicts):
+        for piece, span in window.items():
+            verdicts.setdefault(piece, []).append(span)
+    digests = [arrival.digest for arrival in arrivals]
+    return Judged(state, runs, verdicts, digests, sum(arrival.repeats for arrival in arrivals))
+
+
+def _travel(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival]:
+    return work.once(leg.name, tuple[bytes, _Arrival], partial(_judge_leg, course, work, leg))
+
+
+def _judge_leg(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival]:
+    """The state at the end of a leg, and what was found on the way."""
+    engine = Engine(model_from_bytes(leg.model), state_from_bytes(leg.state))
+    network = model_from_bytes(work.recall("network", bytes)) if course.span else engine.model
+    shelf = Shelf(work, course.pieces, engine.model.nodes, len(course.channels))
+    runs, digests, kept, repeats = [], [], [], 0
+    for number, window in enumerate(leg.windows):
+        series = shelf.within(window)
+        repeats += _repeats(series, leg.group, course)
+        series = _in_columns(series, course.channels, engine.model.channels)
+        verdicts, flagged, silences = judge(engine, series, until=window.before)
+        verdicts, name = _own(verdicts, leg.group), f"{leg.name}-{number}"
+        runs.append((flagged := _own_runs(flagged, leg.group), _own_runs(silences, leg.group)))
+        kept.append(keep_verdicts(work, name, verdicts))
+        if course.span:
+            digests.append(Digest.of(network, course.span, verdicts, flagged))
+        del series, verdicts  # or two windows would be held at once
+    if digests:
+        work.once(f"{leg.name}.digest", Digest, lambda: Digest.merged(digests))
+    flagged, silences = map(pl.concat, zip(*runs, strict=True))
+    arrival = _Arrival(flagged, silences, kept, f"{leg.name}.digest", repeats)
+    return state_to_bytes(engine.state), arrival
+
+
+def _repeats(series: Series, group: Group, course: Course) -> int:
+    """Readings at one time are in one window, and next to each other."""
+    ties = np.flatnonzero(series.time[1:] == series.time[:-1])
+    ties = ties[(series.node[ties] == series.node[ties + 1]) & (series.node[ties] < group.own)]
+    tied = series.take(np.union1d(ties, ties + 1))
+    values = dict(zip(course.channels, tied.values.T, strict=True))
+    table = pl.DataFrame(values | {"node": tied.node, "time": tied.time}, nan_to_null=True)
+    return count_repeats(table, course.quantities)
+
+
+def _in_columns(series: Series, shelved: tuple[str, ...], wanted: tuple[str, ...]) -> Series:
+    """A saved model may have other channels than the log."""
+    if shelved == wanted:
+        return series
+    columns = np.array([shelved.index(name) if name in shelved else -1 for name in wanted])
+    return series._replace(values=np.where(columns < 0, np.nan, series.values.take(columns, 1)))
+
+
+def _own(verdicts: Verdicts, group: Group) -> Verdicts:
+    """Without the halo's, and with the nodes numbered as in the whole network."""
+    series, cells = verdicts
+    if group.own < len(group.rows):
+        own = np.flatnonzero(series.node < group.own)
+        series, cells = series.take(own), cells.take(own, axis=0)
+    return Verdicts(series._replace(node=group.rows.astype(np.int32)[series.node]), cells)
+
+
+def _own_runs(runs: pl.DataFrame, group: Group) -> pl.DataFrame:
+    runs = runs.filter(pl.col("node") < group.own)
+    return runs.with_columns(node=pl.Series(group.rows, dtype=pl.Int32).gather(runs["node"]))

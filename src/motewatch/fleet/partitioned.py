@@ -1,0 +1,131 @@
+"""The scan of a log that is never held whole."""
+
+import hashlib
+import secrets
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.fleet.crew import Crew
+from motewatch.fleet.intake import Intake, stored_in_files, take_in
+from motewatch.fleet.judging import Course, judge_in_groups
+from motewatch.fleet.learning import learn_in_groups
+from motewatch.fleet.site import Site
+from motewatch.fleet.sizes import SIZES
+from motewatch.fleet.workspace import Workspace
+from motewatch.fleet.writing import Tables, gather_parts, joiners, write_parts
+from motewatch.job import Job, Progress
+from motewatch.network.engine import State
+from motewatch.network.incidents import incidents_of
+from motewatch.network.model_file import model_from_bytes, model_to_bytes, state_to_bytes
+from motewatch.network.runs import still_silent
+from motewatch.outputs import Destination, Outputs
+from motewatch.report.digest import Digest
+from motewatch.report.findings import Findings
+from motewatch.tables.account import Extent, quantities
+from motewatch.tables.logs import Logs
+from motewatch.tables.matching import coordinates
+from motewatch.tables.options import ReadOptions
+from motewatch.tables.readings import Readings
+
+_MERGED = 4  # digests taken in at a time
+
+
+def scan_in_parts(
+    logs: Logs, options: ReadOptions, job: Job, to: Destination, crew: Crew, progress: Progress
+) -> tuple[Outputs, State]:
+    """Scan and publish, taking up the work of an earlier try at the same scan."""
+    work = Workspace.open(to.folder, _fingerprint(logs, options, job, to))
+    site = Site(work, crew, work.once("hands", int, lambda: crew.size), SIZES, progress)
+    try:
+        scanned = _scan(site, logs, options, job, to)
+    except InputError:  # the same scan would fail again, so nothing is worth keeping
+        work.discard()
+        raise
+    work.discard()
+    return scanned
+
+
+def _scan(
+    site: Site, logs: Logs, options: ReadOptions, job: Job, to: Destination
+) -> tuple[Outputs, State]:
+    work = site.work
+    intake = work.once("intake", Intake, partial(take_in, site, logs, options))
+    work.discard("blocks")
+    source, nodes = intake.source, intake.census["node"].to_list()
+    model, positions = job.first_model(source, nodes), job.positions_for(source)
+    large = intake.rows > site.sizes.one_file
+    format = to.format or ("parquet" if large else "csv")
+    inputs = job.inputs(source, model)
+    to.paths(format, inputs)
+
+    if job.model is None:
+        places = coordinates(positions, nodes)
+        model = learn_in_groups(site, intake, model, places).tuned(job.settings)
+    rows = np.array([model.index[node] for node in nodes])
+    state = job.first_state(model, rows, intake.census["last"].to_numpy())
+    counts = np.bincount(rows, intake.census["count"], len(model.nodes)).astype(np.int64)
+    course = Course(
+        "judged", intake.names, source.channels, counts, intake.span, quantities(source)
+    )
+    judged = judge_in_groups(site, ("Judging", 0.4, 0.8), course, model, state)
+    runs = pl.concat([judged.runs, still_silent(model, judged.state.latest, intake.span[1])])
+
+    tables = Tables(to.tables(format), large and format == "parquet", len(intake.pieces))
+    flags = write_parts(site, intake, model, judged, tables)
+    found = model_to_bytes(model), runs, judged.digests, source, positions, job.command
+    tasks: list[Callable] = [partial(_write_findings, *found), *joiners(tables)]
+    incidents = site.run(("Writing", 0.95, 1.0), _call, tasks)[0]
+    work.discard("done/parts")  # they are about to be moved
+    gather_parts(work, tables)
+    paths = to.publish(work / "drafts", format, inputs)
+
+    span = pl.Series(intake.span).cast(source.table["time"].dtype)
+    extent = Extent(intake.rows, len(nodes), judged.repeats, *span)
+    return Outputs(paths, flags, incidents, model, source, extent), judged.state
+
+
+def _call(work: Workspace, task: Callable[[Workspace], Any]) -> Any:
+    return task(work)
+
+
+def _write_findings(
+    stored: bytes,
+    runs: pl.DataFrame,
+    digests: list[str],
+    source: Readings,
+    positions: pl.DataFrame | None,
+    command: tuple[str, ...],
+    work: Workspace,
+) -> pl.DataFrame:
+    """Draft the incidents, the model and the report, and give the incidents."""
+    model, digest = model_from_bytes(stored), work.recall(digests[0], Digest)
+    for start in range(1, len(digests), _MERGED):
+        more = (work.recall(name, Digest) for name in digests[start : start + _MERGED])
+        digest = Digest.merged([digest, *more])
+    times = pl.col("start", "end").cast(source.table["time"].dtype)
+    incidents = incidents_of(model, runs, source.units).with_columns(times)
+    Findings(model, digest, incidents, source, positions, command).write(work / "drafts")
+    return incidents
+
+
+def _fingerprint(logs: Logs, options: ReadOptions, job: Job, to: Destination) -> str:
+    """A hash of all that the work depends on. A frame or a stream is never taken for another."""
+    if not stored_in_files(logs):
+        return secrets.token_hex(8)
+    files = [
+        (source.name, source.path.resolve(), status.st_size, status.st_mtime_ns)
+        for source in logs.sources
+        for status in [source.path.stat()]
+    ]
+    asked = version("motewatch"), SIZES, files, options, job.settings, to.format, to.clean
+    digest = hashlib.sha256(repr(asked).encode())
+    digest.update(model_to_bytes(job.model) if job.model else b"")
+    digest.update(state_to_bytes(job.state) if job.state else b"")
+    digest.update(b"" if job.positions is None else job.positions.write_csv().encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,97 @@
+"""The folder in which a large scan keeps its work, so that a second try can take it up."""
+
+import io
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from motewatch.tables.write import atomic
+
+Kept = TypeVar("Kept")
+
+_PREFIX = ".motewatch-work-"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Every file in it appears whole or not at all."""
+
+    folder: Path
+
+    @classmethod
+    def open(cls, out: Path, fingerprint: str) -> "Workspace":
+        """The workspace of the scan with this fingerprint. That of any other scan is removed."""
+        folder = out.absolute() / f"{_PREFIX}{fingerprint}"
+        with atomic(folder / "README") as draft:
+            draft.write_text("The work of an unfinished scan. Run it again, or delete this.\n")
+        for other in set(folder.parent.glob(f"{_PREFIX}*")) - {folder}:
+            shutil.rmtree(other)
+        return cls(folder)
+
+    def __truediv__(self, name: str) -> Path:
+        return self.folder / name
+
+    def check(self) -> None:
+        if not (self / "README").exists():
+            raise FileNotFoundError(
+                f"a worker cannot find {self.folder}: every machine must see the output folder at "
+                "the same path, and only one scan at a time may write to it"
+            )
+
+    def once(self, name: str, kind: type[Kept], compute: Callable[[], Kept]) -> Kept:
+        """What `compute` gives, or gave on an earlier try."""
+        path = self / f"done/{name}"
+        if path.exists():
+            return self.recall(name, kind)
+        outcome = compute()
+        with atomic(path) as draft:
+            draft.write_bytes(msgspec.msgpack.encode(outcome, enc_hook=_encoded))
+        return outcome
+
+    def recall(self, name: str, kind: type[Kept]) -> Kept:
+        """What was computed `once`."""
+        stored = (self / f"done/{name}").read_bytes()
+        return msgspec.msgpack.decode(stored, type=kind, dec_hook=_decoded)
+
+    def save(self, name: str, data: np.ndarray | pl.DataFrame) -> None:
+        with atomic(self / name) as draft, draft.open("wb") as file:
+            _write(data, file)
+
+    def array(self, name: str) -> np.ndarray:
+        """A saved array, of which only the parts that are looked at are read."""
+        return np.asarray(np.load(self / name, mmap_mode="r"))
+
+    def frame(self, name: str) -> pl.DataFrame:
+        with (self / name).open("rb") as file:
+            return pl.read_ipc(file)
+
+    def discard(self, name: str = "") -> None:
+        """Remove a folder of the workspace, or all of it."""
+        shutil.rmtree(self / name, ignore_errors=True)
+
+
+def _write(data: np.ndarray | pl.DataFrame, file: Any) -> None:
+    if isinstance(data, pl.DataFrame):
+        data.write_ipc(file)
+    else:
+        np.save(file, data, allow_pickle=False)
+
+
+def _encoded(value: Any) -> Any:
+    if isinstance(value, Path):
+        return bytes(value)
+    _write(value, stored := io.BytesIO())
+    return stored.getvalue()
+
+
+def _decoded(kind: type, stored: bytes) -> Any:
+    if kind is Path:
+        return Path(os.fsdecode(stored))
+    return (pl.read_ipc if kind is pl.DataFrame else np.load)(io.BytesIO(stored))

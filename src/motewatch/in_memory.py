@@ -1,0 +1,68 @@
+"""The scan of a log that is held whole."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from motewatch.job import Job, Progress, judge
+from motewatch.network.engine import Engine, State
+from motewatch.network.learning import learn
+from motewatch.network.runs import still_silent
+from motewatch.network.sample import Sampler
+from motewatch.network.series import Series
+from motewatch.outputs import Destination, Outputs
+from motewatch.result import Result
+from motewatch.tables.account import Extent
+from motewatch.tables.matching import coordinates
+from motewatch.tables.readings import Readings
+from motewatch.tables.verdicts import to_series
+
+
+def scan_in_memory(readings: Readings, job: Job, progress: Progress) -> tuple[Result, State]:
+    """Every verdict, and the state in which the nodes are left."""
+    nodes = readings.table["node"].unique().sort().to_list()
+    model, positions = job.first_model(readings, nodes), job.positions_for(readings)
+    series = to_series(readings.table, model.nodes, model.channels).sorted()
+    if job.model is None:
+        progress("Learning", 0.2)
+        sample, places = _sample(series, len(nodes)), coordinates(positions, nodes)
+        model = learn(sample, nodes, model.channels, model.clock, job.settings, places)
+
+    progress("Judging", 0.6)
+    engine = Engine(model, job.first_state(model, series.node, series.time))
+    verdicts, flagged, silences = judge(engine, series)
+    runs = pl.concat(
+        [silences, flagged, still_silent(model, engine.state.latest, series.time.max())]
+    )
+    cells = np.empty_like(verdicts.cells)
+    cells[verdicts.series.ticket] = verdicts.cells
+    source = replace(readings, paths=job.inputs(readings, model))
+    return Result(source, model, cells, runs, positions, job.command), engine.state
+
+
+def write_from_memory(
+    readings: Readings, job: Job, to: Destination, progress: Progress
+) -> tuple[Outputs, State]:
+    """Scan, and publish the outputs."""
+    result, state = scan_in_memory(readings, job, progress)
+    progress("Writing", 0.8)
+    format, inputs = to.format or "csv", result.source.paths
+    to.paths(format, inputs)
+    to.folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".motewatch-", dir=to.folder) as drafts:
+        result.write(drafts, format, to.clean)
+        paths = to.publish(Path(drafts), format, inputs)
+    flags = dict(result.readings["qc_flag"].value_counts().rows())
+    source = replace(result.source, table=readings.table.clear())
+    extent = Extent.of(readings)
+    return Outputs(paths, flags, result.incidents, result.model, source, extent), state
+
+
+def _sample(series: Series, nodes: int) -> Series:
+    starts = series.starts(nodes)
+    spans = series.time[starts[1:] - 1] - series.time[starts[:-1]]
+    kept = Sampler(np.diff(starts), spans, series.values.shape[1]).keeps(series.node, series.time)
+    return series if kept.all() else series.take(np.flatnonzero(kept))
