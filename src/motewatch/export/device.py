@@ -155,14 +155,9 @@ def _profile(profile: Any, tick: float, coarse: bool) -> dict[str, float]:
     values["blur"] = blur("low", "high", "rest_low", "rest_high")
     values["least"] -= blur("least")
     values["most"] += blur("most")
-    # Quantised values may move by just the step. Which side of it such a move falls on is then
-    # settled by the last bits of the step, so the step is moved clear of the move, the same way.
-    step, round_step = values["step"], float(f"{values['step']:.5g}")
-    if math.isclose(step, round_step, rel_tol=1e-6):
-        values["step"] += math.copysign(min(values["blur"], step / 16), step - round_step)
     values |= {name: values[name] - centre for name in _LEVELS}
     values["interval"] *= tick
-    values["band"] = BAND * step
+    values["band"] = BAND * values["step"]
     values["weight"] = 1 / (values["above"] + values["below"]) if values["joined"] else -1.0
     return {name: values[name] for name in records()["profile"]}
 

@@ -119,7 +119,8 @@ def _learn_limits(profile: Any, history: _History) -> None:
     lasting = days.habitual(np.where(pairs, np.abs(differences(steady)), 0))
     switch = max(lasting, quantiles(moves[differences(resting)], 0.9)[0])
     ordinary = tail_limit(moves[pairs & active & (intervals < 2)])
-    profile["step"] = max(1.1 * ordinary, 1.5 * switch, 3 * resolution, 0.25 * spread)
+    # Quantised moves must not tie with the limit, so it is no whole multiple of one.
+    profile["step"] = max(1.1 * ordinary, 1.51 * switch, 3.5 * resolution, 0.25 * spread)
     _learn_holding(profile, history, good)
     _learn_levels(profile, history, good, 2 * resolution, 2 * switch)
 
