@@ -155,7 +155,7 @@ def test_bad_input_leaves_nothing(tmp_path, partitions):
     assert not any((tmp_path / "out").iterdir())
 
 
-@pytest.mark.parametrize(("most", "cut"), [(4 * FEW.height, False), (4 * FEW.height - 1, True)])
+@pytest.mark.parametrize(("most", "cut"), [(5 * FEW.height, False), (5 * FEW.height - 1, True)])
 def test_size_alone_chooses_the_way(tmp_path, monkeypatch, most, cut):
     monkeypatch.setattr(limits, "HELD_VALUES", most)
     seen = []

@@ -2,7 +2,7 @@
 
 BLOCK_CHARACTERS = 1 << 24
 BLOCK_CELLS = 1 << 23
-HELD_CELLS, HELD_VALUES = 20_000_000, 12_000_000  # beyond either, a scan works in partitions
+HELD_CELLS, HELD_VALUES = 20_000_000, 14_000_000  # beyond either, a scan works in partitions
 LISTED = 10_000  # skipped lines or cells listed for each block and cause; the rest are counted
 
 LINE_CHARACTERS = 1 << 20

@@ -52,8 +52,8 @@ def read_if_small(logs: Logs, options: ReadOptions) -> Readings | None:
         if cells > limits.HELD_CELLS:
             return None
     plan = make_plan(logs, blocks, options)
-    # A reading's node and time cost as much as a value, and a wide log has them for each value.
-    width = 2 * len(plan.channels) if plan.wide else len(plan.channels) + 1
+    # A reading's node and time cost as much as two values, and in a wide log each has its own.
+    width = 3 * len(plan.channels) if plan.wide else len(plan.channels) + 2
     values = width * sum(block.cells.height for block in blocks)
     return _read(logs, plan, blocks) if values <= limits.HELD_VALUES else None
 
