@@ -52,8 +52,8 @@ def read_if_small(logs: Logs, options: ReadOptions) -> Readings | None:
         if cells > limits.HELD_CELLS:
             return None
     plan = make_plan(logs, blocks, options)
-    # A reading's node and time cost as much as two values, and in a wide log each has its own.
-    width = 3 * len(plan.channels) if plan.wide else len(plan.channels) + 2
+    # A reading costs two values more than it has, and never less than five.
+    width = 5 * len(plan.channels) if plan.wide else max(len(plan.channels) + 2, 5)
     values = width * sum(block.cells.height for block in blocks)
     return _read(logs, plan, blocks) if values <= limits.HELD_VALUES else None
 
