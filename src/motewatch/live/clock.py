@@ -79,9 +79,11 @@ class NetworkClock:
         self._hear(believed, self._fronts(believed), leap)
         return believed, held.take(np.flatnonzero(far))
 
-    def set_back(self, series: Series, latest: np.ndarray, leap: int) -> np.ndarray:
+    def set_back(
+        self, series: Series, late: np.ndarray, latest: np.ndarray, leap: int
+    ) -> np.ndarray:
         """The nodes whose clocks have been set back for good, given their `latest` times."""
-        far = series.time + leap < latest[series.node]
+        far = late & (series.time + leap < latest[series.node])
         self.behind[series.node[~far]] = 0
         if not far.any():
             return series.node[:0]

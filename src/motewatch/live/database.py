@@ -83,7 +83,7 @@ class Database:
             self._changes.append((statement, rows))
 
     def commit(self) -> None:
-        """On return the changes are on the disk. On an error none is, and all are still gathered."""
+        """On return the changes are on the disk. On an error none is, and all are still here."""
         if not self._changes:
             return
         try:

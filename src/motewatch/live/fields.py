@@ -14,10 +14,8 @@ from motewatch.tables.options import Names, ReadOptions, listed
 
 _TIMES = ("time|timestamp|time stamp|date ?time|ts", "(received|created) at|last seen|epoch|date")
 _NODES = (*_SURE, "sensor|id|name|topic")
-_NO_CHANNEL = "|".join(
-    [*_TIMES, "uptime( sec)?|millis", roles.COUNTER, roles.LATITUDE, roles.LONGITUDE]
-    + [roles._IDENTIFIER, roles._LABEL, roles._CALENDAR]
-)
+_CARRIED = roles.COUNTER, roles.LATITUDE, roles.LONGITUDE, roles._IDENTIFIER, roles._LABEL
+_NO_CHANNEL = "|".join([*_TIMES, "uptime( sec)?|millis", roles._CALENDAR, *_CARRIED])
 
 
 class Shape(NamedTuple):

@@ -158,7 +158,7 @@ class Intake:
         return self.nodes[0] if self._judged and len(self.nodes) == 1 else "node"
 
     def _enrol(self, name: Any, channels: tuple[str, ...]) -> tuple[int, list[int]]:
-        """The row of a node and the columns of its channels, which are added if the limits allow."""
+        """The row of a node and the columns of its channels, added if the limits allow."""
         name = "" if name is None else unicodedata.normalize("NFC", str(name).strip())
         if not 0 < len(name) <= limits.NAME_CHARACTERS:
             raise InputError(

@@ -27,6 +27,8 @@ _GROWTH = 1.5  # a channel is learnt again when its readings have grown by this 
 _REFIT_DAYS = 3  # and all of them after this long
 _SURE = 200  # readings from which a model is believed about sudden faults,
 _SEASONED_DAYS = 2  # and days from which it is believed about slow ones
+# Days of history at which a limit is twice what was learnt.
+_MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "rough": 0.2}
 _PIECES = 256  # of history, from which the new ones are joined
 _ARRAYS = ("counts", "fitted", "fitting", "ages")
 
@@ -119,7 +121,7 @@ class Learner:
         self.past = history.compacted(past, self.ages[:heard], model.intervals[:heard], _day(model))
 
     def _begin(self, model: Model) -> None:
-        past, refit = self.past, Future[Model]()
+        past, counts, refit = self.past, self.fitting, Future[Model]()
         nodes, channels = (int(where.max()) + 1 for where in np.nonzero(self.fitting))
         names = model.nodes[:nodes], model.channels[:channels]
 
@@ -128,7 +130,8 @@ class Learner:
                 sample = history.lessons(past)
                 sample = sample._replace(values=np.ascontiguousarray(sample.values[:, :channels]))
                 sample = sample.take(np.flatnonzero(sample.node < nodes))
-                refit.set_result(learn(sample, *names, model.clock, model.settings))
+                learnt = learn(sample, *names, model.clock, model.settings)
+                refit.set_result(_modest(learnt, counts[:nodes, :channels]))
             except Exception as error:
                 refit.set_exception(error)
 
@@ -154,6 +157,14 @@ class Learner:
         self.grow(model)
         if data["refitting"]:
             self._begin(model)
+
+
+def _modest(model: Model, counts: np.ndarray) -> Model:
+    """Widen the limits that a short history understates: it has seen little of the weather."""
+    days = np.maximum(counts * model.profiles["interval"] / _day(model), 0.2)
+    for limit, doubling in _MODESTY.items():
+        model.profiles[limit] *= 1 + doubling / days
+    return model
 
 
 def _day(model: Model) -> float:

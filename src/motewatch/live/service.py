@@ -54,20 +54,25 @@ class Service:
         return "stalled" if time.monotonic() - self._turned > _STALLED else None
 
     def _turn(self) -> None:
-        source, stream = self._source, self._ledger.stream
+        source = self._source
         messages = source.receive(_TURN)
         now = self._turned = time.monotonic()
         if messages or not source.connected:  # silence counts only while it could be broken
             self._heard = self._looked = now
         if messages:
             self._ledger.take(messages, source.real_time)
-        elif source.real_time and stream.model.clock and stream.interval:
-            if now - self._looked >= max(_IDLE, stream.interval / 2e6):
-                self._looked = now
-                self._ledger.take([], True, idle=int((now - self._heard) * 1e6))
+        elif source.real_time and self._is_time_to_look(now):
+            self._looked = now
+            self._ledger.take([], True, idle=int((now - self._heard) * 1e6))
         self._commit()
         source.acknowledge()
         self._deliver()
+
+    def _is_time_to_look(self, now: float) -> bool:
+        """With no message for half an interval, verdicts may be due and nodes silent."""
+        stream = self._ledger.stream
+        paced = stream.model.clock and stream.interval > 0
+        return paced and now - self._looked >= max(_IDLE, stream.interval / 2e6)
 
     def _commit(self) -> None:
         """A broker holds what is not acknowledged, so a full disk is waited out."""

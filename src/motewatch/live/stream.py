@@ -146,7 +146,7 @@ class Stream:
         self.alerts.note_flags(model, verdicts)
         if not self.given:
             self.learner.remember(verdicts)
-        if len(reset := self.clock.set_back(series, state.latest, self._leap)):
+        if len(reset := self.clock.set_back(series, late, state.latest, self._leap)):
             pieces.append(restart_nodes(state, reset))
         return pieces
 

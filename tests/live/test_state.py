@@ -1,0 +1,139 @@
+"""Standard input, and the state file."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from motewatch import InputError
+from motewatch.live.database import Database
+from motewatch.live.intake import Intake
+from motewatch.live.journal import recovered
+from motewatch.live.ledger import Ledger
+from motewatch.live.moments import Moments
+from motewatch.live.payloads import Message
+from motewatch.live.stream import Stream
+from motewatch.network.days import DAY
+from motewatch.network.settings import Settings
+from motewatch.tables.options import ReadOptions
+
+FORMAT_1 = Path(__file__).with_name("format_1.sql")
+
+
+def session(path, batches, days=90, flush=False):
+    """Commit each batch, and end as a kill would unless `flush`."""
+    with closing(Database(path, writer=True)) as database:
+        stream = recovered(database) or Stream(Settings())
+        stream.wait, options = True, ReadOptions()
+        intake = Intake(options, Moments(options, True, stream.aware), stream.model, False)
+        ledger = Ledger(database, stream, intake, [], None, days * DAY)
+        ledger.settle(flush=False)
+        for messages in batches:
+            ledger.take(messages, real_time=False)
+            database.commit()
+        if flush:
+            ledger.settle(flush=True)
+        database.commit()
+        return ledger.counts
+
+
+def cut(site, size):
+    messages = [Message(payload) for _, payload in site.messages]
+    return [messages[start : start + size] for start in range(0, len(messages), size)]
+
+
+def test_watch_gives_the_flags_of_scan_and_drops_a_second_feeding(site, cli, tmp_path):
+    command = "watch", "-", "--state", tmp_path / "s", "--model", site.model, "--emit", "readings"
+    first = cli(*command, input="junk\n" + "x" * 3_000_000 + "\n" + site.text)
+    lines = [json.loads(line) for line in first.stdout.splitlines()]
+    assert list(lines[0]) == site.scan.readings.columns
+    assert len(lines) == site.log.height and "2 set aside" in first.stderr
+    again = cli(*command, input=site.text)
+    assert (again.returncode, again.stdout) == (0, "")
+
+    assert cli("report", tmp_path / "s", "--out", tmp_path / "live").returncode == 0
+    site.scan.write(tmp_path / "scan")
+    for name in "readings.csv", "incidents.csv":
+        assert (tmp_path / "live" / name).read_text() == (tmp_path / "scan" / name).read_text()
+    assert (tmp_path / "live/report.html").exists()
+
+
+def test_learning_is_the_same_however_it_is_cut_and_killed(site, tmp_path, reported):
+    assert session(tmp_path / "whole", cut(site, 10**6), flush=True)["refits"] > 3
+    batches = cut(site, 131)
+    for start in range(0, len(batches), 7):
+        session(tmp_path / "cut", batches[start : start + 7])
+    assert reported(tmp_path / "cut").equals(reported(tmp_path / "whole"))
+
+
+def test_a_redelivered_message_with_no_time_is_kept_once(tmp_path):
+    first, second = (Message(b"21.5", "hall/temperature", packet) for packet in (1, 2))
+    session(tmp_path / "s", [[first]])
+    again = [one._replace(redelivered=True) for one in (first, second)]
+    counts = session(tmp_path / "s", [[*again, first._replace(packet=3, retained=True)]])
+    assert (counts["readings"], counts["repeats"]) == (2, 1)
+
+
+def test_old_readings_expire(site, tmp_path, reported):
+    session(tmp_path / "s", cut(site, 100), days=1, flush=True)
+    times = reported(tmp_path / "s")["time"]
+    assert times.max() == site.log["time"].max()
+    assert 24 <= (times.max() - times.min()).total_seconds() / 3600 <= 30
+    with closing(sqlite3.connect(tmp_path / "s")) as database:
+        assert database.execute("SELECT count(*) FROM seen").fetchone()[0] <= len(times) + 2
+
+
+def test_other_files_are_refused_and_left_alone(tmp_path):
+    (tmp_path / "text").write_text("a log, given by mistake\n" * 50)
+    with closing(sqlite3.connect(tmp_path / "theirs")) as database:
+        database.execute("CREATE TABLE theirs (x)")
+    session(tmp_path / "later", [])
+    with closing(sqlite3.connect(tmp_path / "later")) as database:
+        database.execute("PRAGMA user_version = 2")
+    for name, words in ("text", "not a database"), ("theirs", "not a motewatch"), ("later", "upgr"):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(InputError, match=words):
+            Database(tmp_path / name, writer=True)
+        assert (tmp_path / name).read_bytes() == before
+
+
+def small(steps):
+    """Two nodes, one of which reads 90 from step 70."""
+    values = {
+        "a": lambda k: 20 + k % 7 / 10,
+        "b": lambda k: 90 + k % 3 if k >= 70 else 21 + k % 5 / 10,
+    }
+    return [
+        Message(
+            json.dumps({"time": 1_700_000_000 + 60 * k, "node": n, "x": x(k), "seq": k}).encode()
+        )
+        for k in steps
+        for n, x in values.items()
+    ]
+
+
+def test_a_state_of_format_1_opens_and_goes_on(tmp_path, reported):
+    """It was left by a kill, with a model, an open incident and a journal."""
+    with closing(sqlite3.connect(tmp_path / "s")) as database:
+        database.executescript(FORMAT_1.read_text())
+    counts = session(tmp_path / "s", [small(range(80))], flush=True)
+    assert (counts["readings"], counts["repeats"], counts["incidents"]) == (160, 150, 1)
+    readings = reported(tmp_path / "s")
+    assert readings["seq"].to_list() == [str(k // 2) for k in range(160)]
+    assert readings.filter(pl.col("x") >= 90)["qc_flag"].to_list() == [4] * 10
+
+
+if __name__ == "__main__":  # Only until format 1 is released. After that the file never changes.
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        session(Path(folder, "s"), [small(range(73)), small(range(73, 75))])
+        with closing(sqlite3.connect(Path(folder, "s"))) as made:
+            marks = [
+                f"PRAGMA {name} = {made.execute(f'PRAGMA {name}').fetchone()[0]};"
+                for name in ("application_id", "user_version")
+            ]
+            FORMAT_1.write_text("\n".join([*marks, *made.iterdump(), ""]))
