@@ -231,6 +231,21 @@ def test_a_spike_soon_after_an_event_is_an_incident_of_its_own():
     assert scan(network(columns)).incidents["kind"].to_list() == ["event", "spike"]
 
 
+@pytest.mark.parametrize("value", [-127, 0, 21.5])
+def test_a_node_that_never_moves_among_others_that_do_is_stuck(value):
+    result = scan(network([np.full(14 * DAY, value), *(daily(seed=seed) for seed in range(3))]))
+    assert result.incidents.select("kind", "node").rows() == [("stuck", "n0")]
+
+
+def test_a_dry_gauge_among_wet_ones_is_not_stuck():
+    assert not flagged(scan(network(rain(showers, 0) for showers in (0, 3, 3, 3)))).any()
+
+
+def test_refilling_a_tank_is_no_offset():
+    level = 100 - np.arange(14 * DAY) % 1000 * 0.08 + random().normal(0, 0.2, 14 * DAY)
+    assert set(kinds(scan(log(level)))) <= {"", "spike"}
+
+
 def test_a_sun_patch_at_the_same_hour_each_day_is_a_habit():
     columns = [daily(seed=seed) for seed in range(5)]
     columns[0] += 4 * np.exp(-(((np.arange(14 * DAY) % DAY - 100) / 8) ** 2))

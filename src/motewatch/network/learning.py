@@ -13,13 +13,14 @@ import msgspec
 import numpy as np
 
 from motewatch.boundary import Boundary
-from motewatch.network.codes import OFFSET, PASS
+from motewatch.network.codes import HEALTHY, OFFSET, PASS
 from motewatch.network.days import Days
 from motewatch.network.engine import Engine
 from motewatch.network.joint import learn_joint
 from motewatch.network.links import learn_links
 from motewatch.network.model import Model
 from motewatch.network.profile import ENOUGH, learn_profile
+from motewatch.network.repeats import doubt_flat_lines
 from motewatch.network.series import Series
 from motewatch.network.settings import Settings
 from motewatch.network.tails import median, quantiles, running_mean
@@ -75,6 +76,7 @@ def linked(
     model: Model, sample: Series, trusted: np.ndarray, positions: np.ndarray | None
 ) -> Model:
     """The model with each node's neighbours, chosen on the `trusted` values of the whole sample."""
+    doubt_flat_lines(model.profiles, np.diff(sample.starts(len(model.nodes))))
     neighbours, links = learn_links(sample, trusted, len(model.nodes), positions)
     unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
     links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
@@ -112,10 +114,18 @@ def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray)
 def _give_up_holding(
     model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
 ) -> bool:
-    """A channel that is held a third of the time jumps by nature. Says whether there is one."""
-    profiles = model.profiles[node]
-    ordinary = (values >= profiles["low"]) & (values <= profiles["high"])
-    jumpy = 3 * ((cells["kind"] == OFFSET) & ordinary).sum(axis=0) > len(times)
+    """Stop holding the jumps of a channel that jumps by nature. Says whether there is one.
+
+    Such a channel is held a third of the time, or its holds fade away, as when a tank is refilled,
+    where a fault would end with a jump back.
+    """
+    profiles, held = model.profiles[node], cells["kind"] == OFFSET
+    if not held.any():
+        return False
+    held &= (values >= profiles["low"]) & (values <= profiles["high"])
+    ended = held[:-1] & (cells["kind"][1:] == HEALTHY)
+    faded = (ended & (np.abs(values[1:] - values[:-1]) < profiles["step"])).sum(axis=0)
+    jumpy = (3 * held.sum(axis=0) > len(times)) | ((faded >= 2) & (2 * faded > ended.sum(axis=0)))
     profiles["hold"][jumpy] = np.inf
     return bool(jumpy.any())
 
@@ -131,7 +141,7 @@ def _learn_apart(
             sizes, days = sizes[predicted], Days(times[predicted], model.clock)
             most_days = days.habitual(running_mean(sizes, 8))
             profile["apart"] = max(
-                6 * quantiles(sizes, 0.6)[0], 2 * most_days, 0.4 * profile["step"]
+                6 * quantiles(sizes, 0.6)[0], 2.5 * most_days, 0.4 * profile["step"]
             )
 
 

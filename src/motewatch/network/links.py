@@ -10,6 +10,7 @@ from motewatch.numerics.threads import thread_map
 NEIGHBOURS = 8
 _CANDIDATES = 16
 _BINS = 256
+_PATTERNS = 32
 _OVERLAP = 8  # bins that two nodes must share to be compared
 
 
@@ -73,7 +74,12 @@ def _signatures(grid: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         scaled = np.clip(centred / _median(np.abs(centred)), -5, 5)
     common = _median(scaled.transpose(1, 2, 0)).transpose(2, 0, 1)
-    own = np.nan_to_num(scaled - common).reshape(len(grid), -1).astype(np.float32)
+    own = np.nan_to_num(scaled - common).reshape(len(grid), -1)
+    if len(own) > 8 * _PATTERNS:  # the patterns that many nodes share, by subspace iteration
+        patterns = own[:: len(own) // _PATTERNS][:_PATTERNS].T
+        for _ in range(3):
+            patterns = np.linalg.qr(own.T @ (own @ patterns)).Q
+        own = own @ patterns
     return own / np.maximum(np.linalg.norm(own, axis=1, keepdims=True), 1e-9)
 
 

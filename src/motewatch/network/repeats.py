@@ -33,6 +33,23 @@ def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndar
     return length_at > profile["run"], rests.repeat(lengths)
 
 
+def doubt_flat_lines(profiles: np.ndarray, counts: np.ndarray) -> None:
+    """Make a node stuck that has lain flat for most of its `counts` readings while its peers moved.
+
+    By itself, such a node could only be taken for healthy.
+    """
+    for channel in profiles.T:
+        known = channel["interval"] > 0
+        flat = known & ((channel["low"] == channel["high"]) | (channel["run"] > counts))
+        peers = channel[known & ~flat]
+        if len(peers) < 2 * np.count_nonzero(flat):
+            continue
+        rests = np.concatenate([peers["rest_low"], peers["rest_high"]])
+        dead = flat & ~np.isin(channel["centre"], rests) & (median(peers["run"]) < math.inf)
+        channel["run"][dead] = median(peers["run"])
+        channel["rest_low"][dead] = channel["rest_high"][dead] = math.nan
+
+
 def _is_rest(end: float, repeated: np.ndarray, lengths: np.ndarray) -> bool:
     """Whether a channel rests at this end of its range, rather than dying or dropping out to it."""
     if len(repeated) == 1:
