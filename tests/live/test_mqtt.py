@@ -86,6 +86,9 @@ def test_alerts_reach_a_topic_and_a_webhook_that_was_down(mosquitto, watcher, si
             self.send_response(status)
             self.end_headers()
 
+        def log_message(self, *words):
+            pass
+
     broker, heard = mosquitto(), []
     listener = Subscriber(Broker.at(f"{broker.url}/motes/alerts"), "listener", False, None)
     until(lambda: listener.receive(0.05) or listener.connected)

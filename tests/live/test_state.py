@@ -1,6 +1,7 @@
 """Standard input, and the state file."""
 
 import json
+import random
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -77,13 +78,27 @@ def test_a_redelivered_message_with_no_time_is_kept_once(tmp_path):
     assert (counts["readings"], counts["repeats"]) == (2, 1)
 
 
+def test_wild_values_and_times_never_stop_it(tmp_path, reported):
+    dice = random.Random(0)
+
+    def reading(k):
+        wild = dice.random() < 0.05
+        time = dice.choice([0, -5e9, 4e9, 2e11]) if dice.random() < 0.02 else 1.7e9 + 20 * k
+        x = dice.choice([1e308, -1e308, 5e-324, None, "ERR"]) if wild else dice.gauss()
+        return {"time": time, "node": "=ab"[k % 3], "x": x, "y": k % 2 * 1e300, "qc_flag": k}
+
+    messages = [Message(json.dumps(reading(k)).encode()) for k in range(3000)]
+    session(tmp_path / "s", [messages[k : k + 100] for k in range(0, 3000, 100)], days=1e5)
+    assert reported(tmp_path / "s")["input_qc_flag"].to_list() == list(map(str, range(3000)))
+
+
 def test_old_readings_expire(site, tmp_path, reported):
     session(tmp_path / "s", cut(site, 100), days=1, flush=True)
     times = reported(tmp_path / "s")["time"]
     assert times.max() == site.log["time"].max()
     assert 24 <= (times.max() - times.min()).total_seconds() / 3600 <= 30
     with closing(sqlite3.connect(tmp_path / "s")) as database:
-        assert database.execute("SELECT count(*) FROM seen").fetchone()[0] <= len(times) + 2
+        assert database.execute("SELECT count(*) FROM seen").fetchone()[0] == len(times)
 
 
 def test_other_files_are_refused_and_left_alone(tmp_path):

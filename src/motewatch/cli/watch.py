@@ -1,6 +1,7 @@
 """`motewatch watch`: judge live readings."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -77,3 +78,4 @@ def watch(
         ReadOptions(time, node, channels, label, date_order, timezone),
         watching.Outputs(emit == "readings", alert_topic, webhook, metrics, retention),
     )
+    os._exit(0)  # all is stored and flushed; a refit under way begins again at the next start

@@ -12,9 +12,11 @@ import numpy as np
 from motewatch.live.packing import joined, pack, pack_series, padded, unpack, unpack_series
 from motewatch.network.engine import NEVER
 from motewatch.network.series import Series
+from motewatch.tables.times import EPOCH_YEARS
 
 HOUR = 3_600_000_000
 _WITNESSES = 8  # readings in a row, at the least, that make a leap true
+_UNSET = int(EPOCH_YEARS[0]) * 10**6  # a clock that says less has started from 1970
 _YEAR = 24 * 366  # in leaps of an hour
 _RESET = 100  # readings in a row, far behind their node's last, that show its clock was set back
 _ARRAYS = ("heard", "said", "lag", "behind")
@@ -109,10 +111,11 @@ class NetworkClock:
         """The rows believed, refuted and still held.
 
         A leap is refuted by a reading from where the clock was. It is true if it lands on the
-        time of arrival, or if most nodes make it, or if nothing else is heard for long.
+        time of arrival or leaves an unset clock behind, if most nodes make it, or if nothing else
+        is heard for long.
         """
         nodes, times, front = series.node.tolist(), series.time.tolist(), self.front
-        most, window = np.count_nonzero(self.active) // 2 + 1, self._window
+        active, window = np.count_nonzero(self.active), self._window
         believed: list[int] = []
         refuted: list[int] = []
         held: list[int] = []
@@ -131,7 +134,8 @@ class NetworkClock:
             held.append(row)
             witnesses.add(nodes[row])
             punctual = arrival is not None and abs(time - arrival) <= HOUR
-            if punctual or len(held) >= (_WITNESSES if len(witnesses) >= most else window):
+            plain = punctual or front < _UNSET <= time or len(witnesses) > max(active, 1)
+            if plain or len(held) >= (_WITNESSES if 2 * len(witnesses) > active else window):
                 front = min(times[row] for row in held)
                 rows.extendleft(reversed(held))
                 held, witnesses = [], set()

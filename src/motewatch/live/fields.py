@@ -7,9 +7,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from motewatch.live.payloads import Record
 from motewatch.tables import names, roles
 from motewatch.tables.find_node import _SURE
+from motewatch.tables.numbers import MARKERS
 from motewatch.tables.options import Names, ReadOptions, listed
 
 _TIMES = ("time|timestamp|time stamp|date ?time|ts", "(received|created) at|last seen|epoch|date")
@@ -52,6 +55,12 @@ def number(value: Any) -> float:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         return math.nan
+
+
+def is_marker(values: np.ndarray) -> np.ndarray:
+    """Whether each value is one of the usual marks for "no value", such as -9999."""
+    low = values <= max(MARKERS) + 0.01
+    return np.isin(values.clip(-1e9, 0).round(2), MARKERS) if low.any() else low
 
 
 def _may_be_channel(key: str) -> bool:

@@ -4,6 +4,7 @@ All is decided at milestones, which are tickets. So the same readings give the s
 however they were cut into batches.
 """
 
+import logging
 import threading
 from concurrent.futures import Future
 from typing import Any
@@ -22,6 +23,8 @@ from motewatch.network.model import Model
 from motewatch.network.series import Series
 from motewatch.network.tails import median
 
+log = logging.getLogger("motewatch")
+
 WARM_UP = 48  # readings of a channel from which it is first learnt
 _GROWTH = 1.5  # a channel is learnt again when its readings have grown by this factor,
 _REFIT_DAYS = 3  # and all of them after this long
@@ -30,7 +33,7 @@ _SEASONED_DAYS = 2  # and days from which it is believed about slow ones
 # Days of history at which a limit is twice what was learnt.
 _MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "rough": 0.2}
 _PIECES = 256  # of history, from which the new ones are joined
-_ARRAYS = ("counts", "fitted", "fitting", "ages")
+_ARRAYS = ("counts", "fitted", "fitting")
 
 
 class Learner:
@@ -42,15 +45,12 @@ class Learner:
         The history up to the last milestone, and since.
     counts, fitted, fitting
         Each channel's readings: so far, when the model was learnt, and when the last refit began.
-    ages
-        For how long each node has reported.
     """
 
     def __init__(self) -> None:
         self.past = history.gathered([], 0)
         self.fresh: list[Past] = []
         self.counts, self.fitted, self.fitting = (np.empty((0, 0), np.int64) for _ in range(3))
-        self.ages = np.empty(0, np.int64)
         self.milestone, self.refits, self._began = WARM_UP, 0, NEVER
         self._refit: Future[Model] | None = None
         self._seasoned = np.empty((0, 0), bool)
@@ -58,7 +58,7 @@ class Learner:
     def grow(self, model: Model) -> None:
         shape = model.profiles.shape
         self.counts, self.fitted = padded(self.counts, shape), padded(self.fitted, shape)
-        self.fitting, self.ages = padded(self.fitting, shape), padded(self.ages, shape[:1])
+        self.fitting = padded(self.fitting, shape)
         span = self.fitted * model.profiles["interval"]
         self._seasoned = (self.fitted >= _SURE) & (span >= _SEASONED_DAYS * _day(model))
 
@@ -84,7 +84,10 @@ class Learner:
         if self._refit and wait is not None and (wait or self._refit.done()):
             memory = final_memory(engine)
             doubted = self._doubted(memory["kind"], slice(None)) & ~memory["shared"]
-            engine = refitted(engine, self._refit.result(), doubted)
+            if error := self._refit.exception():  # readings must go on being judged and stored
+                log.error("a refit failed, so the last model stays", exc_info=error)
+            else:
+                engine = refitted(engine, self._refit.result(), doubted)
             self._refit, self.fitted, self.refits = None, self.fitting, self.refits + 1
             self.grow(engine.model)
         model = engine.model
@@ -98,7 +101,7 @@ class Learner:
         interval = median(model.intervals[model.intervals > 0])
         heard = int(np.count_nonzero(active))
         most = history.budget(heard, len(model.channels)) // 4
-        most = min(most, _day(model) / interval) if interval else most
+        most = min(most, int(_day(model) / interval)) if interval else most
         youngest = self.counts.max(axis=1)[active].min()
         self.milestone += heard * int(max(min(youngest // 6, most), 8))
         return engine
@@ -114,11 +117,11 @@ class Learner:
         fresh, self.fresh = history.gathered(self.fresh, channels), []
         for counts, values in zip(self.counts.T, fresh.series.values.T, strict=True):
             counts += np.bincount(fresh.series.node[~np.isnan(values)], minlength=nodes)
-        self.ages = (self.counts.max(axis=1) * model.intervals).astype(np.int64)
+        ages = self.counts.max(axis=1) * model.intervals
         heard = int(np.flatnonzero(self.counts.any(axis=1)).max(initial=0)) + 1
         past = history.gathered([self.past, fresh], channels)
         past = past.take(np.flatnonzero(past.series.node < heard))
-        self.past = history.compacted(past, self.ages[:heard], model.intervals[:heard], _day(model))
+        self.past = history.compacted(past, ages[:heard], model.intervals[:heard], _day(model))
 
     def _begin(self, model: Model) -> None:
         past, counts, refit = self.past, self.fitting, Future[Model]()
@@ -136,7 +139,7 @@ class Learner:
                 refit.set_exception(error)
 
         self._refit = refit
-        threading.Thread(target=fit, name="motewatch-refit", daemon=True).start()
+        threading.Thread(target=fit, name="motewatch-refit").start()
 
     def to_data(self) -> dict[str, Any]:
         """All but `past`, which changes seldom and is stored apart."""
@@ -149,9 +152,7 @@ class Learner:
         }
 
     def restore(self, data: dict[str, Any], past: Past, model: Model) -> None:
-        self.counts, self.fitted, self.fitting, self.ages = (
-            unpack(data[name], np.int64) for name in _ARRAYS
-        )
+        self.counts, self.fitted, self.fitting = (unpack(data[name], np.int64) for name in _ARRAYS)
         self.past, self.fresh = past, [Past.from_data(data["fresh"])]
         self.milestone, self.refits, self._began = data["milestone"], data["refits"], data["began"]
         self.grow(model)

@@ -96,7 +96,7 @@ def other_fields(carried: bytes, own: Any) -> dict[str, Any]:
 def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
     """As the lines are. A table costs too much for a few rows, so only flagged ones go by one."""
     series, cells, names = judged.series, judged.cells, model.channels
-    flagged = cells["kind"].any(axis=1)
+    flagged = np.asarray(cells["kind"].any(axis=1))
     verdicts = iter(qc_columns(cells[flagged], names).to_dicts() if flagged.any() else ())
     columns = series.node, series.time, series.values, cells["flag"], cells["score"], flagged
     rows = []
@@ -110,7 +110,7 @@ def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
         else:
             flag = PASS if PASS in flags else NOT_EVALUATED if NOT_EVALUATED in flags else flags[0]
             score = max((score for score in scores if score == score), default=None)
-            row |= {"qc_flag": flag, "qc_score": score} | _UNFLAGGED  # type: ignore[dict-item]
+            row |= {"qc_flag": flag, "qc_score": score} | _UNFLAGGED
             row |= {f"{name}_qc": code for name, code in zip(names, flags, strict=True)}
         rows.append(row | other_fields(carried, row) if carried else row)
     return rows

@@ -83,7 +83,7 @@ def webhook(url: str) -> Callable[[bytes], None]:
     path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
 
     def post(body: bytes) -> None:
-        connection = kind(host, port or kind.default_port, timeout=10)
+        connection = kind(host, port or (443 if parts.scheme == "https" else 80), timeout=10)
         try:
             connection.request("POST", path, body, {"Content-Type": "application/json"})
             status = connection.getresponse().status

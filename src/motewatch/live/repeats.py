@@ -6,6 +6,7 @@ from hashlib import blake2b
 import numpy as np
 
 from motewatch.live.database import Database
+from motewatch.live.fields import is_marker
 from motewatch.live.intake import Batch
 from motewatch.live.payloads import Message
 
@@ -19,7 +20,8 @@ def keys(batch: Batch) -> list[tuple[int, int]]:
     """
     columns = _mixed(np.arange(1, batch.values.shape[1] + 1, dtype=np.uint64))
     parts = _mixed(np.ascontiguousarray(batch.values).view(np.uint64) ^ columns)
-    digests = parts.sum(axis=1, where=~np.isnan(batch.values), dtype=np.uint64)
+    missing = np.isnan(batch.values) | is_marker(batch.values)
+    digests = parts.sum(axis=1, where=~missing, dtype=np.uint64)
     who = batch.node.astype(np.uint64) << np.uint64(32)
     if any(batch.carried):
         who |= np.fromiter(map(zlib.crc32, batch.carried), np.uint64)

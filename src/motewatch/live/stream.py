@@ -9,6 +9,7 @@ import numpy as np
 from motewatch.errors import InputError
 from motewatch.live.alerts import Alert, Alerts
 from motewatch.live.clock import HOUR, NetworkClock
+from motewatch.live.fields import is_marker
 from motewatch.live.growing import arranged, carried_on, restart_nodes
 from motewatch.live.history import Past
 from motewatch.live.intake import Batch
@@ -22,7 +23,6 @@ from motewatch.network.series import Series
 from motewatch.network.settings import Settings
 from motewatch.network.tails import median
 from motewatch.tables.names import some
-from motewatch.tables.numbers import MARKERS
 
 _NUMBERED_LEAP = 1_000  # for an hour, where times are reading numbers
 
@@ -125,12 +125,11 @@ class Stream:
 
     def _unmarked(self, series: Series) -> Series:
         """Marks for "no value", such as -9999, are missing unless healthy values come near."""
-        if not (series.values <= max(MARKERS) + 0.01).any():
+        if not (marked := is_marker(series.values)).any():
             return series
         lows = self.model.profiles["low"][series.node]
         near = np.isfinite(lows) & (lows <= 0.75 * series.values)
-        marked = np.isin(series.values.clip(-1e9, 0).round(2), MARKERS) & ~near
-        return series._replace(values=np.where(marked, np.nan, series.values))
+        return series._replace(values=np.where(marked & ~near, np.nan, series.values))
 
     def _advance(self, series: Series, future: Series | None, until: int) -> list[Verdicts]:
         model, state, pieces = self.model, self.engine.state, []

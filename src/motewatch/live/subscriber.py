@@ -142,5 +142,5 @@ class Subscriber:
         packet, topic = message.mid if message.qos else 0, message.topic
         self._packets.append(packet)
         if topic != self._own:
-            payload = message.payload[: limits.PAYLOAD_BYTES + 1]
+            payload = bytes(message.payload[: limits.PAYLOAD_BYTES + 1])
             self._messages.append(Message(payload, topic, packet, message.dup, message.retain))
