@@ -13,7 +13,9 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import deque
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -61,7 +63,7 @@ def piped(folder, days):
     log = simulate(days=days, interval=60).readings
     text, part = lines_of(log), lines_of(log[: log.height // 16]).splitlines()
     scan(log).write(folder)
-    peer = seconds(lambda: list(river_scores(map(json.loads, part))), 1e-9) * log.height / len(part)
+    peer = river_pace(map(json.loads, part)) * log.height
     for name, options in ("learning", ()), ("--model", ("--model", folder / "model.mw")):
         command = *WATCH, "-", "--state", folder / f"{name}.db", *options
         start = time.perf_counter()
@@ -131,11 +133,17 @@ def single(days):
             monitor = Monitor(model)
             return [monitor.update(reading) for reading in readings]
 
-        peer = seconds(lambda readings=readings: list(river_scores(readings)))
-        each = 1 / len(readings)
-        yield Row(
-            "Monitor.update", f"a reading; nodes: {nodes}", each * seconds(ours), RIVER, each * peer
-        )
+        each, input = seconds(ours) / len(readings), f"a reading; nodes: {nodes}"
+        yield Row("Monitor.update", input, each, RIVER, river_pace(readings))
+
+
+def river_pace(readings):
+    """Seconds for a reading, once the forests have been built."""
+    scores = river_scores(readings)
+    deque(islice(scores, 100), 0)
+    start = time.perf_counter()
+    count = sum(1 for _ in scores)
+    return (time.perf_counter() - start) / count
 
 
 def memory(nodes, readings, marks):

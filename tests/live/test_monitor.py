@@ -98,7 +98,7 @@ def test_a_season_is_learnt_from_a_bounded_history(nodes, monkeypatch):
     monitor = Monitor()
     assert flagged(judged(weather(90, nodes, season=0.25), monitor), pl.lit(True)) < 0.01
     assert monitor.model.profiles["centre"].min() > 25
-    assert len(monitor._stream.learner.past.doubted) <= 3000 * len(nodes)
+    assert len(monitor._stream.learner.past.doubted) <= 2500 * len(nodes)
 
 
 def test_a_lasting_event_is_learnt():

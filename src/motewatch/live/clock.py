@@ -115,7 +115,7 @@ class NetworkClock:
         is heard for long.
         """
         nodes, times, front = series.node.tolist(), series.time.tolist(), self.front
-        active, window = np.count_nonzero(self.active), self._window
+        active, window = int(np.count_nonzero(self.active)), self._window
         believed: list[int] = []
         refuted: list[int] = []
         held: list[int] = []

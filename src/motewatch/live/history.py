@@ -10,9 +10,9 @@ from motewatch.network.series import Series
 from motewatch.network.tails import median
 
 DAYS = 28
-_VALUES = 2_000_000  # in the whole history, unless the nodes are too many for `_LEAST` each
-_LEAST, _MOST = 96, 8_192  # readings of a node
-_BLOCK = 16  # consecutive readings, at the least
+_VALUES = 1_200_000  # in the whole history, unless the nodes are too many for `_LEAST` each
+_LEAST, _MOST = 80, 8_192  # readings of a node
+_BLOCK = 4  # consecutive readings, at the least
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -64,7 +64,7 @@ def compacted(past: Past, ages: np.ndarray, intervals: np.ndarray, day: float) -
     recent = (time > time[ends - 1] - DAYS * day) | (ends - np.arange(len(node)) <= 4 * _LEAST)
     past = past.take(np.flatnonzero(recent & (phase < shares[node])))
     ends = past.series.starts(len(ages))[1:][past.series.node]
-    return past.take(np.flatnonzero(ends - np.arange(len(ends)) <= 3 * most // 2))
+    return past.take(np.flatnonzero(ends - np.arange(len(ends)) <= 5 * most // 4))
 
 
 def lessons(past: Past) -> Series:

@@ -58,15 +58,14 @@ class Intake:
 
     def add_message(self, message: Message, arrival: int) -> bool:
         """Take all of a message or raise `InputError`. Returns whether it stated its time."""
-        document, topic = payloads.decoded(message.payload), message.topic
-        if topic and not isinstance(document, dict | list):
-            topic, _, channel = topic.rpartition("/")
+        document = payloads.decoded(message.payload)
+        if message.topic and type(document) not in (dict, list):
+            parent, _, channel = message.topic.rpartition("/")
             if math.isnan(number(document)) and channel.casefold() not in self._columns:
                 raise InputError("it is not a number")
-            document, topic = {channel: number(document)}, topic or channel
-        return self.add(
-            document, arrival, message._replace(topic=topic) if topic != message.topic else message
-        )
+            document = {channel: number(document)}
+            message = message._replace(topic=parent or channel)
+        return self.add(document, arrival, message)
 
     def add(self, document: Any, arrival: int, message: Message | None = None) -> bool:
         """As `add_message`, for one that has been decoded."""
@@ -102,6 +101,8 @@ class Intake:
     def _shape(self, record: Record) -> Shape | None:
         """None for a record that is not flat."""
         key = (*record, *map(type, record.values()))
+        if shape := self._shapes.get(key):
+            return shape
         if key not in self._shapes:
             if len(self._shapes) >= _SHAPES or len(self._layouts) >= _SHAPES:
                 self._shapes, self._layouts = {}, {}

@@ -34,10 +34,16 @@ class Moments:
         check_zone(options.timezone)
         self.clock, self.aware = clock, aware
         self._order, self._zone = options.date_order, _zone(options.timezone)
-        self._last = 0
+        self._last = self._time = 0
+        self._stated: Any = None
 
     def read(self, stated: Any) -> int:
-        if type(stated) is str and not _NUMBER.fullmatch(stated):
+        if stated != self._stated or type(stated) is not str:  # nodes often share a time
+            self._time, self._stated = self._parse(stated), stated
+        return self._time
+
+    def _parse(self, stated: Any) -> int:
+        if type(stated) is str and (":" in stated or not _NUMBER.fullmatch(stated)):
             return self._of_date(self._date(stated))
         if isinstance(stated, datetime):
             return self._of_date(stated)
