@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from motewatch.network.codes import MISSING, NOT_EVALUATED
 from motewatch.network.engine import Verdicts
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model import Model
+from motewatch.numerics.threads import thread_map
 from motewatch.report import notebook
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings, checked_outputs
@@ -105,9 +107,8 @@ class Result:
         tables = {f"readings.{format}": self.readings}
         tables |= {f"clean.{format}": self.clean} if clean else {}
         paths = checked_outputs(out, tables, self.source.paths)
-        for name, table in tables.items():
-            write_table(table, Path(out, name))
-        self.findings.write(out)
+        jobs = [partial(write_table, table, Path(out, name)) for name, table in tables.items()]
+        thread_map(call, [*jobs, lambda: self.findings.write(out)])
         return paths
 
     def __repr__(self) -> str:

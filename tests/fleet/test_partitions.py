@@ -48,7 +48,7 @@ LOGS = {
 @pytest.fixture
 def both(tmp_path, partitions, assert_same, monkeypatch):
     """Scans in memory and in partitions, and checks that they agree."""
-    monkeypatch.setattr(limits, "BLOCK_CHARACTERS", 60_000)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 60_000)
 
     def check(source, **options):
         held = scan(source, out=tmp_path / "held", **options)
@@ -92,7 +92,7 @@ def test_options(both, options):
 
 @pytest.mark.parametrize("zone", [None, "Europe/Zurich"])
 def test_an_autumn_night_across_blocks(both, tmp_path, monkeypatch, zone):
-    monkeypatch.setattr(limits, "BLOCK_CHARACTERS", 2_000)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 2_000)
     monkeypatch.setattr(limits, "BLOCK_CELLS", 160)
     local = (TIME + timedelta(days=194, hours=20)).dt.replace_time_zone("UTC")
     local = local.dt.convert_time_zone("Europe/Zurich").dt.replace_time_zone(None)

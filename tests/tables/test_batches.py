@@ -29,7 +29,7 @@ def test_blocks_change_nothing(tmp_path, monkeypatch, writer, columns):
     for path in paths:
         getattr(FRAME.select(columns), writer)(path)
     whole = read(paths, options)
-    monkeypatch.setattr(limits, "BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(limits, "BLOCK_CELLS", 800)
     cut = read(paths, options)
 
@@ -41,7 +41,7 @@ def test_blocks_change_nothing(tmp_path, monkeypatch, writer, columns):
 
 
 def test_each_skipped_line_is_reported_once(save, monkeypatch):
-    monkeypatch.setattr(limits, "BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 200)
     path = save(
         ["seq,v", *(f"{i},{i % 7}.5" if i % 50 < 49 else "oops" for i in range(200)), *["end"] * 99]
     )

@@ -124,7 +124,7 @@ REFUSED = {
     "cannot read": gzip.compress(b"time,v\n1,2\n" * 99)[:-20],
     "cannot read .*log": b"PAR1 and no more",
     "cannot read .*csv": b"PK\3\4 and no more",
-    "log.csv:2: the line is longer": "v\n" + "1" * (limits.LINE_CHARACTERS + 1) + "\n2\n",
+    "log.csv:2: the line is longer": "v\n" + "1" * (limits.LINE_BYTES + 1) + "\n2\n",
     "limit of 2,000 columns": ("1.5," * 2001 + "\n") * 3,
     "name of column 2 is longer": "time," + "a" * 500_000 + "\n2024-03-10,1.5\n",
     "nested past the limit": '{"v":1}\n{"v":2}\n' + '{"a":' * 9999 + "1" + "}" * 9999,

@@ -13,7 +13,7 @@ from motewatch.errors import InputError
 from motewatch.scanning import scan
 from motewatch.tables import limits
 from motewatch.tables.account import print_account
-from motewatch.tables.read import read, read_batches
+from motewatch.tables.read import read
 
 TIMES = [datetime(2024, 5, 14) + timedelta(minutes=15 * i) for i in range(200)]
 HOURS = [datetime(2024, 5, 14) + timedelta(hours=i) for i in range(200)]
@@ -163,8 +163,8 @@ def test_blanks_are_carried_down_across_blocks(save, monkeypatch):
     readings = read(path)
     assert readings.table.select("node", "time").rows() == [(r, t) for r in "AB" for t in TIMES]
     assert not readings.skipped
-    monkeypatch.setattr(limits, "BLOCK_CHARACTERS", 900)
-    assert pl.concat(batch.table for batch in read_batches(path)).equals(readings.table)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 900)
+    assert read(path).table.equals(readings.table)
 
 
 def records():
@@ -240,8 +240,8 @@ def test_the_repeated_hour_keeps_its_order_with_no_zone(save, monkeypatch, zone,
     moved = [time != stated.replace(tzinfo=None) for time, stated in zip(times, local, strict=True)]
     assert moved == [bool(time.fold) for time in local]
     assert any("--timezone" in finding.understood for finding in readings.findings)
-    monkeypatch.setattr(limits, "BLOCK_CHARACTERS", 200 if minutes > 1 else 3000)
-    assert pl.concat(batch.table for batch in read_batches(path)).equals(readings.table)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 200 if minutes > 1 else 3000)
+    assert read(path).table.equals(readings.table)
 
 
 def test_the_repeated_hour_raises_no_flags(save):

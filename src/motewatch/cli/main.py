@@ -1,5 +1,7 @@
 """The `motewatch` command: its subcommands and its exit status."""
 
+import gc
+import os
 import sys
 
 import typer
@@ -38,8 +40,14 @@ app.command()(export)
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Looking for it took a tenth of a short run.
+    gc.set_threshold(200_000)
+    # Our matrices are small, and idle BLAS threads spin on cores that our own threads need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="motewatch")
     except (InputError, OSError) as error:
         print(f"motewatch: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # or the interpreter would look through them all on its way out

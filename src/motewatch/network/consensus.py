@@ -7,20 +7,32 @@ import numpy as np
 
 from motewatch.network.codes import HEALTHY, NOISE, PASS, STUCK
 from motewatch.network.evidence import clip
-from motewatch.numerics.jit import compiled, inlined
+from motewatch.numerics.jit import borrowing, compiled, inlined
 
+NEIGHBOURS = 8
 WAIT = 2  # intervals for which a verdict may wait for a neighbour's next reading
 STALE = 10  # intervals after which a neighbour's last reading says nothing
 ONSET = 20  # intervals within which departures must begin to be one event
 _POOR = 4  # a neighbour whose misfit is this many times the best one's predicts nothing
 
 
-@inlined
-def _insert(ordered: np.ndarray, count: int, value: float) -> None:
-    while count > 0 and ordered[count - 1] > value:
-        ordered[count] = ordered[count - 1]
-        count -= 1
-    ordered[count] = value
+@compiled
+def _ordered(one: float, other: float) -> tuple[float, float]:
+    return one if one < other else other, one if one > other else other
+
+
+@borrowing
+def _sort(numbers: np.ndarray) -> None:
+    """Batcher's network for 8 numbers. It has no branch, half of which would be mispredicted."""
+    (a, b), (c, d) = _ordered(numbers[0], numbers[1]), _ordered(numbers[2], numbers[3])
+    (e, f), (g, h) = _ordered(numbers[4], numbers[5]), _ordered(numbers[6], numbers[7])
+    (a, c), (b, d), (e, g), (f, h) = _ordered(a, c), _ordered(b, d), _ordered(e, g), _ordered(f, h)
+    (b, c), (f, g) = _ordered(b, c), _ordered(f, g)
+    (a, e), (b, f), (c, g), (d, h) = _ordered(a, e), _ordered(b, f), _ordered(c, g), _ordered(d, h)
+    (c, e), (d, f) = _ordered(c, e), _ordered(d, f)
+    (b, c), (d, e), (f, g) = _ordered(b, c), _ordered(d, e), _ordered(f, g)
+    numbers[0], numbers[1], numbers[2], numbers[3] = a, b, c, d
+    numbers[4], numbers[5], numbers[6], numbers[7] = e, f, g, h
 
 
 @inlined
@@ -45,17 +57,20 @@ def predict(
     """
     count, misfit = 0, math.inf
     for k in range(len(around)):
-        link = links[node, k, channel]
-        for side in range(2):
-            row = around[k, side]
-            if row >= 0 and alone[row, channel].flag == PASS and link.misfit < _POOR:
-                _insert(scratch[0], count, link.bias + link.gain * values[row, channel])
-                _insert(scratch[1], count, alone[row, channel].loudness)
-                misfit = min(misfit, link.misfit)
-                count += 1
-                break
+        link, row = links[node, k, channel], around[k, 0]
+        if row >= 0 and alone[row, channel].flag != PASS:
+            row = around[k, 1]
+        if row >= 0 and alone[row, channel].flag == PASS and link.misfit < _POOR:
+            scratch[0, count] = link.bias + link.gain * values[row, channel]
+            scratch[1, count] = alone[row, channel].loudness
+            misfit = link.misfit if link.misfit < misfit else misfit
+            count += 1
     if count == 0:
         return 0, math.nan, math.nan, math.nan, math.nan
+    for k in range(count, NEIGHBOURS):
+        scratch[0, k] = scratch[1, k] = math.inf
+    _sort(scratch[0])
+    _sort(scratch[1])
     quarter = count // 4
     disagreement = scratch[0, count - 1 - quarter] - scratch[0, quarter]
     return count, _median(scratch[0], count), disagreement, misfit, _median(scratch[1], count)
@@ -67,7 +82,7 @@ def allowance(loudness: float) -> float:
     return 1.0 if math.isnan(loudness) else clip(2.5 * loudness, 0.8, 10.0)
 
 
-@compiled
+@borrowing
 def is_shared(
     links: Any,
     node: int,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.network.codes import MISSING, NOT_EVALUATED
-from motewatch.network.consensus import WAIT
+from motewatch.network.consensus import NEIGHBOURS, WAIT
 from motewatch.network.model import Model
 from motewatch.network.records import MEMORY, VERDICT
 from motewatch.network.series import Series, by_node
@@ -165,10 +165,12 @@ class Engine:
             model.profiles,
             model.joints,
         )
-        thread_map(
-            lambda nodes: sweep(nodes, *shared, *company, cells),
-            _shares(np.flatnonzero(end > first), series),
-        )
+        room = (5, NEIGHBOURS + 16)  # with space between the threads' cache lines
+
+        def run(nodes: np.ndarray) -> None:
+            sweep(nodes, *shared, *company, cells, np.empty(room, np.int64), np.empty(room))
+
+        thread_map(run, _shares(np.flatnonzero(end > first), series))
         return cells
 
 

@@ -24,11 +24,13 @@ from motewatch.network.repeats import doubt_flat_lines
 from motewatch.network.series import Series
 from motewatch.network.settings import Settings
 from motewatch.network.tails import median, quantiles, running_mean
+from motewatch.numerics.threads import thread_map
 from motewatch.training.radius import squared_radius
 
 Learnt = TypeVar("Learnt")
 
-_JOINT_ROWS = 100  # healthy rows needed for a joint boundary
+_JOINT_ROWS, _JOINT_MOST = 100, 4096  # healthy rows that a joint boundary needs, and takes
+_THREADED = 10_000  # readings a node, below which threads only wait for each other
 _SILENT = 30  # intervals, at the least, without a reading
 
 
@@ -96,7 +98,13 @@ def _each_node(
 ) -> list[Learnt]:
     spans = [slice(*ends) for ends in pairwise(sample.starts(len(model.nodes)).tolist())]
     columns = (sample.time, sample.values, *columns)
-    return [step(model, node, *(c[span] for c in columns)) for node, span in enumerate(spans)]
+
+    def learn_node(node: int) -> Learnt:
+        return step(model, node, *(column[spans[node]] for column in columns))
+
+    nodes = range(len(spans))
+    long = len(sample.time) > _THREADED * len(nodes)
+    return thread_map(learn_node, nodes) if long else [learn_node(node) for node in nodes]
 
 
 def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray) -> None:
@@ -158,16 +166,15 @@ def _learn_radius(
 def _learn_together(
     model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
 ) -> Boundary | None:
-    profiles, passed = model.profiles[node], cells["flag"] == PASS
-    joined = np.isfinite(profiles["above"]) & (2 * passed.sum(axis=0) > len(times))
-    healthy = passed[:, joined].all(axis=1)
+    profiles, passed = model.profiles[node], np.equal(cells["flag"].T, PASS, order="C")
+    joined = np.isfinite(profiles["above"]) & (2 * passed.sum(axis=1) > len(times))
+    healthy = passed[joined].all(axis=0)
     if np.count_nonzero(healthy) < _JOINT_ROWS:
         return None
-    joined &= np.ptp(values[healthy], axis=0) > 0
+    rows = np.flatnonzero(healthy)[:: 1 + len(times) // _JOINT_MOST]
+    joined &= np.ptp(values[rows].T.copy(), axis=1) > 0
     if np.count_nonzero(joined) < 2:
         return None
     profiles["joined"] = joined
-    days = Days(times[healthy], model.clock)
-    return learn_joint(
-        model.joints[node], values[healthy][:, joined], days, model.settings.detector
-    )
+    days = Days(times[rows], model.clock)
+    return learn_joint(model.joints[node], values[rows][:, joined], days, model.settings.detector)

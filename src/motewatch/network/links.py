@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from motewatch.network.consensus import NEIGHBOURS
 from motewatch.network.nearest import nearest
 from motewatch.network.records import LINK
 from motewatch.network.series import Series
 from motewatch.numerics.threads import thread_map
 
-NEIGHBOURS = 8
 _CANDIDATES = 16
 _BINS = 256
 _PATTERNS = 32

@@ -13,6 +13,7 @@ import numpy as np
 
 from motewatch.boundary import Boundary
 from motewatch.errors import InputError
+from motewatch.network.consensus import NEIGHBOURS
 from motewatch.network.engine import State
 from motewatch.network.model import Model
 from motewatch.network.records import JOINT, LINK, MEMORY, PROFILE, VERDICT
@@ -142,5 +143,6 @@ def _check_shapes(model: Model) -> None:
         [getattr(model, name).shape for name in _MODEL_ARRAYS] != shapes
         or len(model.boundaries) != nodes
         or (model.neighbours >= nodes).any()
+        or width > NEIGHBOURS
     ):
         raise ValueError("its parts do not fit each other")

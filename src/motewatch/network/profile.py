@@ -109,7 +109,7 @@ def _learn_limits(profile: Any, history: _History) -> None:
     lowest = min(lower - 4 * spread, -days.habitual(-steady) - spread)
     highest = max(upper + 4 * spread * _skew(profile), days.habitual(steady) + spread)
     near = ((values >= lowest) & (values <= highest)) | resting
-    calm = running_mean(roughness > rough, _WINDOW) == 0
+    calm = running_mean((roughness > rough).astype(float), _WINDOW) == 0
     good = near & calm & (np.abs(values - steady) <= 8 * rough)
     if np.count_nonzero(good) < len(good) // 4:
         good[:] = True

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from motewatch.network.days import DAY
 from motewatch.network.tails import median
 
 _VALUES = 12_000_000  # in the whole sample, unless the nodes are too many for `_LEAST` each
 _LEAST, _MOST = 2_000, 65_536  # readings of a node
-_BLOCK = 256  # consecutive readings, about
+_BLOCK = 256  # consecutive readings, at the least
+_DAYS = 16
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -26,7 +28,9 @@ class Sampler:
         budget = np.clip(_VALUES // (len(counts) * channels), _LEAST, _MOST)
         self.shares = budget / np.maximum(counts, 1)
         large = self.shares < 1
-        self.block = max(int(_BLOCK * median(spans[large] / counts[large])), 1)
+        interval = median(spans[large] / counts[large])
+        # Whole days show the daily swing and the night's long rests, if enough of them fit.
+        self.block = int(max(_BLOCK * interval, min(DAY, budget // _DAYS * interval), 1))
 
     def keeps(self, node: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Whether each reading is in the sample."""

@@ -10,7 +10,7 @@ from motewatch.network.codes import DRIFT, EVENT, HEALTHY, NOISE, SPIKE, STUCK, 
 from motewatch.network.consensus import STALE, WAIT, allowance, is_shared, predict
 from motewatch.network.evidence import SMOOTHING, judge
 from motewatch.network.joint import FAINTEST
-from motewatch.numerics.jit import compiled, inlined
+from motewatch.numerics.jit import borrowing, inlined
 
 
 @inlined
@@ -19,6 +19,29 @@ def _first_from(times: np.ndarray, low: int, high: int, time: int) -> int:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if times[middle] < time else (low, middle)
     return low
+
+
+@inlined
+def _around(
+    times: np.ndarray, spans: np.ndarray, k: int, time: int, interval: float
+) -> tuple[int, int]:
+    """Neighbour k's rows on either side of a time, the nearer first; -1 where it is too far off.
+
+    `spans[:, k]` is where its rows start, have got to, and end. Clocks jitter, so that a branch
+    here would be unpredictable: each choice is arithmetic.
+    """
+    low, at, high, last = spans[0, k], spans[1, k], spans[2, k], len(times) - 1
+    for _ in range(2):
+        at += (at < high) & (times[min(at, last)] < time)
+    while at < high and times[at] < time:
+        at += 1
+    spans[1, k] = at
+    ago, ahead = time - times[max(at - 1, 0)], times[min(at, last)] - time
+    has_past = (at > low) & (ago <= STALE * interval)
+    has_coming = (at < high) & (ahead <= WAIT * interval)
+    past, coming = at * has_past - 1, (at + 1) * has_coming - 1
+    swap = (coming - past) * (has_coming & ((ahead < ago) | (not has_past)))
+    return past + swap, coming - swap
 
 
 @inlined
@@ -70,7 +93,7 @@ def _judge_together(
         verdict.expected = profiles[node, blamed].centre
 
 
-@compiled
+@borrowing
 def sweep(
     nodes: np.ndarray,
     first: np.ndarray,
@@ -87,35 +110,28 @@ def sweep(
     links: Any,
     alone: Any,
     out: Any,
+    places: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
     """Write to `out` the verdicts of rows `first[node]` to `end[node]` of each of `nodes`.
 
     `neighbours[node]` lists nodes (-1 for none), whose rows begin at `starts` and whose verdicts
     when judged alone are `alone`. With no columns in `neighbours`, this makes those verdicts.
+    `places` (integers) and `scratch` are room to work in, with 5 rows and enough columns.
     """
     width = neighbours.shape[1]
-    cursors, around = np.empty(width, np.int64), np.empty((width, 2), np.int64)
-    scratch = np.empty((2, width))
+    spans, around = places[2:], places[:2, :width].T
     for node in nodes:
         interval = intervals[node]
+        for k in range(width):
+            other = neighbours[node, k]
+            low, high = (starts[other], starts[other + 1]) if other >= 0 else (0, 0)
+            spans[0, k], spans[2, k] = low, high
+            spans[1, k] = _first_from(times, low, high, times[first[node]])
         for row in range(first[node], end[node]):
             time = times[row]
             for k in range(width):
-                other, past, coming = neighbours[node, k], -1, -1
-                if other >= 0:
-                    low, high, at = starts[other], starts[other + 1], cursors[k]
-                    if row == first[node]:
-                        at = _first_from(times, low, high, time)
-                    while at < high and times[at] < time:
-                        at += 1
-                    cursors[k] = at
-                    if at > low and time - times[at - 1] <= STALE * interval:
-                        past = at - 1
-                    if at < high and times[at] - time <= WAIT * interval:
-                        coming = at
-                    if past < 0 or (coming >= 0 and times[coming] - time < time - times[past]):
-                        past, coming = coming, past
-                around[k, 0], around[k, 1] = past, coming
+                around[k, 0], around[k, 1] = _around(times, spans, k, time, interval)
 
             for channel in range(values.shape[1]):
                 profile, memory = profiles[node, channel], memories[node, channel]

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,9 +31,26 @@ def vectorised(function: Function) -> Function:
     return _compile(function, fastmath=_REORDER)
 
 
+def borrowing(function: Function) -> Function:
+    """As `compiled`, for a function that makes no array, and so need count no references.
+
+    Counting them is an atomic write for each array that a helper is given, in every thread.
+    """
+    return _compile(function, _nrt=False)
+
+
 def inlined(function: Function) -> Function:
     """Compile into each caller, with the caller's arithmetic and at no cost for the call."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all that a compiler needs, which takes 0.25 s."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -43,7 +62,7 @@ def _compile(function: Function, **options: Any) -> Function:
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(Path(root, _fingerprint(function.__module__)))
     with suppress(RuntimeError):  # nowhere is writable: compile in each process
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(function)
     numba.config.CACHE_DIR = theirs
     return cast(Function, dispatcher)
 

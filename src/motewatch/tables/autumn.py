@@ -6,6 +6,7 @@ first, so that the readings keep their order and every other time stays as writt
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from motewatch.tables.block import FILE
@@ -51,6 +52,10 @@ def repeats_an_hour(table: pl.DataFrame) -> bool:
 
 def _nights(times: pl.Series) -> pl.Series:
     """The rows before 4:00 on October's last Sunday, or on the first of November or April."""
-    early = ((times.to_physical() - _SUNDAY * _HOUR) % (168 * _HOUR) < 4 * _HOUR).arg_true()
+    micros = times.to_physical()
+    ends = np.array([micros.min() or 0, micros.max() or 0], "M8[us]").astype("M8[M]").astype(int)
+    if {4, 10, 11}.isdisjoint(month % 12 + 1 for month in range(ends[0], ends[1] + 1)):
+        return pl.Series(dtype=pl.UInt32)
+    early = ((micros - _SUNDAY * _HOUR) % (168 * _HOUR) < 4 * _HOUR).arg_true()
     month, day = times.gather(early).dt.month(), times.gather(early).dt.day()
     return early.filter(((month == 10) & (day > 24)) | (month.is_in([4, 11]) & (day < 8)))

@@ -9,6 +9,7 @@ from motewatch.tables.block import Block, check_cells, check_header, counting, p
 from motewatch.tables.dialect import Dialect, join_quoted
 from motewatch.tables.header import Header
 from motewatch.tables.readings import Skipped
+from motewatch.tables.text import Text
 
 
 @dataclass(frozen=True)
@@ -17,26 +18,25 @@ class Piece:
 
     file: int
     name: str
-    first_line: int
-    text: str
+    text: Text
     titles: dict[int, str]
 
 
 def parse(pieces: list[Piece], header: Header) -> Block:
     """Parse pieces of the same shape in one go, which is what makes many small files quick."""
-    texts = [piece.text if piece.text.endswith("\n") else f"{piece.text}\n" for piece in pieces]
-    counts = pl.Series([text.count("\n") for text in texts])
-    text, total = "".join(texts), int(counts.sum())
+    unended = [not piece.text.data.endswith(b"\n") for piece in pieces]
+    counts = pl.Series([piece.text.feeds for piece in pieces]) + pl.Series(unended).cast(pl.Int64)
+    texts = (piece.text.data + b"\n" * cut for piece, cut in zip(pieces, unended, strict=True))
+    text, total = b"".join(texts), int(counts.sum())
     cells = _regular(text, total, header)
     if cells is None:
-        unended = pl.Series([not piece.text.endswith("\n") for piece in pieces])
         cut = counts.cum_sum().filter(unended) - 1
         rows, cells, damaged = _irregular(pieces[0].name, text, header, cut)
     else:
         rows, damaged = counting(0, total), None
 
     starts = counts.cum_sum() - counts
-    shifts = pl.Series([piece.first_line for piece in pieces]) - starts
+    shifts = pl.Series([piece.text.first_line for piece in pieces]) - starts
 
     def owners(rows: pl.Series) -> pl.Series:
         return starts.search_sorted(rows, side="right") - 1
@@ -63,17 +63,17 @@ def parse(pieces: list[Piece], header: Header) -> Block:
     return Block(cells, str(header.dialect), header.units, tuple(skipped), count, header.date_mark)
 
 
-def _regular(text: str, lines: int, header: Header) -> pl.DataFrame | None:
+def _regular(text: bytes, lines: int, header: Header) -> pl.DataFrame | None:
     """The cells, if every line is one whole row, as in nearly every log."""
     dialect, width = header.dialect, len(header.names)
     if dialect.aligned or lines * width > len(text):
         return None
-    quoted = dialect.quote in text
+    quoted = dialect.quote.encode() in text
     if quoted and header.padded:
         return None
     try:
         cells = pl.read_csv(
-            text.encode(),
+            text,
             has_header=False,
             separator=dialect.separator,
             quote_char=dialect.quote if quoted else None,
@@ -82,20 +82,22 @@ def _regular(text: str, lines: int, header: Header) -> pl.DataFrame | None:
     except pl.exceptions.PolarsError:  # a row is too long, or a quote is astray
         return None
     # Polars pads short rows, so an empty last cell calls for a count of the separators.
-    whole = not cells[:, -1].null_count() or text.count(dialect.separator) == lines * (width - 1)
+    whole = not cells[:, -1].null_count() or text.count(dialect.separator.encode()) == lines * (
+        width - 1
+    )
     if cells.height != lines or not whole:
         return None
     return _stripped(cells) if header.padded else cells
 
 
 def _irregular(
-    name: str, text: str, header: Header, cut: pl.Series
+    name: str, text: bytes, header: Header, cut: pl.Series
 ) -> tuple[pl.Series, pl.DataFrame, pl.DataFrame]:
     """The rows that hold readings, their cells, and the lines that are damaged."""
     dialect, width = header.dialect, len(header.names)
     line, fields = pl.col("line"), pl.col("fields")
-    lines = pl.read_lines(text.encode(), row_index_name="row").cast({"row": pl.Int64})
-    if dialect.quote in text:
+    lines = pl.read_lines(text, row_index_name="row").cast({"row": pl.Int64})
+    if dialect.quote.encode() in text:
         lines = _records(lines["line"].to_list(), dialect)
     else:
         split = line.str.split(dialect.separator)

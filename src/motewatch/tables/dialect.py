@@ -22,7 +22,7 @@ _TIME = re.compile(
 )
 _LIKE_A_READING = re.compile(r"\W?\d[\d:./T-]*[,;\t| ].*\d")
 _ZEROS = str.maketrans("123456789", "000000000")
-csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS * limits.QUOTED_LINES))
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES * limits.QUOTED_LINES))
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def _date_mark(cell: str) -> str:
 
 def _first_lines(text: str) -> list[str]:
     """Enough whole lines to get past any title."""
-    head = text[: text.find("\n", 2 * limits.LINE_CHARACTERS) + 1 or None]
+    head = text[: text.find("\n", 2 * limits.LINE_BYTES) + 1 or None]
     return head.split("\n", _HEAD_LINES)[:_HEAD_LINES]
 
 

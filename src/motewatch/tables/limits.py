@@ -1,11 +1,11 @@
 """How much input is taken at once, and how much is refused."""
 
-BLOCK_CHARACTERS = 1 << 24
+BLOCK_BYTES = 1 << 23
 BLOCK_CELLS = 1 << 23
 HELD_CELLS, HELD_VALUES = 20_000_000, 14_000_000  # beyond either, a scan works in partitions
 LISTED = 10_000  # skipped lines or cells listed for each block and cause; the rest are counted
 
-LINE_CHARACTERS = 1 << 20
+LINE_BYTES = 1 << 20
 QUOTED_LINES = 50  # that one quoted cell may run over
 COLUMNS = 2_000
 NAME_CHARACTERS = 1_000

@@ -15,6 +15,7 @@ from motewatch.tables.delimited import Piece
 from motewatch.tables.header import Header, find_header
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.sources import Source, find_sources
+from motewatch.tables.text import Text
 
 
 class Logs:
@@ -39,7 +40,7 @@ class Logs:
         for file, source in enumerate(self.sources):
             try:
                 for part, shape in self._parts(file, source, header):
-                    if header and waiting and (shape != header or size >= limits.BLOCK_CHARACTERS):
+                    if header and waiting and (shape != header or 2 * size >= limits.BLOCK_BYTES):
                         yield delimited.parse(waiting, header)
                         waiting, size = [], 0
                     header = shape
@@ -47,7 +48,7 @@ class Logs:
                         yield part
                     else:
                         waiting.append(part)
-                        size += len(part.text)
+                        size += len(part.text.data)
             except NotALog as reason:
                 self.left_out[file] = f"{source.name} {reason}"
         if header and waiting:
@@ -63,8 +64,8 @@ class Logs:
             yield from ((block, None) for block in blocks)
             return
         rest = text.pieces(source)
-        _, first = next(rest, (1, ""))
-        whole = chain([(1, first)], rest)
+        first = next(rest, Text.of(1, b"")).data.decode()
+        whole = chain([(1, first)], ((piece.first_line, piece.data.decode()) for piece in rest))
         if records.is_lines(first):
             yield from ((records.from_lines(file, name, *piece), None) for piece in whole)
         elif records.is_document(name, first):
@@ -74,8 +75,8 @@ class Logs:
         else:
             header = (header and header.found_in(first)) or find_header(name, first, self.separator)
             start, body = header.preamble.count("\n") + 1, first[len(header.preamble) :]
-            yield Piece(file, name, start, body, header.titles), header
-            yield from ((Piece(file, name, line, piece, {}), header) for line, piece in rest)
+            yield Piece(file, name, Text.of(start, body.encode()), header.titles), header
+            yield from ((Piece(file, name, piece, {}), header) for piece in rest)
 
 
 def _sources(source: Any, sheet: str | None) -> list[Source]:

@@ -32,7 +32,7 @@ def is_lines(text: str) -> bool:
 def is_document(name: str, text: str) -> bool:
     """Whether the text is one JSON value, and not a log below some error message in JSON."""
     head = _PREAMBLE.sub("", text[:4096], count=1)
-    closed = text[-99:].rstrip("` \n").endswith(("}", "]")) or len(text) >= limits.BLOCK_CHARACTERS
+    closed = text[-99:].rstrip("` \n").endswith(("}", "]")) or len(text) >= limits.BLOCK_BYTES
     return bool(re.match(r'\[\s*[{\]]|\{\s*"', head)) and (closed or ".json" in name.lower())
 
 

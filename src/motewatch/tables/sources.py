@@ -136,7 +136,7 @@ def contents(source: Source) -> bytes:
     """All of a source's bytes, within the limit on unpacked size."""
     whole = io.BytesIO()
     with readable(source.name), source.open() as stream:
-        while whole.write(stream.read(limits.BLOCK_CHARACTERS)):
+        while whole.write(stream.read(limits.BLOCK_BYTES)):
             source.check_unpacked(whole.tell())
     return whole.getvalue()
 

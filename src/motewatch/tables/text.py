@@ -2,37 +2,67 @@
 
 import io
 import re
+from codecs import getincrementaldecoder
 from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
 
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.block import NotALog
 from motewatch.tables.sources import Source, readable
 
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
-def pieces(source: Source) -> Iterator[tuple[int, str]]:
-    """The source's text in bounded pieces, each with the number of its first line."""
-    line, unpacked, last = 1, 0, ""
+class Text(NamedTuple):
+    """Whole lines in UTF-8, ended by line feeds; only a file's last line may lack one."""
+
+    first_line: int
+    data: bytes
+    feeds: int
+
+    @classmethod
+    def of(cls, first_line: int, data: bytes) -> "Text":
+        return cls(first_line, data, int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)))
+
+
+def pieces(source: Source) -> Iterator[Text]:
+    """The source's text in bounded pieces."""
+    line, unpacked, rest = 1, 0, b""
+    for block, following in pairwise(chain(filter(None, _blocks(source)), [b""])):
+        data = rest + block
+        end = _end_of_rows(data) if following else len(data)
+        if source.packed:
+            source.check_unpacked(unpacked := unpacked + len(block))
+        if line == 1 and len(_CONTROL.findall(data, 0, 2048)) > 64:
+            raise NotALog("is not text, Parquet, a workbook or an archive")
+        _check_lines(source.name, line, data)
+        rest = data[end:]
+        if end:
+            yield (text := Text.of(line, data[:end]))
+            line += text.feeds
+
+
+def _blocks(source: Source) -> Iterator[bytes]:
+    """The source as UTF-8 with line feeds. Plain ASCII already is, and is passed on untouched."""
     with readable(source.name), source.open() as stream:
         encoding = _encoding(stream.read(1 << 20))
         stream.seek(0)
-        decoded = io.TextIOWrapper(stream, encoding, errors="replace")
-        while text := decoded.read(limits.BLOCK_CHARACTERS):
-            line += last.count("\n")
-            text += decoded.readline(limits.LINE_CHARACTERS + 1)
-            text += _rest_of_quotation(text, decoded)
-            unpacked += len(text)
-            if source.packed:
-                source.check_unpacked(unpacked)
-            if line == 1 and len(_CONTROL.findall(text, 0, 2048)) > 64:
-                raise NotALog("is not text, Parquet, a workbook or an archive")
-            # Loggers that lose power leave runs of NUL.
-            last = text.replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
-            _check_lines(source.name, line, last)
-            yield line, last
+        decoder = io.IncrementalNewlineDecoder(getincrementaldecoder(encoding)("replace"), True)
+        plain = encoding == "utf-8"
+        while block := stream.read(limits.BLOCK_BYTES):
+            plain = plain and block.isascii() and b"\r" not in block
+            yield _tidy(block if plain else decoder.decode(block).replace("\ufeff", "").encode())
+        yield decoder.decode(b"", final=True).encode()
+
+
+def _tidy(block: bytes) -> bytes:
+    """Loggers that lose power leave runs of NUL, and old ones end a file with Ctrl-Z."""
+    return (block.replace(b"\0", b"") if b"\0" in block else block).removesuffix(b"\x1a")
 
 
 def _encoding(head: bytes) -> str:
@@ -43,25 +73,25 @@ def _encoding(head: bytes) -> str:
     return detect(head, max_bytes=len(head), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
-def _rest_of_quotation(text: str, decoded: io.TextIOWrapper) -> str:
-    """The lines that finish a quoted cell which is still open at the end of the text."""
-    rest = ""
-    if '"' in text and text.count('"') % 2:
-        for _ in range(limits.QUOTED_LINES):
-            rest += decoded.readline(limits.LINE_CHARACTERS + 1)
-            if rest.count('"') % 2:
-                break
-    return rest
+def _end_of_rows(data: bytes) -> int:
+    """Where the last whole line ends; or the last before a quoted cell that is still open."""
+    end = last = data.rfind(b"\n") + 1
+    quotes = data.count(b'"', 0, end) if b'"' in data else 0
+    for _ in range(limits.QUOTED_LINES):
+        if quotes % 2 == 0:
+            return end
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        quotes, end = quotes - data.count(b'"', start, end), start
+    return last
 
 
-def _check_lines(name: str, first: int, text: str) -> None:
+def _check_lines(name: str, first: int, data: bytes) -> None:
     start = 0
-    while len(text) - start > limits.LINE_CHARACTERS:
-        end = text.rfind("\n", start, start + limits.LINE_CHARACTERS + 1)
+    while len(data) - start > limits.LINE_BYTES:
+        end = data.rfind(b"\n", start, start + limits.LINE_BYTES + 1)
         if end < 0:
-            line = first + text.count("\n", 0, start)
+            line = first + data.count(b"\n", 0, start)
             raise InputError(
-                f"{name}:{line}: the line is longer than the limit of "
-                f"{limits.LINE_CHARACTERS:,} characters"
+                f"{name}:{line}: the line is longer than the limit of {limits.LINE_BYTES:,} bytes"
             )
         start = end + 1

@@ -9,7 +9,6 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import calendar, day_parts, stamps
 from motewatch.tables.autumn import Autumn
-from motewatch.tables.autumn import repeats_an_hour as repeats_an_hour
 from motewatch.tables.block import FILE
 from motewatch.tables.clock import Clock
 from motewatch.tables.numbers import to_numbers
