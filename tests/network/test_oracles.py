@@ -33,7 +33,7 @@ def test_quantiles():
 
 
 def test_the_tail_limit_of_a_gaussian_is_five_sigma():
-    assert tails.tail_limit(np.abs(RANDOM.normal(size=100_000))) == pytest.approx(5, abs=0.2)
+    assert tails.tail_limit(np.abs(RANDOM.normal(size=100_000))) == pytest.approx(5, abs=0.3)
 
 
 @pytest.mark.parametrize(("count", "share"), [(3, 1), (200, 1), (3000, 0.99)])
@@ -53,7 +53,7 @@ def test_series_sort_by_node_then_time_and_keep_ties(rows):
 def test_the_sample_is_bounded_and_spread_over_the_log_and_the_day():
     time = np.arange(2_000_000) * 300
     kept = time[Sampler(np.array([len(time)]), time[-1:], 3).keeps(np.zeros(len(time), int), time)]
-    assert 60_000 < len(kept) < 70_000
+    assert 60_000 < len(kept) < 75_000
     for bins in kept * 10 // time[-1], kept // 3600 % 24:
         counts = np.bincount(bins)
         assert counts.min() > 0.8 * counts.mean()

@@ -6,6 +6,7 @@ import pytest
 from network.logs import DAY, daily, flagged, kinds, log, network, scan
 
 from motewatch import ChannelFacts
+from motewatch.simulate import simulate
 
 SEEDS = range(5)
 
@@ -265,6 +266,16 @@ def test_a_change_of_season_is_followed(nodes):
     spring = frame.filter(pl.col("time") < pl.col("time").min() + pl.duration(days=10))
     assert flagged(scan(frame)).mean() < 0.001
     assert flagged(scan(frame, model=scan(spring).model)).mean() < 0.001
+
+
+@pytest.mark.parametrize(("nodes", "most"), [(1, 0.02), (12, 0.002)])
+def test_a_model_of_six_days_takes_the_weather_of_two_months_for_weather(nodes, most):
+    shares = []
+    for seed in range(20, 24):
+        weather = simulate(nodes=nodes, days=60, seed=seed, faults=False, events=False).readings
+        model = scan(weather.head(weather.height // 10)).model
+        shares.append(flagged(scan(weather, model=model)).mean())
+    assert np.mean(shares) < most
 
 
 def test_a_drift_from_the_neighbours_is_found_within_the_usual_range():

@@ -2,12 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from motewatch.errors import InputError
 
 VERSION = 1
+_ROWS_AT_ONCE = 250
 _APPLICATION = int.from_bytes(b"mote")
 _SCHEMA = f"""
 BEGIN;
@@ -81,6 +83,15 @@ class Database:
     def change_each(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
         if rows := list(rows):
             self._changes.append((statement, rows))
+
+    def insert_pairs(self, table: str, pairs: Iterable[tuple[Any, Any]]) -> None:
+        """Many rows to a statement: one each would cost more than judging the readings does."""
+        flat, width = list(chain.from_iterable(pairs)), 2 * _ROWS_AT_ONCE
+        whole = len(flat) - len(flat) % width
+        statement = f"INSERT INTO {table} VALUES (?, ?)"
+        many = (flat[start : start + width] for start in range(0, whole, width))
+        self.change_each(statement + ", (?, ?)" * (_ROWS_AT_ONCE - 1), many)
+        self.change_each(statement, zip(flat[whole::2], flat[whole + 1 :: 2], strict=True))
 
     def commit(self) -> None:
         """On return the changes are on the disk. On an error none is, and all are still here."""

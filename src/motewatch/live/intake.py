@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -51,7 +52,7 @@ class Intake:
         self._shapes: dict[tuple[Any, ...], Shape | None] = {}
         self._layouts: dict[tuple[str, ...], list[int]] = {}
         self._arrival = 0
-        self._readings: list[tuple[int, int, list[int], list[Any], bytes]] = []
+        self._readings: list[tuple[int, int, list[int], Sequence[Any], bytes]] = []
 
     def __len__(self) -> int:
         return len(self._readings)
@@ -66,6 +67,38 @@ class Intake:
             document = {channel: number(document)}
             message = message._replace(topic=parent or channel)
         return self.add(document, arrival, message)
+
+    def add_alike(self, messages: Sequence[Message]) -> bool:
+        """Take all the messages column by column, as `add_message` would each, or else none.
+
+        That is twice as quick, and is the usual case: flat records with the same fields, each
+        with its time, a known node and only numbers.
+        """
+        try:
+            records = payloads.decoded_each(messages)
+            if {*map(type, records)} != {dict} or len({*map(tuple, records)}) > 1:
+                return False
+            shape = self._shape(records[0])
+            if (
+                not shape
+                or shape.texts
+                or shape.carried
+                or {len(shape.time), len(shape.node)} != {1}
+            ):
+                return False
+            columns = dict(
+                zip(records[0], zip(*map(dict.values, records), strict=True), strict=True)
+            )
+            values, layout = [columns[key] for key in shape.channels], self._layouts[shape.channels]
+            if not {*map(type, chain(*values))} <= {int, float}:
+                return False
+            values = [tuple(map(float, column)) for column in values]
+            rows = list(map(self._rows.__getitem__, columns[shape.node[0]]))
+            times = list(map(self.moments.read, columns[shape.time[0]]))
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+            return False
+        self._readings += zip(rows, times, repeat(layout), zip(*values, strict=True), repeat(b""))
+        return True
 
     def add(self, document: Any, arrival: int, message: Message | None = None) -> bool:
         """As `add_message`, for one that has been decoded."""

@@ -26,7 +26,7 @@ from motewatch.network.tails import median
 log = logging.getLogger("motewatch")
 
 WARM_UP = 48  # readings of a channel from which it is first learnt
-_GROWTH = 1.5  # a channel is learnt again when its readings have grown by this factor,
+_GROWTH = 2  # a channel is learnt again when its readings have grown by this factor,
 _REFIT_DAYS = 3  # and all of them after this long
 _SURE = 200  # readings from which a model is believed about sudden faults,
 _SEASONED_DAYS = 2  # and days from which it is believed about slow ones

@@ -81,6 +81,8 @@ class Ledger:
     def _read(self, messages: Sequence[Message], arrival: int) -> None:
         first, add = self.counts["messages"], self._intake.add_message
         self.counts["messages"] += len(messages)
+        if self._intake.add_alike(messages):  # each states its time, by which a repeat is known
+            return
         known, receipts = set(), []
         if any(message.redelivered for message in messages):
             known = {digest for (digest,) in self.database.rows("SELECT digest FROM receipts")}

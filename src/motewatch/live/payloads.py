@@ -1,7 +1,7 @@
 """The forms that messages take, each brought to flat records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -35,6 +35,14 @@ def decoded(payload: bytes) -> Any:
         return _decode(payload)
     except (ValueError, RecursionError):
         return decoded_as_spelt(payload)
+
+
+def decoded_each(messages: Sequence[Message]) -> list[Any]:
+    """Raises `ValueError` unless every payload is strict JSON within the limit."""
+    texts = [message.payload for message in messages]
+    if max(map(len, texts)) > limits.PAYLOAD_BYTES:
+        raise ValueError("a payload is past the limit")
+    return list(map(_decode, texts))
 
 
 def decoded_as_spelt(payload: bytes) -> Any:

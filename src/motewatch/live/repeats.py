@@ -41,7 +41,7 @@ def without_repeats(batch: Batch, database: Database) -> Batch:
         for row in np.flatnonzero(batch.time <= newest).tolist():
             if database.rows(query, *found[row]).fetchone():
                 new.pop(found[row], None)
-    database.change_each("INSERT INTO seen VALUES (?, ?)", new)
+    database.insert_pairs("seen", new)
     if len(new) == len(found):
         return batch
     rows = [row for row, key in enumerate(found) if new.pop(key, False) is None]

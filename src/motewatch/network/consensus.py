@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.network.codes import HEALTHY, NOISE, PASS, STUCK
+from motewatch.network.codes import DRIFT, HEALTHY, NOISE, PASS, STUCK
 from motewatch.network.evidence import clip
 from motewatch.numerics.jit import borrowing, compiled, inlined
 
@@ -41,6 +41,12 @@ def _median(ordered: np.ndarray, count: int) -> float:
 
 
 @inlined
+def _is_trusted(alone: Any) -> bool:
+    """A node by itself takes new weather for a drift, so that alone is not held against it."""
+    return alone.flag == PASS or alone.kind == DRIFT
+
+
+@inlined
 def predict(
     links: Any,
     node: int,
@@ -58,9 +64,9 @@ def predict(
     count, misfit = 0, math.inf
     for k in range(len(around)):
         link, row = links[node, k, channel], around[k, 0]
-        if row >= 0 and alone[row, channel].flag != PASS:
+        if row >= 0 and not _is_trusted(alone[row, channel]):
             row = around[k, 1]
-        if row >= 0 and alone[row, channel].flag == PASS and link.misfit < _POOR:
+        if row >= 0 and _is_trusted(alone[row, channel]) and link.misfit < _POOR:
             scratch[0, count] = link.bias + link.gain * values[row, channel]
             scratch[1, count] = alone[row, channel].loudness
             misfit = link.misfit if link.misfit < misfit else misfit

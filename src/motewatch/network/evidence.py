@@ -146,10 +146,10 @@ def _far(
 
 
 @inlined
-def _follow_season(profile: Any, memory: Any, intervals: float) -> None:
-    """Move the healthy range slowly towards the level. No fault ever does."""
+def _follow_season(profile: Any, memory: Any, most: float) -> None:
+    """Move the healthy range towards the level. No fault ever does."""
     drag = memory.level - clip(memory.level, profile.low, profile.high) - memory.season
-    memory.season += clip(drag, -profile.pace * intervals, profile.pace * intervals)
+    memory.season += clip(drag, -most, most)
 
 
 @inlined
@@ -210,12 +210,15 @@ def judge(
     score = math.sqrt(departure**2 + max(stuck, noise) ** 2) / profile.radius
     if score > 1:
         memory.kind = _kind(memory.kind, stuck, noise, departure, abrupt)
-        if memory.shared:  # a real change that lasts becomes the weather within days
-            _follow_season(profile, memory, 7 * intervals)
     else:
         memory.kind = HEALTHY
         memory.recent += SMOOTHING * (value - memory.recent)
-        _follow_season(profile, memory, intervals)
+    # A change that the neighbours confirm is weather, and is followed at the channel's own rate.
+    confirmed = abs(value - predicted) < profile.apart and slack < math.inf
+    if memory.shared or (confirmed and memory.kind in (HEALTHY, DRIFT)):
+        _follow_season(profile, memory, max(profile.pace, profile.rate) * intervals)
+    elif memory.kind == HEALTHY:
+        _follow_season(profile, memory, profile.pace * intervals)
     memory.time, memory.last, memory.move = time, value, value - memory.last
 
     if not alone:

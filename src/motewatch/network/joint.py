@@ -33,7 +33,7 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
             inner, shift=mean, scale=np.ones(len(mean)), layers=(first, *inner.layers)
         )
 
-    distances, head = boundary.distance(rows), boundary.head
+    distances, head = boundary.distance(_in_other_weather(rows, days)), boundary.head
     if isinstance(head, KernelSum):
         limits["ceiling"] = 1 + head.offset
         depths = -np.log(np.maximum((limits["ceiling"] - distances) / 2, FAINTEST))
@@ -43,6 +43,18 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
     limits["typical"] = typical
     limits["limit"] = max(6 * (high - typical), 2 * (days.habitual(depths) - typical)) or math.inf
     return boundary
+
+
+def _in_other_weather(rows: np.ndarray, days: Days) -> np.ndarray:
+    """The rows as days not yet seen might bring them. The fewer days, the less has been seen.
+
+    Each channel is moved, by itself, by as much as its daily mean varies.
+    """
+    counts = np.diff(days.starts, append=len(rows))
+    means = np.add.reduceat(rows, days.starts) / counts[:, None]
+    changes = np.sort(np.abs(means[1:] - means[:-1]), axis=0)
+    shifts = np.random.default_rng(0).standard_normal(rows.shape)
+    return rows + shifts * changes[len(changes) // 2] * math.sqrt(8 / len(counts))
 
 
 def _thinned(rows: np.ndarray, most: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from motewatch.network.consensus import NEIGHBOURS
 from motewatch.network.nearest import nearest
 from motewatch.network.records import LINK
 from motewatch.network.series import Series
-from motewatch.numerics.threads import thread_map
+from motewatch.numerics.jit import compiled
 
 _CANDIDATES = 16
 _BINS = 256
@@ -34,8 +34,7 @@ def learn_links(
 
     neighbours = np.full((nodes, width), -1, np.int32)
     links = np.full((nodes, width, grid.shape[1]), np.nan, LINK)
-
-    def choose(node: int) -> None:
+    for node in range(nodes):
         fitted, badness = _fit(grid[node], grid[candidates[node]])
         best = badness.argsort(kind="stable")[:width]
         best = best[np.isfinite(badness[best])]
@@ -43,8 +42,6 @@ def learn_links(
             candidates[node][best],
             fitted[best],
         )
-
-    thread_map(choose, range(nodes))
     return neighbours, links
 
 
@@ -64,8 +61,20 @@ def _on_common_grid(series: Series, trusted: np.ndarray, nodes: int) -> np.ndarr
 
 def _median(values: np.ndarray) -> np.ndarray:
     """Along the last axis, which is kept, and passing over NaN, which sorts last."""
-    counts = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True)
-    return np.take_along_axis(np.sort(values), np.maximum(counts - 1, 0) // 2, -1)
+    ordered = values.reshape(-1, values.shape[-1]).astype(np.float64, order="C")
+    ordered.sort()
+    return _middles(ordered).reshape(*values.shape[:-1], 1)
+
+
+@compiled
+def _middles(ordered: np.ndarray) -> np.ndarray:
+    middles = np.empty(len(ordered))
+    for row in range(len(ordered)):
+        count = ordered.shape[1]
+        while count > 1 and np.isnan(ordered[row, count - 1]):
+            count -= 1
+        middles[row] = ordered[row, (count - 1) // 2]
+    return middles
 
 
 def _signatures(grid: np.ndarray) -> np.ndarray:

@@ -176,7 +176,12 @@ def _learn_levels(
         _skew(profile) * margin + highest, tail_limit(levels[levels > 0]), least_above
     )
     if history.daily:
-        profile["pace"] = width * profile["interval"] / (7 * DAY)
+        # Weather may go on changing twice as fast as it has from one day to the next.
+        counts = np.add.reduceat(good, history.days.starts, dtype=float)
+        sums = np.add.reduceat(np.where(good, history.values, 0), history.days.starts)
+        means = sums[counts > 0] / counts[counts > 0]
+        a_day = max(width / 7, 2 * quantiles(np.abs(means[1:] - means[:-1]), 0.8)[0])
+        profile["pace"] = a_day * profile["interval"] / DAY
     else:  # a short history that wandered will go on wandering
         wander = min(levels.var() / (values.var() or 1), 1)
         profile["pace"] = 40 * wander * width / len(levels)

@@ -8,7 +8,7 @@ from motewatch.network.tails import median
 _VALUES = 12_000_000  # in the whole sample, unless the nodes are too many for `_LEAST` each
 _LEAST, _MOST = 2_000, 65_536  # readings of a node
 _BLOCK = 256  # consecutive readings, at the least
-_DAYS = 16
+_DAYS = 8  # blocks that a node must have room for
 _GOLDEN = (5**0.5 - 1) / 2
 
 
