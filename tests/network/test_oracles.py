@@ -51,10 +51,10 @@ def test_series_sort_by_node_then_time_and_keep_ties(rows):
 
 
 def test_the_sample_is_bounded_and_spread_over_the_log_and_the_day():
-    time = np.arange(2_000_000) * 300
+    time = np.arange(2_000_000) * 300_000_000
     kept = time[Sampler(np.array([len(time)]), time[-1:], 3).keeps(np.zeros(len(time), int), time)]
-    assert 60_000 < len(kept) < 75_000
-    for bins in kept * 10 // time[-1], kept // 3600 % 24:
+    assert 60_000 < len(kept) < 70_000
+    for bins in kept * 10 // time[-1], kept // 3_600_000_000 % 24:
         counts = np.bincount(bins)
         assert counts.min() > 0.8 * counts.mean()
 

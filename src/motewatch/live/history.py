@@ -11,7 +11,7 @@ from motewatch.network.tails import median
 
 DAYS = 28
 _VALUES = 1_200_000  # in the whole history, unless the nodes are too many for `_LEAST` each
-_LEAST, _MOST = 80, 8_192  # readings of a node
+_LEAST, _MOST = 80, 4_096  # readings of a node
 _BLOCK = 4  # consecutive readings, at the least
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -50,7 +50,7 @@ def compacted(past: Past, ages: np.ndarray, intervals: np.ndarray, day: float) -
     `ages` is the time for which each node has reported. What is kept is blocks of time that are
     spread evenly over its last `DAYS`, and that all nodes share so that they can be compared.
     """
-    past = past.take(np.lexsort((past.series.time, past.series.node)))
+    past = past.take(past.series.order())
     node, time, values, _ = past.series
     for channel, rows, lengths, _ in _stretches(past):
         values[rows[lengths > day], channel] = np.nan

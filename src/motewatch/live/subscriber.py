@@ -7,7 +7,9 @@ acknowledgement can never go out on another connection than its message came by.
 import logging
 import select
 import ssl
+import struct
 import time
+from functools import partial
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -25,6 +27,7 @@ log = logging.getLogger("motewatch")
 _SESSION = 30 * 86_400  # seconds for which the broker is asked to queue messages
 _BATCH_SECONDS = 0.25
 _LULL = 0.002  # seconds without a message that end a batch
+_PUBACK = partial(struct.pack, "!BBH", 0x40, 2)  # of a packet id; the same in MQTT 3.1.1 and 5
 _REFUSALS = ("Bad user name or password", "Not authorized", "Unsupported protocol version")
 
 
@@ -65,11 +68,19 @@ class Subscriber:
 
     def acknowledge(self) -> None:
         """Of all that `receive` last gave."""
-        if self._client:
-            for packet in filter(None, self._packets):
-                self._client.ack(packet, 1)
-            self._client.loop_write()
-        self._packets = []
+        client, packets, self._packets = self._client, list(filter(None, self._packets)), []
+        socket: Any = client and client.socket()
+        if not (client and socket and packets):
+            return
+        try:
+            socket.settimeout(KEEPALIVE)
+            client.loop_write()  # whatever paho has begun to send goes first, and whole
+            # In one write: paho's `ack` takes a system call each, a third of the time of a message.
+            socket.sendall(b"".join(map(_PUBACK, packets)))
+            socket.setblocking(False)
+        except OSError as error:
+            socket.close()
+            self._drop(f"lost the connection to {self._broker}: {error}")
 
     def close(self) -> None:
         if self._client:

@@ -10,7 +10,7 @@ import numpy as np
 from motewatch.boundary import Boundary, KernelSum
 from motewatch.boundary.layers import Linear
 from motewatch.network.days import Days
-from motewatch.network.tails import quantiles
+from motewatch.network.tails import median, quantiles
 
 MANY_CHANNELS = 16  # above this, "auto" picks the deep belief network
 FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
@@ -33,28 +33,35 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
             inner, shift=mean, scale=np.ones(len(mean)), layers=(first, *inner.layers)
         )
 
-    distances, head = boundary.distance(_in_other_weather(rows, days)), boundary.head
-    if isinstance(head, KernelSum):
-        limits["ceiling"] = 1 + head.offset
-        depths = -np.log(np.maximum((limits["ceiling"] - distances) / 2, FAINTEST))
-    else:
-        depths = distances
-    typical, high = quantiles(depths, 0.5, 0.9)
-    limits["typical"] = typical
-    limits["limit"] = max(6 * (high - typical), 2 * (days.habitual(depths) - typical)) or math.inf
+    if isinstance(boundary.head, KernelSum):
+        limits["ceiling"] = 1 + boundary.head.offset
+    seen = _depths(limits, boundary, rows)
+    unseen = _depths(limits, boundary, _in_other_weather(boundary, rows, days))
+    typical, high = median(seen), quantiles(unseen, 0.9)[0]
+    limit = max(6 * (high - typical), 2 * (days.habitual(seen) - typical), 0)
+    limits["typical"], limits["limit"] = typical, limit or math.inf
     return boundary
 
 
-def _in_other_weather(rows: np.ndarray, days: Days) -> np.ndarray:
+def _depths(limits: Any, boundary: Boundary, rows: np.ndarray) -> np.ndarray:
+    distances = boundary.distance(rows)
+    if not limits["ceiling"]:
+        return distances
+    return -np.log(np.maximum((limits["ceiling"] - distances) / 2, FAINTEST))
+
+
+def _in_other_weather(boundary: Boundary, rows: np.ndarray, days: Days) -> np.ndarray:
     """The rows as days not yet seen might bring them. The fewer days, the less has been seen.
 
-    Each channel is moved, by itself, by as much as its daily mean varies.
+    Each row is moved along one of the changes from a day's mean to the next's, unless that is
+    far larger than most, as a fault would make it.
     """
-    counts = np.diff(days.starts, append=len(rows))
+    counts, random = np.diff(days.starts, append=len(rows)), np.random.default_rng(0)
     means = np.add.reduceat(rows, days.starts) / counts[:, None]
-    changes = np.sort(np.abs(means[1:] - means[:-1]), axis=0)
-    shifts = np.random.default_rng(0).standard_normal(rows.shape)
-    return rows + shifts * changes[len(changes) // 2] * math.sqrt(8 / len(counts))
+    sizes = np.linalg.norm(np.diff(boundary.features(means), axis=0), axis=1)
+    changes = np.diff(means, axis=0)[sizes <= 2.5 * median(sizes)]
+    changes = changes[random.integers(len(changes), size=len(rows))]
+    return rows + changes * random.normal(0, math.sqrt(16 / len(counts)), (len(rows), 1))
 
 
 def _thinned(rows: np.ndarray, most: int) -> np.ndarray:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motewatch.numerics.jit import compiled
+
 
 class Series(NamedTuple):
     """Readings of many nodes.
@@ -28,15 +30,25 @@ class Series(NamedTuple):
 
     def sorted(self) -> "Series":
         """In order of node, then time; ties keep their order."""
-        grouped = self.take(by_node(self.node))
-        backwards = (grouped.time[1:] < grouped.time[:-1]) & (grouped.node[1:] == grouped.node[:-1])
-        return (
-            grouped.take(np.lexsort((grouped.time, grouped.node))) if backwards.any() else grouped
-        )
+        return self if _is_sorted(self.node, self.time) else self.take(self.order())
+
+    def order(self) -> np.ndarray:
+        """The rows that `sorted` takes."""
+        rows = by_node(self.node)
+        in_time = _is_sorted(self.node.take(rows), self.time.take(rows))
+        return rows if in_time else np.lexsort((self.time, self.node))
 
     def starts(self, nodes: int) -> np.ndarray:
         """Where each node's rows start, and where the last one's end."""
         return self.node.searchsorted(np.arange(nodes + 1, dtype=np.int32))
+
+
+@compiled
+def _is_sorted(node: np.ndarray, time: np.ndarray) -> bool:
+    for row in range(1, len(node)):
+        if node[row] < node[row - 1] or (node[row] == node[row - 1] and time[row] < time[row - 1]):
+            return False
+    return True
 
 
 def by_node(node: np.ndarray) -> np.ndarray:
