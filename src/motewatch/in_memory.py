@@ -37,8 +37,9 @@ def scan_in_memory(readings: Readings, job: Job, progress: Progress) -> tuple[Re
     runs = pl.concat(
         [silences, flagged, still_silent(model, engine.state.latest, series.time.max())]
     )
-    cells = np.empty_like(verdicts.cells)
-    cells[verdicts.series.ticket] = verdicts.cells
+    places = np.empty_like(verdicts.series.ticket)
+    places[verdicts.series.ticket] = np.arange(len(places))
+    cells = verdicts.cells.take(places, axis=0)
     source = replace(readings, paths=job.inputs(readings, model))
     return Result(source, model, cells, runs, positions, job.command), engine.state
 

@@ -23,7 +23,7 @@ class Crew(Protocol):
 class Threads:
     """This process. Each task holds a partition, so more cores go to the engine, not to tasks."""
 
-    size, remote = min(THREADS, 2), False
+    size, remote = min(THREADS, 1), False
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
         with ThreadPoolExecutor(self.size) as pool:

@@ -184,7 +184,8 @@ def unevaluated(series: Series) -> Verdicts:
 
 def _joined(one: Verdicts, other: Verdicts) -> Verdicts:
     series = Series(*map(np.concatenate, zip(one.series, other.series, strict=True)))
-    return Verdicts(series, np.concatenate([one.cells, other.cells], dtype=VERDICT))
+    cells = [cells.view(np.int64) for cells in (one.cells, other.cells)]  # records copy slowly
+    return Verdicts(series, np.concatenate(cells).view(VERDICT))
 
 
 def _shares(nodes: np.ndarray, series: Series) -> list[np.ndarray]:

@@ -30,7 +30,10 @@ class Series(NamedTuple):
 
     def sorted(self) -> "Series":
         """In order of node, then time; ties keep their order."""
-        return self if _is_sorted(self.node, self.time) else self.take(self.order())
+        return self if self.is_sorted() else self.take(self.order())
+
+    def is_sorted(self) -> bool:
+        return _is_sorted(self.node, self.time)
 
     def order(self) -> np.ndarray:
         """The rows that `sorted` takes."""

@@ -129,11 +129,10 @@ def in_order(points: np.ndarray) -> np.ndarray:
 
 def _in_order(verdicts: Verdicts) -> Verdicts:
     series, cells = verdicts
-    node, time = series.node, series.time
-    if ((node[1:] > node[:-1]) | ((node[1:] == node[:-1]) & (time[1:] >= time[:-1]))).all():
+    if series.is_sorted():
         return verdicts
-    series = series._replace(ticket=np.arange(len(time))).sorted()
-    return Verdicts(series, cells.take(series.ticket, axis=0))
+    order = series.order()
+    return Verdicts(series.take(order), cells.take(order, axis=0))
 
 
 def _outline(grid: Grid, verdicts: Verdicts, starts: np.ndarray) -> np.ndarray:
