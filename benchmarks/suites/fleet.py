@@ -57,7 +57,12 @@ def on_workers(count, logs, scratch):
         return time.perf_counter() - start
 
 
-def rows(nodes=500, readings=10_000_000):
+def rows():
+    for nodes in 5000, 500:
+        yield from fleet_rows(nodes)
+
+
+def fleet_rows(nodes, readings=10_000_000):
     with TemporaryDirectory() as folder:
         scratch, logs = Path(folder), Path(folder, "logs")
         warm_up(scratch)

@@ -110,6 +110,8 @@ class KernelSum:
         return beyond
 
     def _own_weights(self, rows: np.ndarray) -> np.ndarray:
+        if rows is self.centres:
+            return np.full(len(rows), self.own)
         keys = row_keys(rows)
         return self.own * (self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys)
 

@@ -1,10 +1,7 @@
 """Who does the tasks of a large scan."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
-
-from motewatch.numerics.threads import THREADS
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -20,11 +17,10 @@ class Crew(Protocol):
         """The outcome of each item, in order. Closing it gives up the tasks not yet begun."""
 
 
-class Threads:
-    """This process. Each task holds a partition, so more cores go to the engine, not to tasks."""
+class Solo:
+    """This process, a task at a time: each holds a partition, and the engine has its own threads."""
 
-    size, remote = min(THREADS, 1), False
+    size, remote = 1, False
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
-        with ThreadPoolExecutor(self.size) as pool:
-            yield from pool.map(task, items)
+        yield from map(task, items)

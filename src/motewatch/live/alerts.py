@@ -11,7 +11,7 @@ from motewatch.live.packing import pack, unpack
 from motewatch.network import runs
 from motewatch.network.consensus import WAIT
 from motewatch.network.engine import NEVER, Verdicts
-from motewatch.network.incidents import _groups, _kind, incidents_of
+from motewatch.network.incidents import incident_groups, run_kind, incidents_of
 from motewatch.network.model import Model
 from motewatch.network.runs import RUN, SILENCE
 from motewatch.network.series import Series
@@ -75,7 +75,7 @@ class Alerts:
         until = int(now[silent].max(initial=0))
         silences = runs.still_silent(model, np.where(silent, latest, NEVER), until)
         held = pl.concat([self._runs, silences]).sort("start", "node", "channel")
-        groups = _groups(model, held.with_columns(kind=_kind()))
+        groups = incident_groups(model, held.with_columns(kind=run_kind()))
         is_open = np.isin(groups, groups[~self._ended(model, held, now)])
         incidents = incidents_of(model, held, {}).with_columns(pl.col("start", "end").to_physical())
 

@@ -11,14 +11,14 @@ import numpy as np
 
 from motewatch.live.payloads import Record
 from motewatch.tables import names, roles
-from motewatch.tables.find_node import _SURE
+from motewatch.tables.find_node import NODE_NAMES
 from motewatch.tables.numbers import MARKERS
 from motewatch.tables.options import Names, ReadOptions, listed
 
 _TIMES = ("time|timestamp|time stamp|date ?time|ts", "(received|created) at|last seen|epoch|date")
-_NODES = (*_SURE, "sensor|id|name|topic")
-_CARRIED = roles.COUNTER, roles.LATITUDE, roles.LONGITUDE, roles._IDENTIFIER, roles._LABEL
-_NO_CHANNEL = "|".join([*_TIMES, "uptime( sec)?|millis", roles._CALENDAR, *_CARRIED])
+_NODES = (*NODE_NAMES, "sensor|id|name|topic")
+_CARRIED = roles.COUNTER, roles.LATITUDE, roles.LONGITUDE, roles.IDENTIFIER, roles.LABEL
+_NO_CHANNEL = "|".join([*_TIMES, "uptime( sec)?|millis", roles.CALENDAR, *_CARRIED])
 
 
 class Shape(NamedTuple):

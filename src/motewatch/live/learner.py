@@ -16,7 +16,7 @@ from motewatch.live.growing import final_memory, refitted
 from motewatch.live.history import Past
 from motewatch.live.packing import pack, padded, unpack
 from motewatch.network import codes
-from motewatch.network.days import _READINGS_A_DAY, DAY
+from motewatch.network.days import READINGS_A_DAY, DAY
 from motewatch.network.engine import NEVER, Engine, Verdicts
 from motewatch.network.learning import learn
 from motewatch.network.model import Model
@@ -170,4 +170,4 @@ def _modest(model: Model, counts: np.ndarray) -> Model:
 
 def _day(model: Model) -> float:
     """In the model's unit of time."""
-    return DAY if model.clock else _READINGS_A_DAY * max(median(model.intervals), 1)
+    return DAY if model.clock else READINGS_A_DAY * max(median(model.intervals), 1)

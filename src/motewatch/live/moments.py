@@ -11,7 +11,7 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import stamps
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.times import EPOCH_UNITS, EPOCH_YEARS, _offset, check_zone
+from motewatch.tables.times import EPOCH_UNITS, EPOCH_YEARS, fixed_offset, check_zone
 
 _NAIVE_1970, _UTC_1970 = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -93,7 +93,7 @@ def _checked(time: int) -> int:
 def _zone(name: str | None) -> tzinfo | None:
     if name is None:
         return None
-    offset = _offset(name)
+    offset = fixed_offset(name)
     return ZoneInfo(name) if offset is None else timezone(offset * _MICROSECOND)
 
 

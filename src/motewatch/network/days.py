@@ -5,7 +5,7 @@ import numpy as np
 from motewatch.network.tails import differences, quantiles
 
 DAY = 86_400_000_000  # microseconds
-_READINGS_A_DAY = 2000  # taken for a day where a log has no clock
+READINGS_A_DAY = 2000  # taken for a day where a log has no clock
 _SLOTS = 6  # parts of a day
 
 
@@ -22,7 +22,7 @@ class Days:
 
     def __init__(self, times: np.ndarray, clock: bool) -> None:
         since = times - times[0] if clock else np.arange(len(times))
-        slots = since // (DAY // _SLOTS if clock else _READINGS_A_DAY // _SLOTS)
+        slots = since // (DAY // _SLOTS if clock else READINGS_A_DAY // _SLOTS)
         self._cells = np.append(0, np.flatnonzero(differences(slots)))
         day, self._slot = np.divmod(slots[self._cells], _SLOTS)
         new_day = differences(day) > 0

@@ -19,10 +19,10 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
 
     `node` and `channel` are those that saw the most of it, and `nodes` lists all that saw it.
     """
-    runs = runs.with_columns(kind=_kind()).sort("start", "node", "channel")
+    runs = runs.with_columns(kind=run_kind()).sort("start", "node", "channel")
     worst = pl.col("score").arg_max()
     found = (
-        runs.group_by(pl.Series("incident", _groups(model, runs)), maintain_order=True)
+        runs.group_by(pl.Series("incident", incident_groups(model, runs)), maintain_order=True)
         .agg(
             *combined(),
             pl.col("kind", "node", "channel").get(worst),
@@ -50,7 +50,7 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
     )
 
 
-def _kind() -> pl.Expr:
+def run_kind() -> pl.Expr:
     """The commonest kind. Events and stuck sensors take a while to show, so a third will do."""
     commonest = pl.concat_list(_FAULTS).list.arg_max()
     third = pl.col("readings") / 3
@@ -78,7 +78,7 @@ def _severity() -> pl.Expr:
     )
 
 
-def _groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
+def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
     """For each run, in order of start, the first run of its incident.
 
     Events join where they overlap on a node or on neighbours; silences, where neighbours fall

@@ -16,7 +16,7 @@ MANY_CHANNELS = 16  # above this, "auto" picks the deep belief network
 FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
 _NU = 0.05
 _CENTRES = 16
-_ROWS, _DEEP_ROWS = 256, 1024  # healthy rows that a boundary is fitted to
+_ROWS = 256  # that a kernel boundary is fitted to
 
 
 def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Boundary:
@@ -24,7 +24,7 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
     if detector == "auto":
         detector = "deep" if rows.shape[1] > MANY_CHANNELS else "quarter-sphere"
     if detector == "deep":
-        boundary = _fit("deep", _thinned(rows, _DEEP_ROWS))
+        boundary = _fit("deep", rows)
     else:
         bulk, mean, whitening = _whitened(rows)
         inner = _fit(detector, (_thinned(bulk, _ROWS) - mean) @ whitening)
@@ -61,7 +61,7 @@ def _in_other_weather(boundary: Boundary, rows: np.ndarray, days: Days) -> np.nd
     sizes = np.linalg.norm(np.diff(boundary.features(means), axis=0), axis=1)
     changes = np.diff(means, axis=0)[sizes <= 2.5 * median(sizes)]
     changes = changes[random.integers(len(changes), size=len(rows))]
-    return rows + changes * random.normal(0, math.sqrt(16 / len(counts)), (len(rows), 1))
+    return rows + changes * random.normal(0, math.sqrt(32 / len(counts)), (len(rows), 1))
 
 
 def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
@@ -70,15 +70,17 @@ def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
 
 def _whitened(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The bulk, and the mean and matrix that make it round: a broken correlation lies far out."""
-    bulk = rows
+    columns = bulk = rows.T.copy()  # sums along the short axis are slow
+    scale = columns.std(axis=1, keepdims=True)
     for _ in range(2):
-        mean, scale = bulk.mean(axis=0), rows.std(axis=0)
+        mean = bulk.mean(axis=1, keepdims=True)
         standard = (bulk - mean) / scale
-        covariance = standard.T @ standard / len(bulk) + 0.01 * np.eye(len(mean))
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T / scale[:, None]
-        squared = (((rows - mean) @ whitening) ** 2).sum(axis=1)
-        bulk = rows[squared <= quantiles(squared, 0.9)[0]]
-    return rows[squared <= 4 * quantiles(squared, 0.8)[0]], mean, whitening
+        covariance = standard @ standard.T / bulk.shape[1] + 0.01 * np.eye(len(mean))
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T / scale
+        squared = np.square(whitening.T @ (columns - mean)).sum(axis=0)
+        near, far = quantiles(squared, 0.8, 0.9)
+        bulk = columns.compress(squared <= far, axis=1)
+    return rows.compress(squared <= 4 * near, axis=0), mean[:, 0], whitening
 
 
 def _fit(detector: str, rows: np.ndarray) -> Boundary:

@@ -29,7 +29,7 @@ from motewatch.training.radius import squared_radius
 
 Learnt = TypeVar("Learnt")
 
-_JOINT_ROWS, _JOINT_MOST = 100, 4096  # healthy rows that a joint boundary needs, and takes
+_JOINT_ROWS, _JOINT_MOST = 100, 1024  # healthy rows that a joint boundary needs, and takes
 _THREADED = 10_000  # readings a node, below which threads only wait for each other
 _SILENT = 30  # intervals, at the least, without a reading
 

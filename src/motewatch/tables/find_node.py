@@ -13,16 +13,16 @@ from motewatch.tables.sample import Sample, share
 _ID = r"(id|no|nr|num|number|name|index|code|eui|uid|uuid|address|addr|serial|#)"
 _THING = r"(node|mote|device|dev|stations?|stn|logger|entity|host|buoy|gerät|knoten)"
 _LESSER = r"(sensor|probe|site|meter|machine|asset|unit|board|module|location|room|plot|client|tag)"
-_SURE = (rf"{_THING}( ?{_ID})?", rf"{_LESSER} ?{_ID}|mac( address)?|serial( ?{_ID})?")
+NODE_NAMES = (rf"{_THING}( ?{_ID})?", rf"{_LESSER} ?{_ID}|mac( address)?|serial( ?{_ID})?")
 _LIKELY = rf"{_LESSER}|id|name|topic|source|place|zone|standort|\w+ {_THING}( {_ID})?"
-NAMED = "|".join([*_SURE, "site|location|room"])
+NAMED = "|".join([*NODE_NAMES, "site|location|room"])
 UNIT = r"units?( of measure(ment)?)?"
 
 
 def named_node(sample: Sample, free: Sequence[str]) -> str | None:
     """A column whose name says that it is the node."""
     filled = [name for name in free if sample.text(name).count() > sample.cells.height / 2]
-    for pattern in _SURE:
+    for pattern in NODE_NAMES:
         if found := [name for name in filled if names.says(name, pattern)]:
             return found[0]
     return None
@@ -62,7 +62,7 @@ def inner_node(sample: Sample, free: Sequence[str], moments: pl.DataFrame) -> st
     """A column that divides each node further, such as the probes of one station."""
     for name, rows in _candidates(sample, free, moments):
         changes = rows.select((pl.col("id") != pl.col("id").shift()).over("file", "known"))
-        named = names.says(name, "|".join(_SURE)) and not rows["id"].is_unique().all()
+        named = names.says(name, "|".join(NODE_NAMES)) and not rows["id"].is_unique().all()
         if _tells_apart(sample, name, rows) or (named and share(changes.to_series()) > 0.5):
             return name
     return None
@@ -94,7 +94,7 @@ def _repeat(rows: pl.DataFrame) -> bool:
 def _tells_apart(sample: Sample, name: str, rows: pl.DataFrame) -> bool:
     if not _repeat(rows) or rows.n_unique(["file", "time", "known", "id"]) < 0.95 * rows.height:
         return False
-    if names.says(name, f"{_LIKELY}|{'|'.join(_SURE)}"):
+    if names.says(name, f"{_LIKELY}|{'|'.join(NODE_NAMES)}"):
         return not rows["id"].is_unique().all() or rows["time"].n_unique() < rows.height / 20
     if name not in sample.numbers:
         return rows["id"].n_unique() <= rows.height / 2

@@ -16,13 +16,13 @@ LONGITUDE = r"(gps )?(lon|long|lng|longitude)( deg| dd| e)?"
 EAST = r"(pos |position )?x( m)?|easting"
 NORTH = r"(pos |position )?y( m)?|northing"
 _PLACE = "alt|altitude|elev|elevation|location|site|floor"
-_IDENTIFIER = r"(.* )?(id|uid|eui|serial|version|firmware)|(serial|model|part) (no|number)"
-_LABEL = (
+IDENTIFIER = r"(.* )?(id|uid|eui|serial|version|firmware)|(serial|model|part) (no|number)"
+LABEL = (
     r"(.* )?(labels?|anomaly|anomalous|outlier|fault|faulty|changepoint|flags?|qc|qa|status"
     r"|truth|injected)( .*)?|class|target|attack|error|err|error code|event|quality|valid"
 )
 _SWITCH = r"(.* )?(ok|qos|retain|dup|alarm|alert|enabled|active|online|mode|test)|(is|has) .*"
-_CALENDAR = (
+CALENDAR = (
     "year|month|day|hour|minute|second|week|weekday|doy|day of (week|year)|time ?zone|tz|utc offset"
 )
 
@@ -66,17 +66,17 @@ def _is_fixed(sample: Sample, name: str, nodes: pl.Series | None) -> bool:
 
 
 def _by_name(sample: Sample, name: str, nodes: pl.Series | None) -> str | None:
-    if name.casefold().startswith(("qc_", "input_qc_")) or names.says(name, _LABEL):
+    if name.casefold().startswith(("qc_", "input_qc_")) or names.says(name, LABEL):
         return "a label or status"
     if names.says(name, COUNTER):
         return "a counter"
-    if names.says(name, _IDENTIFIER):
+    if names.says(name, IDENTIFIER):
         return "an identifier"
     if names.says(name, f"{LATITUDE}|{LONGITUDE}") or (
         names.says(name, _PLACE) and _is_fixed(sample, name, nodes)
     ):
         return "a position"
-    if names.says(name, f"{_CALENDAR}|time|timestamp|epoch|date|uptime|millis"):
+    if names.says(name, f"{CALENDAR}|time|timestamp|epoch|date|uptime|millis"):
         return "a time"
     if names.speaks_of_time(name) or names.says(
         name, "(minutes|seconds|hours|days) (in|of|since) .*"

@@ -85,7 +85,7 @@ def _since_1970(values: pl.Series, per_second: float) -> pl.Series:
 
 
 def check_zone(zone: str | None) -> None:
-    if zone is not None and _offset(zone) is None:
+    if zone is not None and fixed_offset(zone) is None:
         try:
             ZoneInfo(zone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -95,7 +95,7 @@ def check_zone(zone: str | None) -> None:
             ) from None
 
 
-def _offset(zone: str) -> int | None:
+def fixed_offset(zone: str) -> int | None:
     """A fixed zone's offset in microseconds."""
     found = re.fullmatch(r"(?i)(?:utc|gmt|(?=[-+]))(?:([-+])([01]?\d)(?::?([0-5]\d))?)?", zone)
     if not found:
@@ -123,7 +123,7 @@ class Timeline:
             return self.autumn.in_order(rows)
         if clock.zone is None or clock.numbered or rows["aware"].all():
             return rows["time"]
-        if (offset := _offset(clock.zone)) is not None:
+        if (offset := fixed_offset(clock.zone)) is not None:
             local = (rows["time"].to_physical() - offset).cast(_MICROS)
         else:
             local = self._from_zone(rows, clock.zone)
