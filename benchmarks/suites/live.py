@@ -74,7 +74,7 @@ def piped(folder, days):
 
 def brokered(folder, days):
     """Each subscriber is stopped while the broker queues the messages, and timed as it drains."""
-    lines = lines_of(simulate(days=days).readings).splitlines()
+    lines = lines_of(simulate(days=days, interval=60).readings).splitlines()
     with mosquitto(folder) as port:
         url, state = f"mqtt://127.0.0.1:{port}", folder / "mqtt.db"
 

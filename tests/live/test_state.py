@@ -139,16 +139,3 @@ def test_a_state_of_format_1_opens_and_goes_on(tmp_path, reported):
     readings = reported(tmp_path / "s")
     assert readings["seq"].to_list() == [str(k // 2) for k in range(160)]
     assert readings.filter(pl.col("x") >= 90)["qc_flag"].to_list() == [4] * 10
-
-
-if __name__ == "__main__":  # Only until format 1 is released. After that the file never changes.
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as folder:
-        session(Path(folder, "s"), [small(range(73)), small(range(73, 75))])
-        with closing(sqlite3.connect(Path(folder, "s"))) as made:
-            marks = [
-                f"PRAGMA {name} = {made.execute(f'PRAGMA {name}').fetchone()[0]};"
-                for name in ("application_id", "user_version")
-            ]
-            FORMAT_1.write_text("\n".join([*marks, *made.iterdump(), ""]))

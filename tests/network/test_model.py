@@ -1,6 +1,7 @@
 """Saved models, settings, and what users tell us of their channels."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -114,3 +115,12 @@ def test_a_mistake_in_the_config_is_named(text, cause, tmp_path):
 def test_clean_blanks_only_the_failed_values(frame, result):
     assert result.clean["x"].is_null().arg_true().to_list() == [600, 900]
     assert result.clean.drop("x").equals(frame.drop("x"))
+
+
+def test_a_model_of_format_1_opens_whole(frame):
+    """It was learnt from `frame`, with a physical range for y."""
+    model = load_model(Path(__file__).with_name("format_1.mw"))
+    assert (model.nodes, model.channels) == (("n0", "n1", "n2"), ("x", "y"))
+    assert model.settings.facts == {"y": ChannelFacts(max=100)}
+    assert all(model.boundaries) and (model.neighbours >= 0).all()
+    assert np.flatnonzero(flagged(scan(frame, model=model))).tolist() == [600, 900]

@@ -18,7 +18,7 @@ class Crew(Protocol):
 
 
 class Solo:
-    """This process, a task at a time: each holds a partition, and the engine has its own threads."""
+    """This process, a task at a time: each holds a partition, and the engine has threads."""
 
     size, remote = 1, False
 

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from motewatch.live.lines import time_text
-from motewatch.live.packing import pack, unpack
 from motewatch.network import runs
 from motewatch.network.consensus import WAIT
 from motewatch.network.engine import NEVER, Verdicts
-from motewatch.network.incidents import incident_groups, run_kind, incidents_of
+from motewatch.network.incidents import incident_groups, incidents_of, run_kind
 from motewatch.network.model import Model
+from motewatch.network.packing import pack, unpack
 from motewatch.network.runs import RUN, SILENCE
 from motewatch.network.series import Series
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.live.packing import joined, pack, pack_series, padded, unpack, unpack_series
+from motewatch.live.padding import joined, padded
 from motewatch.network.engine import NEVER
+from motewatch.network.packing import pack, pack_series, unpack, unpack_series
 from motewatch.network.series import Series
 from motewatch.tables.times import EPOCH_YEARS
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from motewatch.live.packing import padded, widened
+from motewatch.live.padding import padded, widened
 from motewatch.network.codes import HEALTHY
 from motewatch.network.engine import NEVER, Engine, State, Verdicts, unevaluated
 from motewatch.network.model import Model

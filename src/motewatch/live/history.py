@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motewatch.live.packing import joined, pack, pack_series, padded, unpack, unpack_series
+from motewatch.live.padding import joined, padded
+from motewatch.network.packing import pack, pack_series, unpack, unpack_series
 from motewatch.network.runs import PATIENCE
 from motewatch.network.series import Series
 from motewatch.network.tails import median

@@ -94,7 +94,7 @@ class Intake:
                 return False
             values = [tuple(map(float, column)) for column in values]
             rows = list(map(self._rows.__getitem__, columns[shape.node[0]]))
-            times = list(map(self.moments.read, columns[shape.time[0]]))
+            times = self.moments.read_each(columns[shape.time[0]])
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             return False
         self._readings += zip(rows, times, repeat(layout), zip(*values, strict=True), repeat(b""))

@@ -10,9 +10,9 @@ from motewatch.live.database import Database
 from motewatch.live.history import Past
 from motewatch.live.intake import Batch
 from motewatch.live.lines import Judged
-from motewatch.live.packing import pack, unpack
 from motewatch.live.stream import Stream
 from motewatch.network.model_file import model_from_bytes, model_to_bytes
+from motewatch.network.packing import pack, unpack
 
 _BATCHES = 200  # between checkpoints, at the most
 

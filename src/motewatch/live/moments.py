@@ -1,6 +1,8 @@
 """The time that one message states."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import Any
@@ -11,7 +13,7 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import stamps
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.times import EPOCH_UNITS, EPOCH_YEARS, fixed_offset, check_zone
+from motewatch.tables.times import EPOCH_UNITS, EPOCH_YEARS, check_zone, fixed_offset
 
 _NAIVE_1970, _UTC_1970 = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -41,6 +43,17 @@ class Moments:
         if stated != self._stated or type(stated) is not str:  # nodes often share a time
             self._time, self._stated = self._parse(stated), stated
         return self._time
+
+    def read_each(self, column: Sequence[Any]) -> list[int]:
+        """As `read` on each, but quicker for ISO times that are all like the first."""
+        first = self.read(column[0])
+        with suppress(TypeError, ValueError):
+            if not self._zone and all(":" in text for text in column):
+                dates = list(map(datetime.fromisoformat, column))
+                times = [first + (date - dates[0]) // _MICROSECOND for date in dates]
+                if min(times) in _RANGE and max(times) in _RANGE:
+                    return times
+        return list(map(self.read, column))
 
     def _parse(self, stated: Any) -> int:
         if type(stated) is str and (":" in stated or not _NUMBER.fullmatch(stated)):

@@ -1,7 +1,4 @@
-"""Models and engine states as bytes: versioned MessagePack, which holds data and never code.
-
-A record array is stored field by field under its names, so a later layout can read an earlier one.
-"""
+"""Models and engine states as bytes: versioned MessagePack, which holds data and never code."""
 
 import zlib
 from dataclasses import fields
@@ -16,8 +13,8 @@ from motewatch.errors import InputError
 from motewatch.network.consensus import NEIGHBOURS
 from motewatch.network.engine import State
 from motewatch.network.model import Model
+from motewatch.network.packing import pack, pack_series, unpack, unpack_series
 from motewatch.network.records import JOINT, LINK, MEMORY, PROFILE, VERDICT
-from motewatch.network.series import Series
 from motewatch.network.settings import Settings
 
 VERSION = 1
@@ -38,13 +35,12 @@ _STATE_ARRAYS: dict[str, Any] = {
     "recent_distances": np.float64,
     "waiting": np.int64,
 }
-_SERIES_TYPES = (np.int32, np.int64, np.float64, np.int64)
 _DAMAGE = (msgspec.DecodeError, AttributeError, KeyError, TypeError, ValueError)
 
 
 def model_to_bytes(model: Model) -> bytes:
     data = {field.name: getattr(model, field.name) for field in fields(model)}
-    data |= {name: _pack(data[name]) for name in _MODEL_ARRAYS}
+    data |= {name: pack(data[name]) for name in _MODEL_ARRAYS}
     data["boundaries"] = [boundary and boundary.to_data() for boundary in model.boundaries]
     return _MAGIC + _seal(data)
 
@@ -62,7 +58,7 @@ def model_from_bytes(stored: bytes, name: str = "the model") -> Model:
             boundaries=tuple(
                 stored and Boundary.from_data(stored) for stored in data["boundaries"]
             ),
-            **{field: _unpack(data[field], dtype) for field, dtype in _MODEL_ARRAYS.items()},
+            **{field: unpack(data[field], dtype) for field, dtype in _MODEL_ARRAYS.items()},
         )
         _check_shapes(model)
     except _DAMAGE as error:
@@ -79,15 +75,15 @@ def load_model(path: str | Path) -> Model:
 
 
 def state_to_bytes(state: State) -> bytes:
-    data: dict[str, Any] = {name: _pack(getattr(state, name)) for name in _STATE_ARRAYS}
-    return _seal(data | {"recent": [_pack(column) for column in state.recent]})
+    data: dict[str, Any] = {name: pack(getattr(state, name)) for name in _STATE_ARRAYS}
+    return _seal(data | {"recent": pack_series(state.recent)})
 
 
 def state_from_bytes(stored: bytes, name: str = "the state") -> State:
     data = _unseal(stored, name)
     try:
-        arrays = {field: _unpack(data[field], dtype) for field, dtype in _STATE_ARRAYS.items()}
-        return State(recent=Series(*map(_unpack, data["recent"], _SERIES_TYPES)), **arrays)
+        arrays = {field: unpack(data[field], dtype) for field, dtype in _STATE_ARRAYS.items()}
+        return State(recent=unpack_series(data["recent"]), **arrays)
     except _DAMAGE as error:
         raise InputError(f"{name} is damaged: {error}") from error
 
@@ -108,23 +104,6 @@ def _unseal(stored: bytes, name: str) -> Any:
     if checksum != zlib.crc32(body):
         raise InputError(f"{name} is damaged: its checksum is wrong")
     return data
-
-
-def _pack(array: np.ndarray) -> Any:
-    if array.dtype.names:
-        return {name: _pack(array[name]) for name in array.dtype.names}
-    return [array.dtype.str, array.shape, array.tobytes()]
-
-
-def _unpack(data: Any, dtype: Any) -> np.ndarray:
-    if isinstance(data, dict):
-        columns = {name: _unpack(data[name], dtype[name]) for name in dtype.names}
-        records = np.zeros(columns[dtype.names[0]].shape, dtype)
-        for name, column in columns.items():
-            records[name] = column
-        return records
-    kind, shape, raw = data
-    return np.frombuffer(raw, kind).reshape(shape).astype(dtype)
 
 
 def _check_shapes(model: Model) -> None:

@@ -10,6 +10,7 @@ from motewatch.training.radius import squared_radius
 from motewatch.training.sample import Sample, distinct_rows
 
 _MOST_COPIES = 16  # of the average distinct row in an epoch, however great the weights
+_ENCODER_ROWS, _DECODER_ROWS = 1024, 8192  # more only take longer to give the same errors
 _RIDGE = 1e-7
 _WARMTH = 4  # training drives units to 0 or 1; warmer ones say how much as well as whether
 _USUAL = Schedule()
@@ -42,8 +43,9 @@ def fit_deep_quarter_sphere(
         boundary = Boundary(shift, scale, encoder, Centre(codes.mean(axis=0)), 0.0)
     else:
         widening = _widening(rows)
-        rows /= widening
-        layers, spread = _rebuilder(train_layers(rows, schedule, binary, random)[0], rows, nu)
+        rows = _thinned(rows, _DECODER_ROWS) / widening
+        encoder, _ = train_layers(_thinned(rows, _ENCODER_ROWS), schedule, binary, random)
+        layers, spread = _rebuilder(encoder, rows, nu)
         boundary = Boundary(shift, scale * widening * spread, layers, Centre(0 * spread), 0.0)
     return with_radius(boundary, X, nu, weights)
 
@@ -61,6 +63,10 @@ def _rebuilder(
     decoder, spread = _fit_decoder(codes, bulk)
     first = Sigmoid(first.matrix * spread[:, None], first.bias)
     return (first, *rest, Residual(decoder.matrix / spread, decoder.bias / spread)), spread
+
+
+def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[:: -(-len(rows) // most)]
 
 
 def _copies(sample: Sample) -> np.ndarray:

@@ -39,7 +39,7 @@ def fit_toeplitz_svdd(
     weights: np.ndarray | None = None,
 ) -> ToeplitzFit:
     """Fit to finite rows. The parameters are those of `motewatch.ToeplitzSVDD`."""
-    shift, scale, rate = choose_widths(X, gamma, weights)
+    shift, scale, rate = choose_widths(X, gamma, weights, nu)
     if gamma != "robust":  # the origin is immaterial, and one amid the rows keeps the angles small
         shift = choose_widths(X, weights=weights).shift
     scale = scale / np.sqrt(2 * rate)  # the kernel is now exp(−‖x − y‖²/2)

@@ -1,23 +1,10 @@
-"""Arrays as plain data for the state file, in the model file's own encoding."""
+"""Arrays and readings made to fit a network that has grown."""
 
 from typing import Any
 
 import numpy as np
 
-from motewatch.network.model_file import _SERIES_TYPES
-from motewatch.network.model_file import _pack as pack
-from motewatch.network.model_file import _unpack as unpack
 from motewatch.network.series import Series
-
-__all__ = ["joined", "pack", "pack_series", "padded", "unpack", "unpack_series", "widened"]
-
-
-def pack_series(series: Series) -> list[Any]:
-    return [pack(column) for column in series]
-
-
-def unpack_series(data: list[Any]) -> Series:
-    return Series(*map(unpack, data, _SERIES_TYPES))
 
 
 def padded(array: np.ndarray, shape: tuple[int, ...], fill: Any = 0) -> np.ndarray:
