@@ -1,9 +1,8 @@
 """What a scan gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -107,8 +106,9 @@ class Result:
         tables = {f"readings.{format}": self.readings}
         tables |= {f"clean.{format}": self.clean} if clean else {}
         paths = checked_outputs(out, tables, self.source.paths)
-        jobs = [partial(write_table, table, Path(out, name)) for name, table in tables.items()]
-        thread_map(call, [*jobs, lambda: self.findings.write(out)])
+        jobs: list[Callable] = [lambda: self.findings.write(out)]
+        jobs += [partial(write_table, table, Path(out, name)) for name, table in tables.items()]
+        thread_map(lambda job: job(), jobs)
         return paths
 
     def __repr__(self) -> str:

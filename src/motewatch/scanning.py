@@ -1,6 +1,6 @@
 """The main job: read logs, learn the network, and judge every reading."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, overload
 
@@ -16,6 +16,7 @@ from motewatch.network.model import Model
 from motewatch.network.model_file import load_model
 from motewatch.network.settings import ChannelFacts, Settings, read_facts
 from motewatch.outputs import Destination, Outputs
+from motewatch.report.provenance import scan_command
 from motewatch.result import Result
 from motewatch.tables.logs import Logs
 from motewatch.tables.options import ReadOptions
@@ -42,7 +43,6 @@ def scan(
     config: str | Path | Mapping[str, ChannelFacts] | None = None,
     client: Any = None,
     progress: Progress = quietly,
-    command: Sequence[str] = (),
     **reading: Any,
 ) -> Result | Outputs:
     """Judge every reading of some logs.
@@ -67,8 +67,6 @@ def scan(
         What is known of the channels: the path of a TOML file, or `ChannelFacts` by name.
     client
         With `out`: a Dask `Client`, whose workers then do the scan.
-    command
-        The words of a command that repeats the scan, for the report to show.
     **reading
         `time`, `node`, `channels` and the other `ReadOptions`, to override what is inferred.
 
@@ -79,6 +77,9 @@ def scan(
     """
     if out is None and (format or clean or state or client):
         raise InputError("format, clean, state and client need out, the folder for the outputs")
+    asked = {"model": model, "state": state, "positions": positions, "config": config}
+    asked |= {"sensitivity": sensitivity, "detector": detector, "neighbours": neighbours}
+    asked |= {"format": format, "clean": clean}
     saved = load_model(model) if isinstance(model, str | Path) else model
     job = Job(
         choose_settings(saved, sensitivity, detector, neighbours, config),
@@ -86,7 +87,7 @@ def scan(
         None if positions is None else read_positions(positions),
         files=tuple(Path(file) for file in (positions, config) if isinstance(file, str | Path)),
         model_file=Path(model) if isinstance(model, str | Path) else None,
-        command=tuple(command),
+        command=scan_command(source, **asked, **reading),
     )
     options = ReadOptions(**reading)
     progress("Reading", 0.0)

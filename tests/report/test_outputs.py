@@ -33,7 +33,7 @@ def test_nothing_is_written_if_any_output_is_an_input(result, tmp_path, name):
 def test_the_page_has_no_more_of_a_path_than_was_given(result, tmp_path, monkeypatch):
     shutil.copy(result.source.paths[0], tmp_path / "my log.csv")
     monkeypatch.chdir(tmp_path)
-    page = replace(scan("my log.csv"), command=scan_command("my log.csv")).findings.html().decode()
+    page = scan("my log.csv").findings.html().decode()
     assert "motewatch scan &#x27;my log.csv&#x27; --out results" in page
     assert tmp_path.name not in page
 

@@ -1,6 +1,5 @@
 """`motewatch scan`: learn from logs and judge every reading."""
 
-import sys
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -65,7 +64,6 @@ def scan(
             config=config,
             client=client,
             progress=progress,
-            command=("motewatch", *sys.argv[1:]),
             **asdict(options),
         )
     print_account(outputs.source, extent=outputs.extent)

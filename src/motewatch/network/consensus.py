@@ -111,18 +111,16 @@ def is_shared(
                 continue
             theirs = alone[row, channel]
             if theirs.kind == HEALTHY:
-                share = (
-                    link.bias + link.gain * values[row, channel] - verdict.expected
-                ) / departure
+                predicted = link.bias + link.gain * values[row, channel]
+                share = (predicted - verdict.expected) / departure
                 alike = max(0.5, 0.8 / verdict.score) < share < 3
             else:
                 share = (values[row, channel] - theirs.expected) / departure
                 together = abs(theirs.since - verdict.since) <= ONSET * interval
                 # The very same wild value is a code for an error, which no real change gives.
                 coded = values[row, channel] == value and theirs.expected != verdict.expected
-                alike = (
-                    together and not coded and theirs.kind not in (STUCK, NOISE) and 0.3 < share < 3
-                )
+                broken = coded or theirs.kind in (STUCK, NOISE)
+                alike = together and not broken and 0.3 < share < 3
             if alike:
                 sharing += 1
                 break

@@ -12,6 +12,8 @@ from motewatch.network.evidence import SMOOTHING, judge
 from motewatch.network.joint import FAINTEST
 from motewatch.numerics.jit import borrowing, inlined
 
+_HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
+
 
 @inlined
 def _first_from(times: np.ndarray, low: int, high: int, time: int) -> int:
@@ -150,11 +152,8 @@ def sweep(
                 score, verdict.expected = judge(
                     profile, memory, time, value, predicted, slack, allowance(loudness)
                 )
-                verdict.score, verdict.since, verdict.loudness = (
-                    score,
-                    memory.since,
-                    memory.loudness,
-                )
+                verdict.score = min(score, _HIGHEST_SCORE)
+                verdict.since, verdict.loudness = memory.since, memory.loudness
                 possible = profile.least <= value <= profile.most
                 if memory.kind in (HEALTHY, STUCK, NOISE) or not possible:
                     memory.shared = False
