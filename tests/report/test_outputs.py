@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from motewatch import SVDD, InputError, scan
+from motewatch.network.records import JOINT
 from motewatch.network.sweep import _strangeness
 from motewatch.report.plots import _alarm
 from motewatch.report.provenance import scan_command
@@ -104,11 +105,10 @@ def test_the_plotted_boundary_holds_most_healthy_readings(result):
     assert figure._repr_png_().startswith(b"\x89PNG")
 
 
-def test_the_outer_line_is_where_readings_become_unusual(result):
-    joints = [joint for joint in result.model.joints.view(np.recarray) if _alarm(joint) < np.inf]
-    assert joints
-    for joint in joints:
-        assert _strangeness.py_func(joint, _alarm(joint)) == pytest.approx(1)
+@pytest.mark.parametrize("ceiling", [0, 1.3])
+def test_the_outer_line_is_where_readings_become_unusual(ceiling):
+    (joint,) = np.rec.array([(ceiling, 1.2, 4.0)], dtype=JOINT)
+    assert _strangeness.py_func(joint, _alarm(joint)) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

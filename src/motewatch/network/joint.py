@@ -19,6 +19,7 @@ _CENTRES = 16
 _ROWS = 256  # that a kernel boundary is fitted to
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Boundary:
     """Fit a boundary to a node's healthy rows, and fill the JOINT record `limits`."""
     if detector == "auto":

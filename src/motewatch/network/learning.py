@@ -149,7 +149,7 @@ def _learn_apart(
             sizes, days = sizes[predicted], Days(times[predicted], model.clock)
             most_days = days.habitual(running_mean(sizes, 8))
             profile["apart"] = max(
-                6 * quantiles(sizes, 0.6)[0], 2.5 * most_days, 0.4 * profile["step"]
+                7 * quantiles(sizes, 0.6)[0], 2.5 * most_days, 0.4 * profile["step"]
             )
 
 
