@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from motewatch.errors import InputError
-from motewatch.network.engine import State
+from motewatch.network.engine import State, restart_nodes
 from motewatch.network.model import Model
 from motewatch.network.model_file import state_from_bytes, state_to_bytes
 from motewatch.tables.write import atomic
@@ -62,7 +62,10 @@ def carried_on(state: State, fresh: State, node: np.ndarray, time: np.ndarray) -
             "the state is already past every reading of these logs: "
             "to judge them again, leave out --state"
         )
-    return replace(state, **grown)
+    state = replace(state, **grown)
+    # Others have moved on, so a node that is past all these logs was sent there by a wrong clock.
+    restart_nodes(state, np.flatnonzero(state.latest > time.max()))
+    return state
 
 
 def _stored(path: Path) -> _Stored:

@@ -165,3 +165,10 @@ def test_a_node_that_learns_gets_used_to_a_new_relation(tmp_path):
     assert np.mean(learning[-5000:] != 1) < 0.01
     run = boards.on_avr(export, times[:300], values[:300])
     assert run.flash <= export.flash and run.ram <= export.ram
+
+
+@pytest.mark.parametrize(("start", "coarse"), [(1e9, True), (1e3, False)])
+def test_a_counter_whose_counts_32_bits_would_hide_needs_doubles(start, coarse, tmp_path):
+    counts = start + np.random.default_rng(0).integers(1, 6, 4000).cumsum()
+    log = pl.DataFrame({"time": 1_700_000_000 + 300 * np.arange(4000), "energy": counts})
+    assert export_c(scan(log).model, tmp_path).needs_doubles == coarse

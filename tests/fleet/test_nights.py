@@ -90,3 +90,10 @@ def test_a_state_must_be_this_models(world, log, whole, tmp_path):
     state.write_bytes(state.read_bytes()[:-50])
     with pytest.raises(InputError, match="cannot read the state"):
         scan(log, model=whole / "model.mw", state=state, out=tmp_path)
+
+
+def test_one_far_future_row_does_not_blind_its_node_on_later_nights(readings, whole, tmp_path):
+    options = {"model": whole / "model.mw", "state": tmp_path / "state.mw", "out": tmp_path}
+    wrong = readings.head(1).with_columns(pl.col("time").dt.offset_by("11y"))
+    scan(pl.concat([readings.filter(EARLY), wrong]), **options)
+    assert 2 not in scan(readings.filter(~EARLY), **options).flags

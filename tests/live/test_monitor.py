@@ -3,11 +3,12 @@
 from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
 from benchmarks import live_accuracy
-from motewatch import Monitor
+from motewatch import InputError, Monitor, scan
 from motewatch.live import history
 from motewatch.simulate import simulate
 
@@ -127,3 +128,31 @@ def test_a_silent_node_opens_and_closes_one_incident():
 def test_from_nothing_it_comes_near_a_scan(data, name):
     live, scan = live_accuracy.ours(name)
     assert live.f1 >= scan.f1 - 0.07
+
+
+@pytest.mark.parametrize("size", [7, 5000])
+@pytest.mark.parametrize(("at", "count", "most"), [(0, 1, 100), (800, 10, 0)])
+def test_a_wrong_clock_costs_its_node_few_readings(at, count, most, size):
+    log = weather(6)
+    wrong = log.filter(node="a").head(count).with_columns(pl.col("time").dt.offset_by("11y"))
+    rows = judged(pl.concat([log[:at], wrong, log[at:]]), Monitor(scan(log).model), size)
+    assert rows.filter(pl.col("time") < "2030", qc_flag=2).height == most
+
+
+def test_times_as_numpy_and_pandas_give_them():
+    monitor = Monitor()
+    (row,) = monitor.update({"time": np.datetime64("2025-01-01T12:00"), "x": 1.0})
+    assert row["time"].startswith("2025-01-01T12:00")
+    with pytest.raises(InputError, match="its time"):
+        monitor.update({"time": pd.NaT, "x": 1.0})
+
+
+def test_a_channel_that_dies_is_an_incident_and_its_rows_are_missing():
+    log = weather(6).with_columns(y=pl.col("x"))
+    dead = log.with_columns(y=pl.when(~since(3) | (pl.col("node") != "a")).then("y"))
+    monitor = Monitor(scan(log).model)
+    rows = judged(dead, monitor).filter(pl.col("time") >= "2025-01-04", node="a")
+    assert rows.select("qc_flag", "qc_kind", "y_qc").unique().rows() == [(1, None, 9)]
+    for (found,) in monitor.incidents(), scan(dead).incidents.to_dicts():
+        assert (found["kind"], found["node"], found["channel"]) == ("missing", "a", "y")
+    assert scan(dead).findings.ranking[0].need == "visit"

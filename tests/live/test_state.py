@@ -130,6 +130,20 @@ def small(steps):
     ]
 
 
+def test_input_with_no_reading_at_all_is_bad_input(cli, tmp_path):
+    run = cli("watch", "-", "--state", tmp_path / "s", "--channels", "y", input='{"x": 1}\n')
+    assert run.returncode == 2 and "no channel of y" in run.stderr
+
+
+def test_a_topic_before_a_payload_may_hold_spaces(cli, tmp_path):
+    lines = 'home/living room/x 21.5\nhome/living room {"x": 21.6}\n'
+    run = cli("watch", "-", "--state", tmp_path / "s", "--emit", "readings", input=lines)
+    rows = [json.loads(line) for line in run.stdout.splitlines()]
+    assert [(row["node"], row["x"]) for row in rows] == [
+        ("home/living room", x) for x in (21.5, 21.6)
+    ]
+
+
 def test_a_state_of_format_1_opens_and_goes_on(tmp_path, reported):
     """It was left by a kill, with a model, an open incident and a journal."""
     with closing(sqlite3.connect(tmp_path / "s")) as database:

@@ -94,6 +94,9 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
             )
     origins = profiles["centre"]
     coarse = rounding(origins) > np.minimum(profiles["step"], profiles["rough"]) / 16
+    # A counter's limits are wide, but each count must show, or it would seem stuck.
+    counting = np.isinf(profiles["above"]) & (profiles["rate"] > 0)
+    coarse |= counting & (rounding(origins) > profiles["rate"] / 16)
     tick = 1e-6 if model.clock else 1.0
     fields = [_profile(profile, tick, coarse.any()) for profile in profiles]
     features = {

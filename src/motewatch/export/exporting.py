@@ -1,6 +1,7 @@
 """The job: from a model or an estimator to a folder of C."""
 
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,8 @@ def export_c(
         Let the online quarter-sphere go on learning on the device. This needs an
         `OnlineQuarterSphere`, or a model learnt with the detector "online".
     """
+    if not all(isinstance(budget, Real | None) for budget in (flash, ram)):
+        raise InputError("flash and ram are numbers of bytes, such as 8 * 1024")
     if target not in TARGETS:
         raise InputError(f"no target {target!r}: choose from {', '.join(TARGETS)}")
     full = _device(detector, node, learn)

@@ -82,18 +82,21 @@ class NetworkClock:
         self._hear(believed, self._fronts(believed), leap)
         return believed, held.take(np.flatnonzero(far))
 
-    def set_back(
-        self, series: Series, late: np.ndarray, latest: np.ndarray, leap: int
-    ) -> np.ndarray:
-        """The nodes whose clocks have been set back for good, given their `latest` times."""
-        far = late & (series.time + leap < latest[series.node])
-        self.behind[series.node[~far]] = 0
+    def set_back(self, series: Series, before: np.ndarray, leap: int) -> int | None:
+        """The first row that shows its node's clock to have been set back for good, if one does.
+
+        `before` is the latest time that each row's node had stated. Later rows are not counted.
+        """
+        far = series.time + leap < before
         if not far.any():
-            return series.node[:0]
-        self.behind += np.bincount(series.node[far], minlength=len(latest))
-        nodes = np.flatnonzero(self.behind >= _RESET)
-        self.behind[nodes] = 0
-        return nodes
+            self.behind[series.node] = 0
+            return None
+        for row, (node, is_far) in enumerate(zip(series.node.tolist(), far.tolist(), strict=True)):
+            self.behind[node] = (self.behind[node] + 1) * is_far
+            if self.behind[node] == _RESET:
+                self.behind[node] = 0
+                return row
+        return None
 
     def _fronts(self, series: Series) -> np.ndarray:
         return np.maximum.accumulate(np.concatenate([[self.front], series.time]))
@@ -132,6 +135,9 @@ class NetworkClock:
                     held, witnesses = [], set()
                 front = max(front, time)
                 continue
+            if not held:  # this batch's own readings may be the first of many nodes
+                active = max(active, len({nodes[row] for row in believed[-4 * len(self.heard) :]}))
+                window = max(window, 24 + 4 * active)
             held.append(row)
             witnesses.add(nodes[row])
             punctual = arrival is not None and abs(time - arrival) <= HOUR

@@ -7,7 +7,7 @@ import numpy as np
 
 from motewatch.live.padding import padded, widened
 from motewatch.network.codes import HEALTHY
-from motewatch.network.engine import NEVER, Engine, State, Verdicts, unevaluated
+from motewatch.network.engine import NEVER, Engine, unevaluated
 from motewatch.network.model import Model
 
 
@@ -77,17 +77,3 @@ def refitted(engine: Engine, learnt: Model, doubted: np.ndarray) -> Engine:
     for memory in engine.state.alone, engine.state.together:
         memory[~doubted & ~memory["shared"] & (memory["kind"] != HEALTHY)] = 0
     return engine
-
-
-def restart_nodes(state: State, nodes: np.ndarray) -> Verdicts:
-    """Forget some nodes' past, and give up on their readings that still wait."""
-    recent = state.recent
-    theirs = np.isin(recent.node, nodes)
-    first_waiting = recent.starts(len(state.latest))[1:] - state.waiting
-    waiting = theirs & (np.arange(len(theirs)) >= first_waiting[recent.node])
-    kept = np.flatnonzero(~theirs)
-    state.recent, state.recent_cells = recent.take(kept), state.recent_cells[kept]
-    state.recent_distances = state.recent_distances[kept]
-    state.alone[nodes] = state.together[nodes] = 0
-    state.latest[nodes], state.waiting[nodes] = NEVER, 0
-    return unevaluated(recent.take(np.flatnonzero(waiting)))

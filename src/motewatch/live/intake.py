@@ -15,8 +15,8 @@ from motewatch.live.fields import Shape, number, shape_of
 from motewatch.live.moments import Moments
 from motewatch.live.payloads import Message, Record
 from motewatch.network.model import Model
-from motewatch.tables.names import tidy
-from motewatch.tables.options import ReadOptions
+from motewatch.tables.names import some, tidy
+from motewatch.tables.options import ReadOptions, listed
 
 _SHAPES = 1_000  # remembered at once
 _encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -160,7 +160,8 @@ class Intake:
             else:
                 carried += (key,)
         if not channels:
-            raise InputError("it has no channel")
+            wanted = self._judged or listed(self._options.channels)
+            raise InputError("it has no channel" + (f" of {some(wanted)}" if wanted else ""))
         if len(when) == 1:
             time = self.moments.read(record[when[0]])
         elif when:
@@ -204,7 +205,8 @@ class Intake:
         new = [channel for channel in spelt if channel.casefold() not in self._columns]
         height, width = len(self.nodes) + (name not in self._rows), len(self.channels) + len(new)
         if new or name not in self._rows:
-            _check_size(height, width if new else 0, height * width)
+            # Channels that were asked for by name have room, whatever else has filled the state.
+            _check_size(height, width if new and not self._options.channels else 0, height * width)
         if new and self._judged:
             raise InputError("it has a channel that the model lacks")
         if name not in self._rows:

@@ -32,7 +32,7 @@ _REFIT_DAYS = 3  # and all of them after this long
 _SURE = 200  # readings from which a model is believed about sudden faults,
 _SEASONED_DAYS = 2  # and days from which it is believed about slow ones
 # Days of history at which a limit is twice what was learnt.
-_MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "rough": 0.2}
+_MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "run": 0.3, "rough": 0.2}
 _PIECES = 256  # of history, from which the new ones are joined
 _ARRAYS = ("counts", "fitted", "fitting")
 
@@ -111,7 +111,7 @@ class Learner:
         """A young model takes the first morning for a drift, so it is not believed about those."""
         slow = (kinds == codes.DRIFT) | (kinds == codes.UNUSUAL)
         believed = np.where(slow, self._seasoned[nodes], self.fitted[nodes] >= _SURE)
-        return believed & (kinds != codes.HEALTHY) & (kinds != codes.EVENT)
+        return believed & ~np.isin(kinds, (codes.HEALTHY, codes.EVENT, codes.ABSENT))
 
     def _compact(self, model: Model) -> None:
         nodes, channels = model.profiles.shape
@@ -166,6 +166,9 @@ def _modest(model: Model, counts: np.ndarray) -> Model:
     days = np.maximum(counts * model.profiles["interval"] / _day(model), 0.2)
     for limit, doubling in _MODESTY.items():
         model.profiles[limit] *= 1 + doubling / days
+    for limit in "below", "above", "apart":  # no level can be judged before a whole day is seen
+        model.profiles[limit][days < 1] = np.inf
+    model.joints["limit"][days.max(axis=1) < 1] = np.inf
     return model
 
 

@@ -13,7 +13,7 @@ from motewatch.live import limits, repeats
 from motewatch.live.database import Database
 from motewatch.live.intake import Batch, Intake
 from motewatch.live.journal import Journal
-from motewatch.live.lines import Judged, as_lines
+from motewatch.live.lines import Judged, as_lines, is_flagged
 from motewatch.live.payloads import Message
 from motewatch.live.stream import Stream
 
@@ -73,7 +73,7 @@ class Ledger:
         body = msgpack.encode(judged.to_data())
         self.database.change("INSERT INTO judged (stamp, body) VALUES (?, ?)", self._stamp(), body)
         self.counts["judged"] += len(judged.cells)
-        self.counts["flagged"] += int(judged.cells["kind"].any(axis=1).sum())
+        self.counts["flagged"] += int(is_flagged(judged.cells).sum())
         if self._readings_sink:
             lines = as_lines(self.stream.model, judged, bool(self.stream.aware))
             self._post([self._readings_sink], [lines])

@@ -94,19 +94,24 @@ def other_fields(carried: bytes, own: Any) -> dict[str, Any]:
     return {f"input_{key}" if key in own else key: value for key, value in fields.items()}
 
 
+def is_flagged(cells: np.ndarray) -> np.ndarray:
+    """Whether each reading has a suspect or failed channel."""
+    return np.asarray((cells["score"] > 1).any(axis=1))
+
+
 def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
     """As the lines are. A table costs too much for a few rows, so only flagged ones go by one."""
     series, cells, names = judged.series, judged.cells, model.channels
-    flagged = np.asarray(cells["kind"].any(axis=1))
+    flagged = is_flagged(cells)
     verdicts = iter(qc_columns(cells[flagged], names).to_dicts() if flagged.any() else ())
     columns = series.node, series.time, series.values, cells["flag"], cells["score"], flagged
     rows = []
-    for node, time, values, flags, scores, is_flagged, carried in zip(
+    for node, time, values, flags, scores, has_flag, carried in zip(
         *(column.tolist() for column in columns), judged.carried, strict=True
     ):
         row = {"time": time_text(time, model.clock, aware), "node": model.nodes[node]}
         row |= {name: v if v == v else None for name, v in zip(names, values, strict=True)}
-        if is_flagged:
+        if has_flag:
             row |= next(verdicts)
         else:
             flag = PASS if PASS in flags else NOT_EVALUATED if NOT_EVALUATED in flags else flags[0]

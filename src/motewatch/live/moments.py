@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
 
 from motewatch.errors import InputError
@@ -58,6 +59,8 @@ class Moments:
     def _parse(self, stated: Any) -> int:
         if type(stated) is str and (":" in stated or not _NUMBER.fullmatch(stated)):
             return self._of_date(self._date(stated))
+        if isinstance(stated, np.datetime64):
+            stated = stated.astype("M8[us]").item()
         if isinstance(stated, datetime):
             return self._of_date(stated)
         if type(stated) is str:
@@ -98,7 +101,7 @@ class Moments:
 
 
 def _checked(time: int) -> int:
-    if time not in _RANGE:
+    if not _RANGE.start <= time < _RANGE.stop:  # also the NaN that pandas makes of NaT
         raise InputError("its time is out of range")
     return time
 

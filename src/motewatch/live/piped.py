@@ -9,7 +9,8 @@ from motewatch.live import limits
 from motewatch.live.payloads import Message
 
 _READ = 1 << 20
-_TOPIC = re.compile(rb'([^\s{\["]+) +(?=\S)')  # as `mosquitto_sub -v` prints it
+# As `mosquitto_sub -v` prints it: all before JSON, or before the last word.
+_TOPIC = re.compile(rb'([^\s{\["][^{\["]*?) (?= *[{\["]|\S+\s*$)')
 
 
 class Piped:

@@ -10,18 +10,19 @@ from motewatch.errors import InputError
 from motewatch.live.alerts import Alert, Alerts
 from motewatch.live.clock import HOUR, NetworkClock
 from motewatch.live.fields import is_marker
-from motewatch.live.growing import arranged, carried_on, restart_nodes
+from motewatch.live.growing import arranged, carried_on
 from motewatch.live.history import Past
 from motewatch.live.intake import Batch
 from motewatch.live.learner import Learner
 from motewatch.live.lines import Judged, in_order
-from motewatch.network.engine import END, NEVER, Engine, Verdicts, unevaluated
+from motewatch.network.engine import END, NEVER, Engine, Verdicts, restart_nodes, unevaluated
 from motewatch.network.model import Model
 from motewatch.network.model_file import state_from_bytes, state_to_bytes
 from motewatch.network.runs import PATIENCE
 from motewatch.network.series import Series
 from motewatch.network.settings import Settings
 from motewatch.network.tails import median
+from motewatch.numerics.jit import compiled
 from motewatch.tables.names import some
 
 _NUMBERED_LEAP = 1_000  # for an hour, where times are reading numbers
@@ -89,8 +90,8 @@ class Stream:
         if not self.given:
             self.learner.expect(series, self.clock.heard >= 0)
             while (count := self.learner.milestone - start) <= len(series.time):
-                pieces += self._admit(Series(*(part[:count] for part in series)), arrival, 0)
-                series, start = Series(*(part[count:] for part in series)), start + count
+                (first, series), start = series.split(count), start + count
+                pieces += self._admit(first, arrival, 0)
                 self._use(
                     self.learner.review(self.engine, self.clock.active, self.clock.now, self.wait)
                 )
@@ -132,22 +133,30 @@ class Stream:
         return series._replace(values=np.where(marked & ~near, np.nan, series.values))
 
     def _advance(self, series: Series, future: Series | None, until: int) -> list[Verdicts]:
-        model, state, pieces = self.model, self.engine.state, []
+        pieces = []
         if future is not None:
             self.future += len(future.time)
             pieces.append(unevaluated(future))
-        if (late := _late(series, state.latest)).any():
+        while True:
+            before = _latest_before(series.node, series.time, self.engine.state.latest.copy())
+            if (row := self.clock.set_back(series, before, self._leap)) is None:
+                return pieces + self._judge(series, before, until)
+            first, series = series.split(row + 1)
+            pieces += self._judge(first, before[: row + 1], int(series.time.min(initial=until)))
+            pieces.append(restart_nodes(self.engine.state, first.node[-1:]))
+
+    def _judge(self, series: Series, before: np.ndarray, until: int) -> list[Verdicts]:
+        model, pieces = self.model, []
+        if (late := series.time < before).any():
             self.late += int(late.sum())
             pieces.append(unevaluated(series.take(np.flatnonzero(late))))
-        timely = series.take(np.flatnonzero(~late)) if late.any() else series
-        self.alerts.note_gaps(model, timely, state.latest)
-        pieces.append(verdicts := self.engine.advance(timely, until))
+            series = series.take(np.flatnonzero(~late))
+        self.alerts.note_gaps(model, series, self.engine.state.latest)
+        verdicts = self.engine.advance(series, until)
         self.alerts.note_flags(model, verdicts)
         if not self.given:
             self.learner.remember(verdicts)
-        if len(reset := self.clock.set_back(series, late, state.latest, self._leap)):
-            pieces.append(restart_nodes(state, reset))
-        return pieces
+        return [*pieces, verdicts]
 
     def _judged(self, pieces: list[Verdicts]) -> Judged:
         alone = len(pieces) == 1 and len(pieces[0].cells) < 2
@@ -175,12 +184,11 @@ class Stream:
         self._use(Engine(model, state_from_bytes(data["engine"])))
 
 
-def _late(series: Series, latest: np.ndarray) -> np.ndarray:
-    """Whether each reading is older than one that its node sent before, in this batch or not."""
-    late = series.time < latest[series.node]
-    if (series.time[1:] < series.time[:-1]).any():
-        order = series.node.argsort(kind="stable")
-        ranks = np.unique(series.time, return_inverse=True)[1]
-        keys = (series.node.astype(np.int64) * len(ranks) + ranks)[order]
-        late[order] |= keys < np.maximum.accumulate(keys)
-    return late
+@compiled
+def _latest_before(node: np.ndarray, time: np.ndarray, latest: np.ndarray) -> np.ndarray:
+    """The latest time that each reading's node had stated, given `latest` before the first."""
+    before = np.empty(len(node), np.int64)
+    for row in range(len(node)):
+        before[row] = latest[node[row]]
+        latest[node[row]] = max(before[row], time[row])
+    return before

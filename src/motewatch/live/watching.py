@@ -80,6 +80,8 @@ def watch(
         service.run()
         counts = ((ledger.counts[name], name.replace("_", " ")) for name in metrics.COUNTERS)
         log.info("in all: %s", ", ".join(f"{n:,} {name}" for n, name in counts if n) or "nothing")
+        if not broker and ledger.counts["set_aside"] and not stream.tickets:
+            raise InputError("no message held a reading")
 
 
 def _resumed(

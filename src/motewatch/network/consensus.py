@@ -107,7 +107,7 @@ def is_shared(
         known += link.misfit > 0
         for side in range(2):
             row = around[k, side]
-            if row < 0 or not link.misfit > 0:
+            if row < 0 or not link.misfit > 0 or math.isnan(values[row, channel]):
                 continue
             theirs = alone[row, channel]
             if theirs.kind == HEALTHY:

@@ -174,6 +174,20 @@ class Engine:
         return cells
 
 
+def restart_nodes(state: State, nodes: np.ndarray) -> Verdicts:
+    """Forget some nodes' past, and give up on their readings that still wait."""
+    recent = state.recent
+    theirs = np.isin(recent.node, nodes)
+    first_waiting = recent.starts(len(state.latest))[1:] - state.waiting
+    waiting = theirs & (np.arange(len(theirs)) >= first_waiting[recent.node])
+    kept = np.flatnonzero(~theirs)
+    state.recent, state.recent_cells = recent.take(kept), state.recent_cells[kept]
+    state.recent_distances = state.recent_distances[kept]
+    state.alone[nodes] = state.together[nodes] = 0
+    state.latest[nodes], state.waiting[nodes] = NEVER, 0
+    return unevaluated(recent.take(np.flatnonzero(waiting)))
+
+
 def unevaluated(series: Series) -> Verdicts:
     """The verdicts of readings that cannot be judged."""
     cells = np.zeros(series.values.shape, VERDICT)

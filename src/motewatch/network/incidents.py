@@ -11,7 +11,16 @@ from motewatch.network.runs import PATIENCE, SILENCE, combined
 from motewatch.network.sentences import explain
 
 _LONG = 30  # failed readings that make an incident severe
-_FAULTS = ("spike", "offset", "drift", "noise", "stuck", "unusual")  # the first wins a tie
+# The first wins a tie.
+_FAULTS = (
+    "spike",
+    "offset",
+    "drift",
+    "noise",
+    "stuck",
+    "unusual",
+    "missing",
+)
 
 
 def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFrame:
@@ -24,7 +33,7 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
     found = (
         runs.group_by(pl.Series("incident", incident_groups(model, runs)), maintain_order=True)
         .agg(
-            *combined(),
+            *combined(pl.col("score")),
             pl.col("kind", "node", "channel").get(worst),
             nodes=pl.col("node").unique(maintain_order=True),
         )
@@ -45,7 +54,9 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
         ),
         pl.Series("channel", [(*model.channels, None)[row["channel"]] for row in rows], pl.String),
         "readings",
-        pl.when(pl.col("kind") != "silent").then(pl.col("score", "value", "expected")),
+        pl.when(~pl.col("kind").is_in(["silent", "missing"])).then(
+            pl.col("score", "value", "expected")
+        ),
         pl.Series("explanation", [explain(model, row, units) for row in rows], pl.String),
     )
 
@@ -70,7 +81,7 @@ def _severity() -> pl.Expr:
     return (
         pl.when(pl.col("kind") == "event")
         .then(pl.lit("low"))
-        .when((failed >= _LONG) | (silent & (failed > 0)))
+        .when((failed >= _LONG) | (pl.col("kind") == "missing") | (silent & (failed > 0)))
         .then(pl.lit("high"))
         .when(silent | (failed >= 3) | (pl.col("readings") >= _LONG))
         .then(pl.lit("medium"))

@@ -56,6 +56,7 @@ MEMORY = _record(
     noise="f8",  # the cumulative sum that tests for noise
     strangeness="f8",  # of the channels together, smoothed; kept by the first channel
     repeats="i4",
+    absences="i4",  # the node's readings in a row that lacked this channel
     kind="i1",  # of the last reading, before neighbours were asked whether they share it
     shared="?",  # whether they share the present run of flags
     started="?",

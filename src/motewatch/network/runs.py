@@ -18,7 +18,7 @@ COUNTS = ("readings", "failed", *KINDS[1:])
 RUN = pl.Schema(
     {"node": pl.Int32, "channel": pl.Int32, "start": pl.Int64, "end": pl.Int64}
     | dict.fromkeys(COUNTS, pl.Int64)
-    # The highest score, the value and expectation there, and the range of what was expected.
+    # The highest score, the value furthest from expected, and the range of what was expected.
     | dict.fromkeys(["score", "value", "expected", "expected_low", "expected_high"], pl.Float64)
 )
 
@@ -36,7 +36,7 @@ def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
     columns |= {kind: cells["kind"] == code for code, kind in enumerate(KINDS) if kind}
     columns |= {"score": cells["score"], "value": series.values[rows, channels]}
     columns |= dict.fromkeys(["expected", "expected_low", "expected_high"], cells["expected"])
-    return merge_runs(model, pl.DataFrame(columns).cast(RUN))
+    return merge_runs(model, pl.DataFrame(columns).cast(RUN).fill_nan(0))
 
 
 def silent_runs(model: Model, series: Series, latest: np.ndarray) -> pl.DataFrame:
@@ -73,14 +73,14 @@ def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     goes_on = same & (gap <= pl.when(event == event.shift()).then(patience).otherwise(patience / 5))
     return (
         runs.group_by((~goes_on).fill_null(True).cum_sum().alias("run"), maintain_order=True)
-        .agg(pl.first("node", "channel"), *combined())
+        .agg(pl.first("node", "channel"), *combined((pl.col("value") - pl.col("expected")).abs()))
         .select(RUN.names())
     )
 
 
-def combined() -> list[pl.Expr]:
-    """How several runs make one."""
-    worst = pl.col("score").arg_max()
+def combined(badness: pl.Expr) -> list[pl.Expr]:
+    """How several runs make one. The value and expectation are those of the worst."""
+    worst = badness.arg_max()
     return [
         pl.min("start", "expected_low"),
         pl.max("end", "score", "expected_high"),

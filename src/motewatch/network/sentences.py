@@ -21,6 +21,8 @@ def explain(model: Model, incident: Mapping[str, Any], units: Mapping[str, str])
 
     channel, profile = model.channels[incident["channel"]], model.profiles[row, incident["channel"]]
     long = duration(length + profile["interval"], model.clock)
+    if kind == "missing":
+        return f"{channel} on {node} had no value for {long}, while the node went on reporting"
     unit = f" {units[channel]}" if channel in units else ""
     gap = incident["value"] - incident["expected"]
 

@@ -28,6 +28,10 @@ class Series(NamedTuple):
     def take(self, rows: np.ndarray) -> "Series":
         return Series(*(column.take(rows, axis=0) for column in self))
 
+    def split(self, count: int) -> tuple["Series", "Series"]:
+        """The first `count` readings, and the rest."""
+        return Series(*(c[:count] for c in self)), Series(*(c[count:] for c in self))
+
     def sorted(self) -> "Series":
         """In order of node, then time; ties keep their order."""
         return self if self.is_sorted() else self.take(self.order())

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from motewatch.network import codes
-from motewatch.network.codes import DRIFT, EVENT, HEALTHY, NOISE, SPIKE, STUCK, UNUSUAL
+from motewatch.network.codes import ABSENT, DRIFT, EVENT, HEALTHY, NOISE, SPIKE, STUCK, UNUSUAL
 from motewatch.network.consensus import STALE, WAIT, allowance, is_shared, predict
-from motewatch.network.evidence import SMOOTHING, judge
+from motewatch.network.days import DAY
+from motewatch.network.evidence import SMOOTHING, clip, judge
 from motewatch.network.joint import FAINTEST
 from motewatch.numerics.jit import borrowing, inlined
 
+_ABSENT = 30  # intervals without a value, and half a day, after which a channel is gone
 _HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
 
 
@@ -52,6 +54,14 @@ def _flag(kind: int, score: float) -> int:
         return codes.PASS
     doubtful = kind in (EVENT, UNUSUAL) or (kind == DRIFT and score < 2.5)
     return codes.SUSPECT if doubtful else codes.FAIL
+
+
+@inlined
+def _absence(profile: Any, memory: Any, interval: float) -> int:
+    """The kind of a missing value: an incident once a channel that worked has long been gone."""
+    memory.absences = min(memory.absences + memory.started, 2**30)
+    gone = memory.absences * interval > max(_ABSENT * profile.interval, DAY / 2)
+    return ABSENT if gone else HEALTHY
 
 
 @inlined
@@ -141,8 +151,9 @@ def sweep(
                 if math.isnan(value) or profile.interval == 0:
                     verdict.flag = codes.MISSING if math.isnan(value) else codes.NOT_EVALUATED
                     verdict.score = verdict.expected = verdict.loudness = math.nan
-                    verdict.kind, verdict.since = HEALTHY, time
+                    verdict.kind, verdict.since = _absence(profile, memory, interval), memory.time
                     continue
+                memory.absences = 0
                 count, predicted, disagreement, misfit, loudness = predict(
                     links, node, channel, around, values, alone, scratch
                 )
@@ -164,6 +175,10 @@ def sweep(
                 verdict.kind = EVENT if memory.shared else memory.kind
                 if verdict.kind == SPIKE and 0 < abs(value - memory.own) < slack:
                     verdict.expected = memory.own  # too fine for the neighbours to tell
+                agreed = count > 1 and abs(value - predicted) < 0.5 * profile.apart
+                if memory.kind == DRIFT and possible and agreed:
+                    verdict.kind = EVENT  # beyond its own range, but so are the neighbours
+                    verdict.expected = clip(value, profile.low, profile.high)
                 verdict.flag = _flag(verdict.kind, score)
             if not math.isnan(distances[row]):
                 strangeness = _strangeness(joints[node], distances[row])

@@ -12,6 +12,7 @@ const MEANINGS = {
   drift: "A drift is a slow departure. It suggests fouling, lost calibration or a failing battery.",
   unusual: "Each channel is ordinary alone, but this node has seldom given them together.",
   event: "Neighbours saw the same change at the same time, so the readings are kept as real.",
+  missing: "The node reports, but this sensor gives no value. It may be unplugged or broken.",
   silent: "Nothing came for far longer than usual. Check the power, the radio and the gateway.",
 };
 
