@@ -18,7 +18,7 @@ from motewatch.network.settings import ChannelFacts, Settings, read_facts
 from motewatch.outputs import Destination, Outputs
 from motewatch.report.provenance import scan_command
 from motewatch.result import Result
-from motewatch.tables.logs import Logs
+from motewatch.tables.formats.logs import Logs
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.read import read, read_if_small, read_positions
 from motewatch.tables.readings import Readings

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motewatch.errors import InputError
-from motewatch.tables import stamps
+from motewatch.tables.timing import stamps
 
 TIMES = [datetime(2024, 3, 10, 9, 5) + timedelta(minutes=97 * i) for i in range(40)]
 INSTANTS = [time.replace(tzinfo=UTC) for time in TIMES]

@@ -14,9 +14,9 @@ from motewatch.fleet.sizes import Sizes
 from motewatch.fleet.workspace import Workspace
 from motewatch.tables.block import Block
 from motewatch.tables.convert import Converted, Converter
-from motewatch.tables.logs import Logs
+from motewatch.tables.formats.logs import Logs
+from motewatch.tables.meaning.plan import Plan, make_plan
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.plan import Plan, make_plan
 from motewatch.tables.read import gathered, has_repeated_hour, no_readings, noting_the_hour
 from motewatch.tables.readings import Readings
 from motewatch.tables.verdicts import to_series

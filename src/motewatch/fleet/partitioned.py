@@ -28,7 +28,7 @@ from motewatch.outputs import Destination, Outputs
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
 from motewatch.tables.account import Extent, quantities
-from motewatch.tables.logs import Logs
+from motewatch.tables.formats.logs import Logs
 from motewatch.tables.matching import coordinates
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.readings import Readings

@@ -13,7 +13,7 @@ from motewatch.live.padding import joined, padded
 from motewatch.network.engine import NEVER
 from motewatch.network.packing import pack, pack_series, unpack, unpack_series
 from motewatch.network.series import Series
-from motewatch.tables.times import EPOCH_YEARS
+from motewatch.tables.timing.times import EPOCH_YEARS
 
 HOUR = 3_600_000_000
 _WITNESSES = 8  # readings in a row, at the least, that make a leap true

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.live.payloads import Record
-from motewatch.tables import names, roles
-from motewatch.tables.find_node import NODE_NAMES
+from motewatch.tables import names
+from motewatch.tables.meaning import roles
+from motewatch.tables.meaning.find_node import NODE_NAMES
 from motewatch.tables.numbers import MARKERS
 from motewatch.tables.options import Names, ReadOptions, listed
 

@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import stamps
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.times import EPOCH_UNITS, EPOCH_YEARS, check_zone, fixed_offset
+from motewatch.tables.timing import stamps
+from motewatch.tables.timing.times import EPOCH_UNITS, EPOCH_YEARS, check_zone, fixed_offset
 
 _NAIVE_1970, _UTC_1970 = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)

@@ -7,8 +7,8 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits
+from motewatch.tables.meaning.spellings import changes_columns
 from motewatch.tables.readings import Skipped
-from motewatch.tables.spellings import changes_columns
 
 # Two columns of our own. No input name can clash: control characters are taken out of those.
 FILE = "\x1ffile"

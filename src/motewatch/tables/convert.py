@@ -7,11 +7,11 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import ditto, limits, nodes, numbers, units
 from motewatch.tables.block import FILE, LINE, Block, check_cells, check_header
-from motewatch.tables.layout import Layout
-from motewatch.tables.plan import Plan
+from motewatch.tables.meaning.layout import Layout
+from motewatch.tables.meaning.plan import Plan
 from motewatch.tables.positions import places
 from motewatch.tables.readings import Skipped
-from motewatch.tables.times import Timeline, stated_times
+from motewatch.tables.timing.times import Timeline, stated_times
 
 
 @dataclass

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from motewatch.tables import find_node, names, stamps
+from motewatch.tables import names
 from motewatch.tables.block import FILE, LINE
-from motewatch.tables.sample import Sample, share
+from motewatch.tables.meaning import find_node
+from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.timing import stamps
 
 
 def find(sample: Sample) -> list[str]:

@@ -6,10 +6,11 @@ from typing import Any
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import find_node, names, nodes, numbers, roles
-from motewatch.tables.logs import Logs
+from motewatch.tables import names, nodes, numbers
+from motewatch.tables.formats.logs import Logs
+from motewatch.tables.meaning import find_node, roles
+from motewatch.tables.meaning.sample import examine
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.sample import examine
 
 _METRES_PER_DEGREE = 111_195.0
 

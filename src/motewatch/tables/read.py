@@ -9,14 +9,14 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
-from motewatch.tables.autumn import repeats_an_hour
 from motewatch.tables.block import Block
 from motewatch.tables.convert import Converted, Converter
-from motewatch.tables.logs import Logs
+from motewatch.tables.formats.logs import Logs
+from motewatch.tables.meaning.plan import Plan, make_plan
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.plan import Plan, make_plan
 from motewatch.tables.positions import flat, read_positions
 from motewatch.tables.readings import Finding, Readings
+from motewatch.tables.timing.autumn import repeats_an_hour
 
 __all__ = ["read", "read_if_small", "read_positions"]
 

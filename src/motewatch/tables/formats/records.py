@@ -11,7 +11,7 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
 from motewatch.tables.block import Block, NotALog, check_cells, counting, placed
-from motewatch.tables.documents import records_in
+from motewatch.tables.formats.documents import records_in
 from motewatch.tables.readings import Skipped
 
 _DECODER = msgspec.json.Decoder(float_hook=str)  # 1.10 keeps its spelling

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import names, stamps
-from motewatch.tables.clock import Clock
+from motewatch.tables import names
+from motewatch.tables.meaning.sample import Sample, share
 from motewatch.tables.options import DATE_ORDERS
-from motewatch.tables.sample import Sample, share
+from motewatch.tables.timing import stamps
+from motewatch.tables.timing.clock import Clock
 
 _LIKE_A_DATE = r"(?i)\d[-/._ 年]+(\d+|[a-zä]{3,9})[-/._, 月]+\d|[a-z]{3} +\d.* \d|^\d{8}"
 _FIRST = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from motewatch.tables import calendar, day_parts, names, stamps
-from motewatch.tables.sample import Sample, share
+from motewatch.tables import names
+from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.timing import calendar, day_parts, stamps
 
 COUNTER = (
     r"#|(row|line|record|rec|reading|sample|entry|packet|frame|scan|seq|sequence|step|tick|obs)"

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from motewatch.errors import InputError
 from motewatch.tables import names
-from motewatch.tables.dialect import Dialect, kind
+from motewatch.tables.formats.dialect import Dialect, kind
 
 
 @dataclass(frozen=True)

@@ -5,24 +5,16 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from motewatch.tables import (
-    calendar,
-    ditto,
-    find_node,
-    long_form,
-    names,
-    nodes,
-    numbers,
-    roles,
-    units,
-)
+from motewatch.tables import ditto, names, nodes, numbers, units
 from motewatch.tables.block import NotALog
-from motewatch.tables.clock import Clock
-from motewatch.tables.find_clock import find_clock
+from motewatch.tables.meaning import find_node, long_form, roles
+from motewatch.tables.meaning.sample import Sample, examine
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.readings import Finding
-from motewatch.tables.sample import Sample, examine
-from motewatch.tables.times import stated_times
+from motewatch.tables.timing import calendar
+from motewatch.tables.timing.clock import Clock
+from motewatch.tables.timing.find_clock import find_clock
+from motewatch.tables.timing.times import stated_times
 
 
 @dataclass(frozen=True)

@@ -169,7 +169,7 @@ def _zip(source: Source) -> zipfile.ZipFile:
 
 
 def _sheets(source: Source, sheet: str | None) -> list[Source]:
-    from motewatch.tables.workbooks import sheets_as_text
+    from motewatch.tables.formats.workbooks import sheets_as_text
 
     sheets = sheets_as_text(source.name, contents(source), sheet)
     return [

@@ -9,13 +9,14 @@ from typing import Any
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import delimited, frames, limits, pairs, records, text
+from motewatch.tables import limits
 from motewatch.tables.block import Block, NotALog
-from motewatch.tables.delimited import Piece
-from motewatch.tables.header import Header, find_header
+from motewatch.tables.formats import delimited, frames, pairs, records, text
+from motewatch.tables.formats.delimited import Piece
+from motewatch.tables.formats.header import Header, find_header
+from motewatch.tables.formats.sources import Source, find_sources
+from motewatch.tables.formats.text import Text
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.sources import Source, find_sources
-from motewatch.tables.text import Text
 
 
 class Logs:

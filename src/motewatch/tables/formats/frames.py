@@ -8,7 +8,7 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
 from motewatch.tables.block import Block, counting, placed
-from motewatch.tables.sources import Source, contents
+from motewatch.tables.formats.sources import Source, contents
 
 
 def is_frame(source: object) -> bool:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from motewatch.tables import limits, names, stamps
+from motewatch.tables import limits, names
+from motewatch.tables.timing import stamps
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _NUMBER = re.compile(

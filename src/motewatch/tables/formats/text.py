@@ -12,7 +12,7 @@ import numpy as np
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.block import NotALog
-from motewatch.tables.sources import Source, readable
+from motewatch.tables.formats.sources import Source, readable
 
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]

@@ -7,10 +7,10 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import names
-from motewatch.tables.layout import Layout
+from motewatch.tables.meaning.layout import Layout
+from motewatch.tables.meaning.sample import Sample
 from motewatch.tables.readings import Finding
-from motewatch.tables.sample import Sample
-from motewatch.tables.times import stated_times
+from motewatch.tables.timing.times import stated_times
 
 
 @dataclass(frozen=True, eq=False)

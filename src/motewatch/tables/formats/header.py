@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.block import NotALog
-from motewatch.tables.dialect import Dialect, find_dialect, join_quoted, kind
-from motewatch.tables.heading import Body, find_heading, trimmed
+from motewatch.tables.formats.dialect import Dialect, find_dialect, join_quoted, kind
+from motewatch.tables.formats.heading import Body, find_heading, trimmed
 
 _HEAD_LINES = 500  # a title block may be long
 _BODY_LINES = 40

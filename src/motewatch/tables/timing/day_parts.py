@@ -6,10 +6,11 @@ from itertools import product
 
 import polars as pl
 
-from motewatch.tables import names, stamps
-from motewatch.tables.calendar import PARTS
+from motewatch.tables import names
+from motewatch.tables.meaning.sample import Sample, share
 from motewatch.tables.numbers import to_numbers
-from motewatch.tables.sample import Sample, share
+from motewatch.tables.timing import stamps
+from motewatch.tables.timing.calendar import PARTS
 
 _ZONE = "utc|gmt|local|lst|std"
 _NAMED = (

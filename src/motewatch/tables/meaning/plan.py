@@ -7,17 +7,18 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import agreement, names, nodes, numbers
-from motewatch.tables.agreement import Kind
+from motewatch.tables import names, nodes, numbers
 from motewatch.tables.block import FILE, Block, Key, NotALog
-from motewatch.tables.layout import Asked, Layout, lay_out
-from motewatch.tables.logs import Logs
+from motewatch.tables.formats.logs import Logs
+from motewatch.tables.meaning import agreement
+from motewatch.tables.meaning.agreement import Kind
+from motewatch.tables.meaning.layout import Asked, Layout, lay_out
+from motewatch.tables.meaning.sample import examine
+from motewatch.tables.meaning.spellings import common_spellings
+from motewatch.tables.meaning.survey import Shape, survey
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.readings import Finding
-from motewatch.tables.sample import examine
-from motewatch.tables.spellings import common_spellings
-from motewatch.tables.survey import Shape, survey
-from motewatch.tables.times import check_zone, stated_times
+from motewatch.tables.timing.times import check_zone, stated_times
 
 
 @dataclass(frozen=True)

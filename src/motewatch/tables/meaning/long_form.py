@@ -3,9 +3,10 @@
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import find_node, limits, names, nodes, units
+from motewatch.tables import limits, names, nodes, units
 from motewatch.tables.block import FILE, LINE
-from motewatch.tables.sample import Sample
+from motewatch.tables.meaning import find_node
+from motewatch.tables.meaning.sample import Sample
 
 _VAGUE = "(type|kind|key|signal|tag)( .*)?"
 

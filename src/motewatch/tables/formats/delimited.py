@@ -6,10 +6,10 @@ import polars as pl
 
 from motewatch.tables import limits
 from motewatch.tables.block import Block, check_cells, check_header, counting, placed
-from motewatch.tables.dialect import Dialect, join_quoted
-from motewatch.tables.header import Header
+from motewatch.tables.formats.dialect import Dialect, join_quoted
+from motewatch.tables.formats.header import Header
+from motewatch.tables.formats.text import Text
 from motewatch.tables.readings import Skipped
-from motewatch.tables.text import Text
 
 
 @dataclass(frozen=True)

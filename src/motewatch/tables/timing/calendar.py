@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from motewatch.tables import names
-from motewatch.tables.sample import Sample, share
+from motewatch.tables.meaning.sample import Sample, share
 
 # Each part's names and range. `mm` is a month or a minute, whichever is still wanted.
 PARTS = {

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import calendar, day_parts, stamps
-from motewatch.tables.autumn import Autumn
 from motewatch.tables.block import FILE
-from motewatch.tables.clock import Clock
 from motewatch.tables.numbers import to_numbers
+from motewatch.tables.timing import calendar, day_parts, stamps
+from motewatch.tables.timing.autumn import Autumn
+from motewatch.tables.timing.clock import Clock
 
 EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 EPOCH_YEARS = (3e8, 4.2e9)  # 1979 to 2103, in seconds

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.tables import names
-from motewatch.tables.sample import Sample, share
+from motewatch.tables.meaning.sample import Sample, share
 
 _ID = r"(id|no|nr|num|number|name|index|code|eui|uid|uuid|address|addr|serial|#)"
 _THING = r"(node|mote|device|dev|stations?|stn|logger|entity|host|buoy|gerät|knoten)"

@@ -7,13 +7,14 @@ from dataclasses import replace
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import calendar, day_parts, names, stamps
-from motewatch.tables.clock import Clock
-from motewatch.tables.dates import written_dates
+from motewatch.tables import names
+from motewatch.tables.meaning.roles import COUNTER
+from motewatch.tables.meaning.sample import Sample, share
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.roles import COUNTER
-from motewatch.tables.sample import Sample, share
-from motewatch.tables.times import EPOCH_UNITS, EPOCH_YEARS, stated_times
+from motewatch.tables.timing import calendar, day_parts, stamps
+from motewatch.tables.timing.clock import Clock
+from motewatch.tables.timing.dates import written_dates
+from motewatch.tables.timing.times import EPOCH_UNITS, EPOCH_YEARS, stated_times
 
 _ELAPSED = r"t|s|ms|secs?|seconds?|milliseconds|minutes?|hours?|days?|reading|sample|step|cycle"
 _ELAPSED_UNITS = {r"ms|millis\w*": 1e3, r"min\w*": 1 / 60, "h|hours?": 1 / 3600, "days?": 1 / 86400}

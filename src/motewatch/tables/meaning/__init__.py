@@ -1,0 +1,1 @@
+"""Deciding what a log's columns mean, from a survey of its cells."""

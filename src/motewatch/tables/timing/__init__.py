@@ -1,0 +1,1 @@
+"""Finding a log's clock, and turning its cells into times."""
