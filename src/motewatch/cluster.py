@@ -1,5 +1,6 @@
 """A Dask cluster as the crew of a large scan. Workers read and write the data themselves."""
 
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -41,7 +42,9 @@ class Cluster:
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
         # Bound into the function, an item is not searched for futures and nested tasks.
-        futures = [self._client.submit(partial(task, item), pure=False) for item in items][::-1]
+        with warnings.catch_warnings():  # the model of thousands of nodes does weigh megabytes
+            warnings.filterwarnings("ignore", "Sending large graph")
+            futures = [self._client.submit(partial(task, item), pure=False) for item in items][::-1]
         try:
             while futures:
                 yield futures.pop().result()

@@ -20,7 +20,7 @@ from motewatch.network.model import Model
 from motewatch.network.runs import RUN
 from motewatch.result import Result
 from motewatch.tables.readings import Readings
-from motewatch.tables.write import atomic, write_csv, write_table
+from motewatch.tables.write import COMPRESSION, atomic, write_csv, write_table
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,9 @@ def _join(tables: Tables, name: str, work: Workspace) -> None:
     parts = [work / tables.part(name, number) for number in range(tables.parts)]
     with atomic(work / f"drafts/{name}") as draft:
         if name.endswith(".parquet"):
-            pl.scan_ipc(parts, glob=False, hive_partitioning=False).sink_parquet(draft)
+            pl.scan_ipc(parts, glob=False, hive_partitioning=False).sink_parquet(
+                draft, compression=COMPRESSION
+            )
             return
         with draft.open("wb") as whole:
             for part in parts:

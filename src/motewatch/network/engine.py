@@ -114,7 +114,7 @@ class Engine:
                     rows = slice(starts[node], starts[node + 1])
                     distances[rows] = boundary.distance(series.values[rows, model.joined[node]])
 
-        thread_map(score, _shares(present, series))
+        thread_map(score, _shares(present[model.alarming[present]], series))
         return distances
 
     def _schedule(

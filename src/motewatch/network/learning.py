@@ -65,8 +65,9 @@ def learn_alone(model: Model, sample: Series) -> np.ndarray:
     """Fill in what each node shows by itself, and give the verdicts on the sorted sample so far."""
     _each_node(_learn_alone, model, sample)
     cells = Engine(model).advance(sample).cells
-    if any(_each_node(_give_up_holding, model, sample, cells)):
-        cells = Engine(model).advance(sample).cells
+    changed = np.array(_each_node(_give_up_holding, model, sample, cells))
+    rows = np.flatnonzero(changed[sample.node])
+    cells[rows] = Engine(model).advance(sample.take(rows)).cells
     return cells
 
 

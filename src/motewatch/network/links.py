@@ -7,10 +7,12 @@ from motewatch.network.nearest import nearest
 from motewatch.network.records import LINK
 from motewatch.network.series import Series
 from motewatch.numerics.jit import compiled
+from motewatch.numerics.threads import thread_map
 
 _CANDIDATES = 16
 _BINS = 256
 _PATTERNS = 32
+_AT_ONCE = 24  # channels of nodes fitted together: enough for threads, few enough for the cache
 _OVERLAP = 8  # bins that two nodes must share to be compared
 
 
@@ -34,14 +36,21 @@ def learn_links(
 
     neighbours = np.full((nodes, width), -1, np.int32)
     links = np.full((nodes, width, grid.shape[1]), np.nan, LINK)
-    for node in range(nodes):
-        fitted, badness = _fit(grid[node], grid[candidates[node]])
-        best = badness.argsort(kind="stable")[:width]
-        best = best[np.isfinite(badness[best])]
-        neighbours[node, : len(best)], links[node, : len(best)] = (
-            candidates[node][best],
-            fitted[best],
+
+    def choose(batch: np.ndarray) -> None:
+        others, each = (
+            np.array([candidates[node] for node in batch]),
+            np.arange(len(batch))[:, None],
         )
+        fitted, badness = _fit(grid[batch, None], grid[others])
+        best = badness.argsort(kind="stable")[:, :width]
+        usable = np.isfinite(badness[each, best])
+        neighbours[batch, : best.shape[1]] = np.where(usable, others[each, best], -1)
+        links[batch, : best.shape[1]] = fitted[each, best]
+
+    counts, size = np.array([len(found) for found in candidates]), max(_AT_ONCE // grid.shape[1], 1)
+    alike = [np.flatnonzero(counts == count) for count in set(counts.tolist())]
+    thread_map(choose, (rows[i : i + size] for rows in alike for i in range(0, len(rows), size)))
     return neighbours, links
 
 
@@ -93,7 +102,10 @@ def _signatures(grid: np.ndarray) -> np.ndarray:
 
 
 def _fit(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Robust lines from each candidate's channels to a node's, and how poor each candidate is."""
+    """Robust lines from each candidate's channels to a node's, and how poor each candidate is.
+
+    The axes are node, candidate, channel and bin.
+    """
     both = ~np.isnan(mine + theirs)
     mine, theirs = np.where(both, mine, np.nan), np.where(both, theirs, np.nan)
     with np.errstate(all="ignore"):
@@ -117,8 +129,8 @@ def _fit(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         misfit = _median(np.abs(mine - gain * theirs - bias))[..., 0]
         misfit = np.maximum(misfit, 0.01 * spread[..., 0]) + 1e-12
         misfit[both.sum(axis=-1) < _OVERLAP] = np.nan
-        relative = misfit / np.fmin.reduce(misfit, axis=0)
-        badness = _median(relative)[:, 0]
+        relative = misfit / np.fmin.reduce(misfit, axis=1, keepdims=True)
+        badness = _median(relative)[..., 0]
     links = np.empty(misfit.shape, LINK)
     links["bias"], links["gain"], links["misfit"] = bias[..., 0], gain[..., 0], relative
     return links, np.nan_to_num(badness, nan=np.inf, posinf=np.inf)

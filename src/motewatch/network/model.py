@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from motewatch.boundary import Boundary
+from motewatch.network.joint import FAINTEST
 from motewatch.network.records import JOINT, LINK, PROFILE
 from motewatch.network.settings import Settings
 
@@ -74,6 +75,12 @@ class Model:
         return [
             slice(None) if row.all() else np.flatnonzero(row) for row in self.profiles["joined"]
         ]
+
+    @cached_property
+    def alarming(self) -> np.ndarray:
+        """Whether each node's boundary can raise a flag, or has seen too little weather."""
+        deepest = np.where(self.joints["ceiling"] > 0, -np.log(FAINTEST), np.inf)
+        return self.joints["typical"] + self.joints["limit"] < deepest
 
     def tuned(self, settings: Settings) -> "Model":
         """The model at another sensitivity, within other physical ranges, or without neighbours."""

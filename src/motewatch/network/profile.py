@@ -41,7 +41,7 @@ def learn_profile(
 ) -> None:
     """Fill a PROFILE record from finite `values`. Without a `clock`, times number the readings."""
     possible = (values >= facts.min) & (values <= facts.max)
-    if np.count_nonzero(possible) >= ENOUGH:
+    if ENOUGH <= np.count_nonzero(possible) < len(values):
         times, values = times[possible], values[possible]
     if len(values) < ENOUGH:
         return
@@ -50,17 +50,19 @@ def learn_profile(
     profile["least"], profile["most"] = facts.min, facts.max
     profile["apart"], profile["radius"] = math.inf, 1.0
 
-    stuck, resting = learn_repeats(profile, values, Days(times, clock))
-    if np.count_nonzero(~stuck) >= ENOUGH:
+    days = Days(times, clock)
+    stuck, resting = learn_repeats(profile, values, days)
+    if ENOUGH <= np.count_nonzero(~stuck) < len(values):
         times, values, resting = times[~stuck], values[~stuck], resting[~stuck]
+        days, gaps = Days(times, clock), differences(times)
     angle = _is_angle(values) if facts.angle is None else facts.angle
     counter = _is_counter(values) if facts.counter is None else facts.counter
     if angle:
         values = np.unwrap(values, period=360.0)
     profile["centre"] = median(values)
-    intervals = np.maximum(differences(times) / interval, 1)
+    intervals = np.maximum(gaps / interval, 1)
     daily = clock and times[-1] - times[0] > 2 * DAY
-    history = _History(values - profile["centre"], resting, intervals, Days(times, clock), daily)
+    history = _History(values - profile["centre"], resting, intervals, days, daily)
     _learn_limits(profile, history)
 
     if angle or counter:  # their level may be anything, and they may wander at any speed

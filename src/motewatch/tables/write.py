@@ -4,12 +4,14 @@ import secrets
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Final
 
 import msgspec
 import polars as pl
 
 from motewatch.errors import InputError
 
+COMPRESSION: Final = "snappy"  # of Parquet: every reader has it, and it is quick
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^ *[-+](?:[0-9][0-9.,]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)? *$"
 
@@ -44,7 +46,7 @@ def write_table(frame: pl.DataFrame, path: str | Path) -> None:
     """Write Parquet if the path ends in `.parquet`, and CSV otherwise."""
     with atomic(path) as draft:
         if draft.suffix.lower() == ".parquet":
-            frame.write_parquet(draft)
+            frame.write_parquet(draft, compression=COMPRESSION)
         else:
             write_csv(frame, draft, fractional(frame))
 
