@@ -60,9 +60,9 @@ def defaults():
         yield Row(f"QuarterSphere.{door}", label, ours, "OneClassSVM", peer)
 
 
-def timed(method, X):
+def timed(method, X, budget=BUDGET):
     method(X)
-    return seconds(lambda: method(X), BUDGET)
+    return seconds(lambda: method(X), budget)
 
 
 def beside_nystroem(name, X):
@@ -93,7 +93,7 @@ def growth():
     """Costs that should grow with the rows no faster than linearly, or not at all."""
     X = synthetic(1_000_000, 3)
     for gamma in "robust", 1 / 3:
-        small, large = (timed(QuarterSphere(gamma=gamma).fit, X[:n]) for n in (100_000, len(X)))
+        small, large = (timed(QuarterSphere(gamma=gamma).fit, X[:n], 2) for n in (100_000, len(X)))
         label, remark = (
             f"distinct, 1,000,000 × 3, γ = {gamma!s:.6}",
             f"{large / small:.1f}× the cost",

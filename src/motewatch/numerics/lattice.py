@@ -80,7 +80,8 @@ def _spread_and_gather(
     shape: np.ndarray,
 ) -> np.ndarray:
     def windows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        corners, offsets = _locate(points, low, step, shape)
+        corners, offsets = np.empty(len(points), np.int64), np.empty(points.shape)
+        _locate(points, low, step, shape, corners, offsets)
         order = corners.argsort()  # neighbours in turn find their windows in the cache
         return corners[order], offsets.take(order, axis=0), order
 
@@ -132,10 +133,14 @@ def _within(points: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray
 
 @compiled
 def _locate(
-    points: np.ndarray, low: np.ndarray, step: float, shape: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The flat index of each point's window, and the point's place within it."""
-    corners, offsets = np.empty(len(points), np.int64), np.empty(points.shape)
+    points: np.ndarray,
+    low: np.ndarray,
+    step: float,
+    shape: np.ndarray,
+    corners: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    """Write the flat index of each point's window, and the point's place within it."""
     for i in range(len(points)):
         corners[i] = 0
         for column in range(len(shape)):
@@ -143,7 +148,6 @@ def _locate(
             cell = int(min(max(place, 0.0), shape[column] - WIDTH))
             corners[i] = corners[i] * shape[column] + cell
             offsets[i, column] = place - cell + (WIDTH // 2 - 1)
-    return corners, offsets
 
 
 @inlined

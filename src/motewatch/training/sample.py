@@ -37,23 +37,21 @@ def distinct_rows(
     keys = row_keys(rows)
     if not np.isfinite(keys).all():
         raise InputError("the training rows hold NaN, infinity, or values too large to scale")
-    merged, owner = _merge(rows, keys.argsort())
+    order, owner = keys.argsort(), np.empty(len(rows), np.int64)
+    merged = _merge(rows.take(order, axis=0), order, owner)
     return Sample(merged, np.bincount(owner, weights).astype(np.float64), owner)
 
 
 @compiled
-def _merge(rows: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    merged, owner = np.empty(rows.shape), np.empty(len(rows), np.int64)
-    for i in range(len(rows)):  # a pass of its own, so that its cache misses overlap
-        for column in range(rows.shape[1]):
-            merged[i, column] = rows[order[i], column]
+def _merge(rows: np.ndarray, order: np.ndarray, owner: np.ndarray) -> np.ndarray:
+    """The distinct ones of ordered rows, moved to the front. Fills `owner` for each first place."""
     last = 0
     for i in range(len(rows)):
         differs = False
         for column in range(rows.shape[1]):
-            differs |= merged[i, column] != merged[last, column]
+            differs |= rows[i, column] != rows[last, column]
         last += differs
         for column in range(rows.shape[1]):
-            merged[last, column] = merged[i, column]
+            rows[last, column] = rows[i, column]
         owner[order[i]] = last
-    return merged[: last + 1], owner
+    return rows[: last + 1]
