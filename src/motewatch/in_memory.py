@@ -13,12 +13,13 @@ from motewatch.network.learning import learn
 from motewatch.network.runs import still_silent
 from motewatch.network.sample import Sampler
 from motewatch.network.series import Series
+from motewatch.numerics.spans import take_spans
 from motewatch.outputs import Destination, Outputs
 from motewatch.result import Result
 from motewatch.tables.account import Extent
+from motewatch.tables.arrays import to_series
 from motewatch.tables.matching import coordinates
 from motewatch.tables.readings import Readings
-from motewatch.tables.verdicts import to_series
 
 
 def scan_in_memory(readings: Readings, job: Job, progress: Progress) -> tuple[Result, State]:
@@ -37,11 +38,8 @@ def scan_in_memory(readings: Readings, job: Job, progress: Progress) -> tuple[Re
     runs = pl.concat(
         [silences, flagged, still_silent(model, engine.state.latest, series.time.max())]
     )
-    places = np.empty_like(verdicts.series.ticket)
-    places[verdicts.series.ticket] = np.arange(len(places))
-    cells = verdicts.cells.take(places, axis=0)
     source = replace(readings, paths=job.inputs(readings, model))
-    return Result(source, model, cells, runs, positions, job.command), engine.state
+    return Result(source, model, verdicts, runs, positions, job.command), engine.state
 
 
 def write_from_memory(
@@ -65,5 +63,8 @@ def write_from_memory(
 def _sample(series: Series, nodes: int) -> Series:
     starts = series.starts(nodes)
     spans = series.time[starts[1:] - 1] - series.time[starts[:-1]]
-    kept = Sampler(np.diff(starts), spans, series.values.shape[1]).keeps(series.node, series.time)
-    return series if kept.all() else series.take(np.flatnonzero(kept))
+    sampler = Sampler(np.diff(starts), spans, series.values.shape[1])
+    if sampler.shares.min() >= 1:
+        return series
+    _, start, end = sampler.spans(series.time, np.arange(nodes), starts[:-1], starts[1:])
+    return Series(*take_spans(start, end, *series))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.carrying import carried_on, load_state
-from motewatch.network.engine import END, NEVER, Engine, State, Verdicts
+from motewatch.network.engine import END, Engine, State, Verdicts
 from motewatch.network.learning import untaught
 from motewatch.network.model import Model
 from motewatch.network.runs import flagged_runs, silent_runs
@@ -85,10 +85,6 @@ def judge(
     engine: Engine, series: Series, until: int = END
 ) -> tuple[Verdicts, pl.DataFrame, pl.DataFrame]:
     """Advance an engine through sorted readings: the verdicts, their runs, and the silences."""
-    latest, heard = engine.state.latest, series
-    # A reading from before the state was saved neither begins nor ends a silence.
-    if latest.max() != NEVER and (late := series.time < latest[series.node]).any():
-        heard = series.take(np.flatnonzero(~late))
-    silences = silent_runs(engine.model, heard, latest)
+    silences = silent_runs(engine.model, series, engine.state.latest)
     verdicts = engine.advance(series, until)
     return verdicts, flagged_runs(engine.model, verdicts), silences

@@ -1,8 +1,8 @@
 """What a scan gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,17 +10,17 @@ import numpy as np
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.network.codes import MISSING, NOT_EVALUATED
 from motewatch.network.engine import Verdicts
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model import Model
+from motewatch.numerics.spans import inverse
 from motewatch.numerics.threads import thread_map
 from motewatch.report import notebook
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings, checked_outputs
+from motewatch.tables.marks import Marks, blanked, marked
 from motewatch.tables.names import some
 from motewatch.tables.readings import Readings
-from motewatch.tables.verdicts import blanked, qc_columns, to_series
 from motewatch.tables.write import write_table
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ class Result:
         What was read, and how it was understood.
     model
         What was learnt, or the model that was given.
-    cells
-        A VERDICT record for each input row and each of the model's channels.
+    verdicts
+        In order of node and time. A reading's ticket is its row of the input.
     runs
         The merged runs of flags and of silence.
     positions
@@ -49,7 +49,7 @@ class Result:
 
     source: Readings
     model: Model
-    cells: np.ndarray
+    verdicts: Verdicts
     runs: pl.DataFrame
     positions: pl.DataFrame | None = None
     command: tuple[str, ...] = ()
@@ -57,17 +57,8 @@ class Result:
     @cached_property
     def readings(self) -> pl.DataFrame:
         """A row for each input row, in input order, with its verdict: `readings.csv`."""
-        table, qc = self.source.table, qc_columns(self.cells, self.model.channels)
-        flags = [
-            qc[f"{name}_qc"]
-            if name in self.model.channels
-            else table[name]
-            .is_null()
-            .replace_strict({True: MISSING, False: NOT_EVALUATED}, return_dtype=pl.Int8)
-            .alias(f"{name}_qc")
-            for name in self.source.channels
-        ]
-        return table.hstack([*qc[:, : -len(self.model.channels)], *flags])
+        marks = Marks.of(self.verdicts.cells).take(inverse(self.verdicts.series.ticket))
+        return marked(self.source.table, self.source.channels, self.model.channels, marks)
 
     @cached_property
     def incidents(self) -> pl.DataFrame:
@@ -84,9 +75,8 @@ class Result:
     def findings(self) -> Findings:
         """All that the report shows."""
         model = self.model
-        series = to_series(self.source.table, model.nodes, model.channels)
-        span = series.time.min(), series.time.max()
-        digest = Digest.of(model, span, Verdicts(series, self.cells), self.runs)
+        span = self.verdicts.series.time.min(), self.verdicts.series.time.max()
+        digest = Digest.of(model, span, self.verdicts, self.runs)
         return Findings(model, digest, self.incidents, self.source, self.positions, self.command)
 
     def plot_node(self, node: str, channels: Sequence[str] | None = None) -> "Figure":
@@ -103,12 +93,14 @@ class Result:
 
     def write(self, out: str | Path, format: str = "csv", clean: bool = False) -> list[Path]:
         """Write the readings, incidents, model and report into a folder, and return their paths."""
-        tables = {f"readings.{format}": self.readings}
-        tables |= {f"clean.{format}": self.clean} if clean else {}
+        tables = [f"{table}.{format}" for table in ("readings", "clean")[: 1 + clean]]
         paths = checked_outputs(out, tables, self.source.paths)
-        jobs: list[Callable] = [lambda: self.findings.write(out)]
-        jobs += [partial(write_table, table, Path(out, name)) for name, table in tables.items()]
-        thread_map(lambda job: job(), jobs)
+
+        def write_tables() -> None:
+            for name in tables:
+                write_table(getattr(self, Path(name).stem), Path(out, name))
+
+        thread_map(lambda job: job(), [write_tables, lambda: self.findings.write(out)])
         return paths
 
     def __repr__(self) -> str:
@@ -118,10 +110,9 @@ class Result:
         return notebook.as_html(self.findings)
 
     def _verdicts_of(self, node: str) -> Verdicts:
-        table = self.source.table
-        rows = (table["node"] == str(node)).arg_true().to_numpy()
+        series, cells = self.verdicts
+        rows = np.flatnonzero(series.node == self.model.index.get(str(node), -1))
         if not len(rows):
-            nodes = some(table["node"].unique().sort().to_list())
+            nodes = some(self.source.table["node"].unique().sort().to_list())
             raise InputError(f"no node {node!r}: there are {nodes}")
-        series = to_series(table[rows], self.model.nodes, self.model.channels).sorted()
-        return Verdicts(series, self.cells[rows[series.ticket]])
+        return Verdicts(series.take(rows), cells[rows])

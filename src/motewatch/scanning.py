@@ -110,10 +110,10 @@ def _written(
     if client is None and (readings := read_if_small(logs, options)):
         return write_from_memory(readings, job, to, progress)
     from motewatch.cluster import Cluster
-    from motewatch.fleet.crew import Solo
+    from motewatch.fleet.crew import Threads
     from motewatch.fleet.partitioned import scan_in_parts
 
-    crew = Solo() if client is None else Cluster(client)
+    crew = Threads() if client is None else Cluster(client)
     return scan_in_parts(logs, options, job, to, crew, progress)
 
 

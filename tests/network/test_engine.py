@@ -16,7 +16,7 @@ from motewatch.network.model_file import (
 )
 from motewatch.network.runs import flagged_runs, merge_runs
 from motewatch.simulate import simulate
-from motewatch.tables.verdicts import to_series
+from motewatch.tables.arrays import to_series
 
 
 @pytest.fixture(scope="module", params=["jittered", "tied"])
@@ -46,10 +46,11 @@ def in_pieces(model, series, cuts, restore=False):
 
 def assert_same(result, given):
     tickets = np.concatenate([verdicts.series.ticket for verdicts in given])
-    assert sorted(tickets) == list(range(len(result.cells)))
-    for field in result.cells.dtype.names:
+    whole = result.verdicts.cells[result.verdicts.series.ticket.argsort()]
+    assert sorted(tickets) == list(range(len(whole)))
+    for field in whole.dtype.names:
         pieces = np.concatenate([verdicts.cells[field] for verdicts in given])
-        np.testing.assert_array_equal(pieces, result.cells[field][tickets], field)
+        np.testing.assert_array_equal(pieces, whole[field][tickets], field)
 
 
 @settings(max_examples=15)

@@ -1,5 +1,7 @@
 """The quick statistics and searches, each beside a plain one."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,9 +9,12 @@ from network.logs import daily, network, scan
 from scipy.spatial.distance import cdist
 
 from motewatch.network import tails
+from motewatch.network.grid import on_grid
 from motewatch.network.nearest import nearest
-from motewatch.network.sample import Sampler
+from motewatch.network.records import VERDICT
+from motewatch.network.sample import Sampler, phase_of
 from motewatch.network.series import Series
+from motewatch.numerics.spans import firsts_from, ranges, take_spans
 
 RANDOM = np.random.default_rng(0)
 VALUES = RANDOM.normal(size=301).round(1)
@@ -52,7 +57,8 @@ def test_series_sort_by_node_then_time_and_keep_ties(rows):
 
 def test_the_sample_is_bounded_and_spread_over_the_log_and_the_day():
     time = np.arange(2_000_000) * 300_000_000
-    kept = time[Sampler(np.array([len(time)]), time[-1:], 3).keeps(np.zeros(len(time), int), time)]
+    zero, count = np.zeros(1, int), np.array([len(time)])
+    kept = time[ranges(*Sampler(count, time[-1:], 3).spans(time, zero, zero, count)[1:])]
     assert 60_000 < len(kept) < 70_000
     for bins in kept * 10 // time[-1], kept // 3_600_000_000 % 24:
         counts = np.bincount(bins)
@@ -87,3 +93,34 @@ def test_the_expected_value_is_the_median_of_the_healthy_neighbours():
     expected = result.readings["qc_expected"][1001:1100]
     np.testing.assert_allclose(expected, np.median(predictions, axis=0))
     np.testing.assert_allclose(expected, truth[1001:1100], atol=1)
+
+
+def test_the_sample_is_the_blocks_whose_phase_is_below_the_share():
+    time, ends = np.sort(RANDOM.integers(-(10**12), 10**13, (2, 90_000))).ravel(), [90_000, 180_000]
+    sampler = Sampler(np.array([90_000, 400_000]), np.array([10**13] * 2), 3)
+    _, start, end = sampler.spans(time, np.arange(2), np.array([0, 90_000]), np.array(ends))
+    plain = phase_of(time // sampler.block) < sampler.shares.repeat(90_000)
+    np.testing.assert_array_equal(ranges(start, end), np.flatnonzero(plain))
+
+
+def test_spans_are_searched_and_taken_as_their_rows_would_be():
+    start, end = np.sort(RANDOM.integers(0, 301, (2, 40)), axis=0)
+    times, at = np.sort(RANDOM.integers(0, 100, 301)), RANDOM.integers(-5, 105, 40)
+    plain = [a + times[a:b].searchsorted(t) for a, b, t in zip(start, end, at, strict=True)]
+    assert firsts_from(times, start, end, at).tolist() == plain
+    rows = [row for span in zip(start, end, strict=True) for row in range(*span)]
+    table = RANDOM.integers(0, 99, (301, 3)).astype(np.int8)
+    taken = take_spans(start, end, VALUES, table)
+    assert [part.tolist() for part in taken] == [VALUES[rows].tolist(), table[rows].tolist()]
+
+
+def test_the_grid_holds_the_mean_of_what_passed():
+    node, time = np.sort(RANDOM.integers(0, 3, 301)).astype(np.int32), RANDOM.integers(0, 50, 301)
+    series = Series(node, time, VALUES[:, None].copy(), time).sorted()
+    cells, edges = np.zeros((301, 1), VERDICT), np.array([10, 10, 25])
+    cells["flag"] = RANDOM.choice([1, 4], (301, 1))
+    grid, bins = on_grid(series, cells, 3, edges), edges.searchsorted(series.time, "right")
+    assert np.isnan(grid[:, 0, 1]).all()
+    for own, bin_ in product(range(3), (0, 2, 3)):
+        kept = (series.node == own) & (bins == bin_) & (cells["flag"][:, 0] == 1)
+        assert grid[own, 0, bin_] == pytest.approx(series.values[kept].mean())

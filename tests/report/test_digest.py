@@ -10,7 +10,6 @@ from motewatch.report import closeups, digest
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
 from motewatch.report.thinning import STATES
-from motewatch.tables.verdicts import to_series
 
 
 @pytest.fixture
@@ -18,8 +17,8 @@ def verdicts(result, monkeypatch):
     """In input order, and with stretches long enough to thin them well."""
     monkeypatch.setattr(digest, "_FEW", 2000)
     monkeypatch.setattr(digest, "_MANY", 2000)
-    model = result.model
-    return Verdicts(to_series(result.source.table, model.nodes, model.channels), result.cells)
+    series, cells = result.verdicts
+    return Verdicts(series.take(order := series.ticket.argsort()), cells[order])
 
 
 def digest_of(result, verdicts, rows=slice(None)):

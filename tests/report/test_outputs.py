@@ -8,7 +8,7 @@ import pytest
 
 from motewatch import SVDD, InputError, scan
 from motewatch.network.records import JOINT
-from motewatch.network.sweep import _strangeness
+from motewatch.network.strangeness import _strangeness
 from motewatch.report.plots import _alarm
 from motewatch.report.provenance import scan_command
 from motewatch.report.words import percent

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from motewatch.numerics.features import dense, padded
-from motewatch.numerics.kernels import in_parts
+from motewatch.numerics.threads import in_parts
 
 
 @dataclass(frozen=True, eq=False)

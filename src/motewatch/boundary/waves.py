@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from motewatch.numerics.features import fence_off, padded, wave_sums
-from motewatch.numerics.kernels import in_parts
+from motewatch.numerics.threads import in_parts
 
 FARTHEST = 4.0  # no two points of the unit ball are farther apart, squared
 

@@ -11,8 +11,8 @@ from motewatch.errors import InputError
 from motewatch.export.literals import LARGEST
 from motewatch.export.records import records
 from motewatch.network.evidence import BAND
-from motewatch.network.joint import FAINTEST
 from motewatch.network.model import Model
+from motewatch.network.strangeness import FAINTEST
 from motewatch.numerics.online import COUNT
 from motewatch.tables.names import some
 from motewatch.training.frequencies import frequency_matrix

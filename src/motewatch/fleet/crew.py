@@ -1,7 +1,12 @@
 """Who does the tasks of a large scan."""
 
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
+
+from motewatch.numerics.threads import THREADS
+
+_MOST = 4  # partitions held at once; further cores work within each
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -17,10 +22,11 @@ class Crew(Protocol):
         """The outcome of each item, in order. Closing it gives up the tasks not yet begun."""
 
 
-class Solo:
-    """This process, a task at a time: each holds a partition, and the engine has threads."""
+class Threads:
+    """Threads of this process."""
 
-    size, remote = 1, False
+    size, remote = min(THREADS, _MOST), False
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
-        yield from map(task, items)
+        with ThreadPoolExecutor(self.size) as pool:
+            yield from pool.map(task, items)

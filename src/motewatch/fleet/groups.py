@@ -19,6 +19,9 @@ class Group(NamedTuple):
     rows: np.ndarray
     own: int
 
+    def without_halo(self) -> "Group":
+        return Group(self.rows[: self.own], self.own)
+
 
 def split(
     neighbours: np.ndarray, costs: np.ndarray, sizes: np.ndarray, limit: int, hands: int

@@ -1,6 +1,5 @@
 """The first stage: the logs are parsed once, and kept on disk as pieces of bounded size."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,26 +7,24 @@ from pathlib import Path
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.fleet.shelf import shelve
+from motewatch.fleet.shelf import shelve, unshelve
 from motewatch.fleet.site import Site
 from motewatch.fleet.sizes import Sizes
+from motewatch.fleet.spool import LISTED, Spool, Stub
 from motewatch.fleet.workspace import Workspace
-from motewatch.tables.block import Block
+from motewatch.tables.arrays import to_series, to_table
 from motewatch.tables.convert import Converted, Converter
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning.plan import Plan, make_plan
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.read import gathered, has_repeated_hour, no_readings, noting_the_hour
 from motewatch.tables.readings import Readings
-from motewatch.tables.verdicts import to_series
 from motewatch.tables.write import fractional
-
-_LISTED = 100  # skipped lines listed for each block; the rest are counted
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Consecutive input rows, kept both as a table and on the shelf."""
+    """Consecutive input rows, kept on the shelf, and beside it the columns that they carry."""
 
     name: str
     files: list[tuple[int, int]]  # a file's number, and how many of its rows come next
@@ -74,7 +71,7 @@ def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
     """Read the logs. One task parses them in order; converting and sorting is shared."""
     source = _by_path(logs) if site.crew.remote else logs
     [(plan, blocks)] = site.run(("Reading", 0.0, 0.05), partial(_survey, options), [source])
-    done = _converted(site, plan, dict(enumerate(blocks)))
+    done = _converted(site, plan, blocks)
     pieces = [piece for block in done for piece in block.pieces]
     readings = gathered(logs, plan, [block.account for block in done])
     if not pieces:
@@ -85,13 +82,13 @@ def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
     return Intake(readings, plan.files, pieces, census)
 
 
-def _converted(site: Site, plan: Plan, blocks: dict[int, Block]) -> list[_Done]:
+def _converted(site: Site, plan: Plan, blocks: list[Stub]) -> list[_Done]:
     """Each block by itself; and once more, in order, those few that bear on each other."""
     task = partial(_convert, plan, site.sizes)
-    shares = [blocks] if _needs_order(plan) else [{n: block} for n, block in blocks.items()]
+    shares = [blocks] if _needs_order(plan) else [[block] for block in blocks]
     outcomes = site.run(("Reading", 0.05, 0.15), task, shares)
     done = {number: block for share in outcomes for number, block in share.items()}
-    linked = {number: blocks[number] for number, block in done.items() if block.remembered}
+    linked = [blocks[number] for number, block in done.items() if block.remembered]
     if len(shares) > 1 and len(linked) > 1:
         done |= site.run(("Reading", 0.15, 0.15), task, [linked])[0]
     return list(done.values())
@@ -108,33 +105,12 @@ def stored_in_files(logs: Logs) -> bool:
     return logs.frame is None and not any(source.spooled for source in logs.sources)
 
 
-class _Spool:
-    """The blocks of logs, which are parsed on the first pass and come from disk on later ones."""
-
-    def __init__(self, work: Workspace, logs: Logs) -> None:
-        self._work, self._unread = work, iter(logs)
-        self.emptied: list[Block] = []
-
-    def __iter__(self) -> Iterator[Block]:
-        yield from (_filled(self._work, *block) for block in enumerate(self.emptied))
-        for block in self._unread:
-            self._work.save(f"blocks/{len(self.emptied)}", block.cells)
-            self.emptied.append(
-                replace(block, cells=block.cells.clear(), skipped=block.skipped[:_LISTED])
-            )
-            yield block
-
-
-def _filled(work: Workspace, number: int, block: Block) -> Block:
-    return replace(block, cells=work.frame(f"blocks/{number}"))
-
-
 def _survey(
     options: ReadOptions, work: Workspace, source: Logs | list[Path]
-) -> tuple[Plan, list[Block]]:
+) -> tuple[Plan, list[Stub]]:
     logs = source if isinstance(source, Logs) else Logs(source, options)
-    spool = _Spool(work, logs)
-    return make_plan(logs, spool, options), spool.emptied
+    spool = Spool(work, logs)
+    return make_plan(logs, spool, options), spool.stubs
 
 
 def _needs_order(plan: Plan) -> bool:
@@ -143,25 +119,32 @@ def _needs_order(plan: Plan) -> bool:
     return any(layout.clock.kind in ("rows", "daytime") or layout.dittoed for layout in layouts)
 
 
-def _convert(
-    plan: Plan, sizes: Sizes, work: Workspace, blocks: dict[int, Block]
-) -> dict[int, _Done]:
+def _convert(plan: Plan, sizes: Sizes, work: Workspace, blocks: list[Stub]) -> dict[int, _Done]:
     converter, channels, done = Converter(plan), plan.judged, {}
-    for number, block in blocks.items():
-        if (part := converter.convert(_filled(work, number, block))) is None:
+    for block in blocks:
+        if (part := converter.convert(block.filled(work))) is None:
             continue
         table, rows, pieces = part.table, sizes.rows(len(channels)), []
         again = has_repeated_hour(plan, table)
         for start in range(0, table.height, rows):
-            name, piece = f"pieces/{number}-{start}", table.slice(start, rows)
+            name, piece = f"pieces/{block.number}-{start}", table.slice(start, rows)
             nodes = piece["node"].unique().sort().to_list()
-            work.save(f"{name}.table", piece)
+            if piece.width > 2 + len(channels):
+                work.save(f"{name}.carried", piece[:, 2 + len(channels) :])
             shelve(work, name, to_series(piece, nodes, channels).sorted(), nodes)
             runs = part.files.slice(start, rows).rle().struct.unnest().select("value", "len")
             pieces.append(Piece(name, runs.rows(), fractional(piece), again))
-        rest = replace(part, table=table.clear(), files=pl.Series(), skipped=part.skipped[:_LISTED])
-        done[number] = _Done(rest, pieces, converter.remembers)
+        rest = replace(part, table=table.clear(), files=pl.Series(), skipped=part.skipped[:LISTED])
+        done[block.number] = _Done(rest, pieces, converter.remembers)
     return done
+
+
+def table_of(
+    work: Workspace, piece: str, empty: pl.DataFrame, channels: tuple[str, ...]
+) -> pl.DataFrame:
+    """A piece as it was converted, given a table of the same columns."""
+    table = to_table(*unshelve(work, piece), channels, empty["time"].dtype)
+    return table.hstack(work.frame(f"{piece}.carried")) if empty.width > table.width else table
 
 
 def _census(work: Workspace, pieces: list[str]) -> pl.DataFrame:

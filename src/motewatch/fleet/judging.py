@@ -1,5 +1,6 @@
 """Judging shelved readings: each group goes through time in windows."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -12,7 +13,7 @@ from motewatch.fleet.groups import Group, split
 from motewatch.fleet.parts import model_part, state_part, whole_state
 from motewatch.fleet.shelf import Shelf, Window
 from motewatch.fleet.site import Site, Stage
-from motewatch.fleet.verdicts import Span, keep_verdicts
+from motewatch.fleet.verdicts import Span, keep_marks
 from motewatch.fleet.workspace import Workspace
 from motewatch.job import judge
 from motewatch.network.engine import Engine, State, Verdicts
@@ -27,6 +28,7 @@ from motewatch.network.runs import merge_runs
 from motewatch.network.series import Series
 from motewatch.report.digest import Digest
 from motewatch.tables.account import count_repeats
+from motewatch.tables.marks import Marks
 
 
 @dataclass(frozen=True)
@@ -35,24 +37,21 @@ class Course:
 
     Attributes
     ----------
-    name
-        Of the folder for the verdicts.
     pieces, channels
         What is on the shelf.
     counts
         How many readings each of the model's nodes has there.
     span
-        The log's first and last time, if digests are wanted for a report.
+        The log's first and last time.
     quantities
         The channels that have rows of their own.
     """
 
-    name: str
     pieces: list[str]
     channels: tuple[str, ...]
     counts: np.ndarray
-    span: tuple[int, int] | None = None
-    quantities: tuple[str, ...] = ()
+    span: tuple[int, int]
+    quantities: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,7 @@ class Judged:
     runs: pl.DataFrame
     verdicts: dict[int, list[Span]]
     digests: list[str]
+    flags: dict[int, int]  # how many readings got each
     repeats: int  # rows with the node and time of another
 
 
@@ -83,25 +83,28 @@ class _Arrival:
     silences: pl.DataFrame
     verdicts: list[dict[int, Span]]
     digest: str
+    flags: dict[int, int]
     repeats: int
 
 
 def judge_in_groups(site: Site, stage: Stage, course: Course, model: Model, state: State) -> Judged:
     """Judge every reading, from a state."""
-    # Within a process the engine has its own threads, which need no halo.
-    hands, counts = site.hands if site.crew.remote else 1, course.counts
-    groups = split(model.neighbours, counts, np.ones_like(counts), site.sizes.nodes, hands)
+    counts = course.counts
+    groups = split(model.neighbours, counts, np.ones_like(counts), site.sizes.nodes, site.hands)
     routes = _routes(site, stage, course, model, groups)
-    if course.span:
-        bare = replace(model, boundaries=(None,) * len(model.nodes))
-        site.work.once("network", bytes, lambda: model_to_bytes(bare))
+    bare = replace(model, boundaries=(None,) * len(model.nodes))
+    site.work.once("network", bytes, lambda: model_to_bytes(bare))
+    boundaries = zip(model.boundaries, model.alarming, strict=True)  # they are slow to send
+    model = replace(
+        model, boundaries=tuple(each if alarms else None for each, alarms in boundaries)
+    )
 
     models = [model_to_bytes(model_part(model, group)) for group in groups]
     states = [state_to_bytes(state_part(state, group)) for group in groups]
     arrivals: list[_Arrival] = []
     for leg, shares in enumerate(pairwise(np.linspace(*stage[1:], len(routes[0]) + 1).tolist())):
         items = [
-            _Leg(f"{course.name}/{n}-{leg}", routes[n][leg], *group)
+            _Leg(f"judged/{n}-{leg}", routes[n][leg], *group)
             for n, group in enumerate(zip(groups, models, states, strict=True))
         ]
         done = site.run((stage[0], *shares), partial(_travel, course), items)
@@ -131,7 +134,7 @@ def _route(
 ) -> list[list[Window]]:
     number, nodes, each = group
     windows = partial(Shelf(work, course.pieces, nodes, len(course.channels)).windows, legs * each)
-    route = work.once(f"{course.name}/{number}.route", list[Window], windows)
+    route = work.once(f"judged/{number}.route", list[Window], windows)
     return [route[start : start + each] for start in range(0, len(route), each)]
 
 
@@ -143,7 +146,9 @@ def _together(model: Model, state: State, arrivals: list[_Arrival]) -> Judged:
         for piece, span in window.items():
             verdicts.setdefault(piece, []).append(span)
     digests = [arrival.digest for arrival in arrivals]
-    return Judged(state, runs, verdicts, digests, sum(arrival.repeats for arrival in arrivals))
+    flags = sum((Counter(arrival.flags) for arrival in arrivals), Counter())
+    repeats = sum(arrival.repeats for arrival in arrivals)
+    return Judged(state, runs, verdicts, digests, dict(flags), repeats)
 
 
 def _travel(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival]:
@@ -152,25 +157,26 @@ def _travel(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival
 
 def _judge_leg(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival]:
     """The state at the end of a leg, and what was found on the way."""
-    engine = Engine(model_from_bytes(leg.model), state_from_bytes(leg.state))
-    network = model_from_bytes(work.recall("network", bytes)) if course.span else engine.model
+    engine = Engine(model_from_bytes(leg.model), state_from_bytes(leg.state), leg.group.own)
+    network = model_from_bytes(work.recall("network", bytes))
     shelf = Shelf(work, course.pieces, engine.model.nodes, len(course.channels))
     runs, digests, kept, repeats = [], [], [], 0
+    flags: Counter[int] = Counter()
     for number, window in enumerate(leg.windows):
         series = shelf.within(window)
         repeats += _repeats(series, leg.group, course)
         series = _in_columns(series, course.channels, engine.model.channels)
         verdicts, flagged, silences = judge(engine, series, until=window.before)
-        verdicts, name = _own(verdicts, leg.group), f"{leg.name}-{number}"
+        verdicts, name = _renumbered(verdicts, leg.group), f"{leg.name}-{number}"
         runs.append((flagged := _own_runs(flagged, leg.group), _own_runs(silences, leg.group)))
-        kept.append(keep_verdicts(work, name, verdicts))
-        if course.span:
-            digests.append(Digest.of(network, course.span, verdicts, flagged))
-        del series, verdicts  # or two windows would be held at once
-    if digests:
-        work.once(f"{leg.name}.digest", Digest, lambda: Digest.merged(digests))
+        marks = Marks.of(verdicts.cells)
+        kept.append(keep_marks(work, name, verdicts.series.ticket, marks))
+        flags.update(marks.counts())
+        digests.append(Digest.of(network, course.span, verdicts, flagged))
+        del series, verdicts, marks  # or two windows would be held at once
+    work.once(f"{leg.name}.digest", Digest, lambda: Digest.merged(digests))
     flagged, silences = map(pl.concat, zip(*runs, strict=True))
-    arrival = _Arrival(flagged, silences, kept, f"{leg.name}.digest", repeats)
+    arrival = _Arrival(flagged, silences, kept, f"{leg.name}.digest", dict(flags), repeats)
     return state_to_bytes(engine.state), arrival
 
 
@@ -192,13 +198,13 @@ def _in_columns(series: Series, shelved: tuple[str, ...], wanted: tuple[str, ...
     return series._replace(values=np.where(columns < 0, np.nan, series.values.take(columns, 1)))
 
 
-def _own(verdicts: Verdicts, group: Group) -> Verdicts:
-    """Without the halo's, and with the nodes numbered as in the whole network."""
+def _renumbered(verdicts: Verdicts, group: Group) -> Verdicts:
+    """With the nodes numbered as in the whole network."""
     series, cells = verdicts
-    if group.own < len(group.rows):
-        own = np.flatnonzero(series.node < group.own)
-        series, cells = series.take(own), cells.take(own, axis=0)
-    return Verdicts(series._replace(node=group.rows.astype(np.int32)[series.node]), cells)
+    counts = np.diff(series.starts(group.own))
+    return Verdicts(
+        series._replace(node=group.rows[: group.own].astype(np.int32).repeat(counts)), cells
+    )
 
 
 def _own_runs(runs: pl.DataFrame, group: Group) -> pl.DataFrame:

@@ -5,17 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from motewatch.fleet.groups import split
+from motewatch.fleet.groups import Group, split
 from motewatch.fleet.intake import Intake
-from motewatch.fleet.judging import Course, judge_in_groups
 from motewatch.fleet.parts import model_part, whole_model
-from motewatch.fleet.shelf import Shelf, shelve
-from motewatch.fleet.site import Site
-from motewatch.fleet.verdicts import Span, kept_cells
+from motewatch.fleet.shelf import Shelf, Spans
+from motewatch.fleet.site import Site, Stage
 from motewatch.fleet.workspace import Workspace
-from motewatch.network.codes import PASS
-from motewatch.network.engine import State
+from motewatch.network.engine import Engine
+from motewatch.network.grid import bin_edges, on_grid, timekeepers
 from motewatch.network.learning import learn_alone, learn_limits, linked, wants_links
+from motewatch.network.links import choose_candidates, fit_links
 from motewatch.network.model import Model
 from motewatch.network.model_file import model_from_bytes, model_to_bytes
 from motewatch.network.sample import Sampler
@@ -23,17 +22,29 @@ from motewatch.network.series import Series
 
 
 @dataclass(frozen=True)
+class _Samples:
+    """Draws any nodes' sample from the shelf, which is quicker than keeping it."""
+
+    pieces: list[str]
+    sampler: Sampler
+
+    def of(self, work: Workspace, model: Model, rows: np.ndarray) -> Series:
+        """`model` is of these `rows` of the whole network's."""
+
+        def pick(times: np.ndarray, node: np.ndarray, start: np.ndarray, end: np.ndarray) -> Spans:
+            which, start, end = self.sampler.spans(times, rows[node], start, end)
+            return node[which], start, end
+
+        return Shelf(work, self.pieces, model.nodes, len(model.channels)).picked(pick)
+
+
+@dataclass(frozen=True)
 class _Lesson:
-    """Some consecutive nodes: their rows, their part of the model so far, and their verdicts."""
+    """A group, and its part of the model so far."""
 
     number: int
-    rows: np.ndarray
+    group: Group
     model: bytes
-    verdicts: list[Span]
-
-    @property
-    def sample(self) -> str:
-        return f"sample/{self.number}"
 
 
 def learn_in_groups(
@@ -42,73 +53,87 @@ def learn_in_groups(
     """Teach an untaught model, to the last digit as `learn` would."""
     counts, first, last = (intake.census[name].to_numpy() for name in ("count", "first", "last"))
     sampler = Sampler(counts, last - first, len(model.channels))
+    samples = _Samples(intake.names, sampler)
     sampled = (np.minimum(sampler.shares, 1) * counts).astype(np.int64)
     limit = site.sizes.rows(len(model.channels))
-    groups = split(model.neighbours, sampled, sampled, limit, site.hands)
 
-    def lessons(verdicts: dict[int, list[Span]]) -> list[_Lesson]:
-        return [
-            _Lesson(n, group.rows, model_to_bytes(model_part(model, group)), verdicts.get(n, []))
-            for n, group in enumerate(groups)
-        ]
+    def lessons(groups: list[Group]) -> list[_Lesson]:
+        return [_Lesson(n, g, model_to_bytes(model_part(model, g))) for n, g in enumerate(groups)]
 
-    def taught(parts: list[bytes]) -> Model:
-        return whole_model(model, groups, [model_from_bytes(part) for part in parts])
-
-    alone = lessons({})
-    samples = [lesson.sample for lesson in alone]
-    model = taught(
-        site.run(("Learning", 0.15, 0.25), partial(_alone, intake.names, sampler), alone)
-    )
+    edges = None
     if wants_links(model):
-        link = partial(_linked, samples, positions)
-        model = model_from_bytes(
-            site.run(("Learning", 0.25, 0.3), link, [model_to_bytes(model)])[0]
-        )
-    course = Course("tried", samples, model.channels, sampled)
-    fresh = State.fresh(*model.profiles.shape)
-    tried = judge_in_groups(site, ("Learning", 0.3, 0.35), course, model, fresh)
-    return taught(site.run(("Learning", 0.35, 0.4), _limits, lessons(tried.verdicts)))
+        rows = timekeepers(len(model.nodes))
+        keepers = lessons([Group(rows, len(rows))])
+        [edges] = site.run(_stage(0.15, 0.15), partial(_edges, samples), keepers)
+    groups = split(model.neighbours, sampled, sampled, limit, site.hands)
+    alone = site.run(_stage(0.15, 0.25), partial(_alone, samples, edges), lessons(groups))
+    model = whole_model(model, groups, [model_from_bytes(part) for part, _ in alone])
+    if edges is not None:
+        counts = np.concatenate([counts for _, counts in alone])
+        model = linked(model, counts, *_links(site, len(groups), positions))
+        groups = split(model.neighbours, sampled, sampled, limit, site.hands)
+    parts = site.run(_stage(0.3, 0.4), partial(_limits, samples), lessons(groups))
+    own = [group.without_halo() for group in groups]
+    return whole_model(model, own, [model_from_bytes(part) for part in parts])
 
 
-def _alone(pieces: list[str], sampler: Sampler, work: Workspace, lesson: _Lesson) -> bytes:
-    """Draw a group's sample, keep it for the later steps, and learn each node by itself."""
+def _stage(start: float, end: float) -> Stage:
+    return "Learning", start, end
+
+
+def _edges(samples: _Samples, work: Workspace, lesson: _Lesson) -> np.ndarray:
+    def compute() -> np.ndarray:
+        sample = samples.of(work, model_from_bytes(lesson.model), lesson.group.rows)
+        return bin_edges(sample.time, lesson.group.own)
+
+    return work.once("edges", np.ndarray, compute)
+
+
+def _alone(
+    samples: _Samples, edges: np.ndarray | None, work: Workspace, lesson: _Lesson
+) -> tuple[bytes, np.ndarray]:
+    """Learn each node by itself, keep its part of the grid, and count its sample."""
+
+    def compute() -> tuple[bytes, np.ndarray]:
+        model, nodes = model_from_bytes(lesson.model), lesson.group.own
+        sample = samples.of(work, model, lesson.group.rows)
+        cells = learn_alone(model, sample)
+        if edges is not None:
+            work.save(f"grid/{lesson.number}", on_grid(sample, cells, nodes, edges))
+        return model_to_bytes(model), np.diff(sample.starts(nodes))
+
+    return work.once(f"alone/{lesson.number}", tuple[bytes, np.ndarray], compute)
+
+
+def _links(site: Site, groups: int, positions: np.ndarray | None) -> list[np.ndarray]:
+    [candidates] = site.run(_stage(0.25, 0.26), partial(_candidates, positions), [groups])
+    shares = np.array_split(np.arange(len(candidates)), min(site.hands, len(candidates)))
+    fitted = site.run(_stage(0.26, 0.3), _fitted, [(rows, candidates[rows]) for rows in shares])
+    return [np.concatenate(column) for column in zip(*fitted, strict=True)]
+
+
+def _candidates(positions: np.ndarray | None, work: Workspace, groups: int) -> np.ndarray:
+    """Join the grid, whose groups are consecutive nodes, and look through it whole."""
+
+    def compute() -> np.ndarray:
+        grid = np.concatenate([work.array(f"grid/{number}") for number in range(groups)])
+        work.save("grid/whole", grid)
+        return choose_candidates(grid, positions)
+
+    return work.once("candidates", np.ndarray, compute)
+
+
+def _fitted(work: Workspace, share: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    fit = partial(fit_links, work.array("grid/whole"), *share)
+    return work.once(f"links/{share[0][0]}", tuple[np.ndarray, np.ndarray], fit)
+
+
+def _limits(samples: _Samples, work: Workspace, lesson: _Lesson) -> bytes:
+    """Judge a group's sample, with its halo's, and finish its own nodes."""
 
     def compute() -> bytes:
-        model, rows = model_from_bytes(lesson.model), lesson.rows
-        shelf = Shelf(work, pieces, model.nodes, len(model.channels))
-        sample = shelf.all(lambda node, time: sampler.keeps(rows[node], time))
-        shelve(
-            work, lesson.sample, sample._replace(ticket=np.arange(len(sample.time))), model.nodes
-        )
-        work.save(f"{lesson.sample}.node", rows.astype(np.int32)[sample.node])
-        work.save(f"{lesson.sample}.trusted", learn_alone(model, sample)["flag"] == PASS)
-        return model_to_bytes(model)
-
-    return work.once(lesson.sample, bytes, compute)
-
-
-def _linked(
-    samples: list[str], positions: np.ndarray | None, work: Workspace, model: bytes
-) -> bytes:
-    """Choose neighbours, which takes the whole sample. Its groups are consecutive nodes."""
-
-    def whole(kind: str, field: str | slice = slice(None)) -> np.ndarray:
-        return np.concatenate([work.array(f"{name}.{kind}")[field] for name in samples])
-
-    def compute() -> bytes:
-        node, time = whole("node"), whole("series", "time")
-        sample = Series(node, time, whole("series", "values"), ticket=time)
-        return model_to_bytes(linked(model_from_bytes(model), sample, whole("trusted"), positions))
-
-    return work.once("links", bytes, compute)
-
-
-def _limits(work: Workspace, lesson: _Lesson) -> bytes:
-    def compute() -> bytes:
-        model = model_from_bytes(lesson.model)
-        sample = Shelf(work, [lesson.sample], model.nodes, len(model.channels)).all()
-        cells = kept_cells(work, lesson.verdicts, *sample.values.shape)
-        return model_to_bytes(learn_limits(model, sample, cells))
+        model, (rows, own) = model_from_bytes(lesson.model), lesson.group
+        tried = Engine(model, own=own).advance(samples.of(work, model, rows))
+        return model_to_bytes(learn_limits(model_part(model, Group(np.arange(own), own)), *tried))
 
     return work.once(f"limits/{lesson.number}", bytes, compute)

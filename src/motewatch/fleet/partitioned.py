@@ -18,7 +18,7 @@ from motewatch.fleet.learning import learn_in_groups
 from motewatch.fleet.site import Site
 from motewatch.fleet.sizes import SIZES
 from motewatch.fleet.workspace import Workspace
-from motewatch.fleet.writing import Tables, gather_parts, joiners, write_parts
+from motewatch.fleet.writing import Tables, gather_parts, writers
 from motewatch.job import Job, Progress
 from motewatch.network.engine import State
 from motewatch.network.incidents import incidents_of
@@ -70,24 +70,26 @@ def _scan(
     rows = np.array([model.index[node] for node in nodes])
     state = job.first_state(model, rows, intake.census["last"].to_numpy())
     counts = np.bincount(rows, intake.census["count"], len(model.nodes)).astype(np.int64)
-    course = Course(
-        "judged", intake.names, source.channels, counts, intake.span, quantities(source)
-    )
+    course = Course(intake.names, source.channels, counts, intake.span, quantities(source))
     judged = judge_in_groups(site, ("Judging", 0.4, 0.8), course, model, state)
     runs = pl.concat([judged.runs, still_silent(model, judged.state.latest, intake.span[1])])
 
-    tables = Tables(to.tables(format), large and format == "parquet", len(intake.pieces))
-    flags = write_parts(site, intake, model, judged, tables)
+    fractional = {column for piece in intake.pieces for column in piece.fractional}
+    columns = source.table, source.channels, model.channels, fractional
+    tables = Tables(to.tables(format), large and format == "parquet", *columns)
+    parts, joins = writers(tables, intake, judged.verdicts)
     found = model_to_bytes(model), runs, judged.digests, source, positions, job.command
-    tasks: list[Callable] = [partial(_write_findings, *found), *joiners(tables)]
-    incidents = site.run(("Writing", 0.95, 1.0), _call, tasks)[0]
+    tasks: list[Callable] = [partial(_write_findings, *found), *parts]
+    incidents = site.run(("Writing", 0.8, 0.98), _call, tasks)[0]
+    site.run(("Writing", 0.98, 1.0), _call, joins)
+    site.progress("Writing", 1.0)
     work.discard("done/parts")  # they are about to be moved
-    gather_parts(work, tables)
+    gather_parts(work, tables, len(intake.pieces))
     paths = to.publish(work / "drafts", format, inputs)
 
     span = pl.Series(intake.span).cast(source.table["time"].dtype)
     extent = Extent(intake.rows, len(nodes), judged.repeats, *span)
-    return Outputs(paths, flags, incidents, model, source, extent), judged.state
+    return Outputs(paths, judged.flags, incidents, model, source, extent), judged.state
 
 
 def _call(work: Workspace, task: Callable[[Workspace], Any]) -> Any:

@@ -1,6 +1,6 @@
 """Readings on disk in order of node and time, from which any nodes at any times can be taken."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,26 +8,41 @@ import numpy as np
 import polars as pl
 
 from motewatch.fleet.workspace import Workspace
-from motewatch.network.series import Series
+from motewatch.network.series import Series, by_node
+from motewatch.numerics.spans import copy_spans, firsts_from, inverse, offsets
 
 PIECE_SHIFT = 32  # a ticket is the number of a piece, shifted by this, plus a row of that piece
 
+_COLUMNS = ("time", "values", "row")
 _MARKS = 256  # times drawn for each window, which sizes it to within about a tenth
 _EARLIEST, _LATEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
+Spans = Sequence[np.ndarray]  # the node, start and end of each
+Picker = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Spans]  # of times, and spans
+
 
 def shelve(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) -> None:
-    """Keep a sorted series, with an index of where each node's readings lie."""
-    layout = [("time", "i8"), ("values", "f8", series.values.shape[1:]), ("row", "u4")]
-    records = np.empty(len(series.time), layout)
-    records["time"], records["values"], records["row"] = series[1:]
-    work.save(f"{piece}.series", records)
+    """Keep a sorted series whose tickets are its rows, with an index of where each node's lie."""
+    columns = series.time, series.values, series.ticket.astype(np.uint32)
+    for name, column in zip(_COLUMNS, columns, strict=True):
+        work.save(f"{piece}.{name}", column)
     starts = series.starts(len(nodes))
     present = np.flatnonzero(np.diff(starts))
     start, end = starts[present], starts[present + 1]
     index = {"node": pl.Series(nodes, dtype=pl.String).gather(present), "start": start, "end": end}
     times = {"first": series.time[start], "last": series.time[end - 1]}
     work.save(f"{piece}.index", pl.DataFrame(index | times))
+
+
+def unshelve(work: Workspace, piece: str) -> tuple[Series, pl.Series]:
+    """A piece's readings in the order of their rows, and the names of its nodes."""
+    index, (time, values, row) = work.frame(f"{piece}.index"), _columns(work, piece)
+    node = np.arange(index.height, dtype=np.int32).repeat(index["end"] - index["start"])
+    return Series(node, time, values, row).take(inverse(row)), index["node"]
+
+
+def _columns(work: Workspace, piece: str) -> list[np.ndarray]:
+    return [work.array(f"{piece}.{name}") for name in _COLUMNS]
 
 
 class Window(NamedTuple):
@@ -48,17 +63,22 @@ class Shelf:
         self._number = pl.col("node").cast(pl.Enum(nodes), strict=False).to_physical()
         self._indexes: dict[int, np.ndarray] = {}  # of the last window's pieces
 
-    def all(self, keeps: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None) -> Series:
-        """Every reading, or those that `keeps` picks by node and time, sorted."""
-        pieces = range(len(self._pieces))
-        return self._sorted(
-            self._part(p, self._index(p), _EARLIEST, _LATEST, keeps) for p in pieces
-        )
+    def picked(self, pick: Picker) -> Series:
+        """The readings that `pick` keeps of each node's span of each piece, sorted."""
+        spans = {}
+        for piece in range(len(self._pieces)):
+            if len(index := self._index(piece)):
+                spans[piece] = pick(self._times(piece), *_spans(index))
+        return self._spliced(spans)
 
     def within(self, window: Window) -> Series:
         """The readings of a window, sorted."""
-        self._indexes = indexes = {piece: self._index(piece) for piece in window.pieces}
-        return self._sorted(self._part(*piece, *window[:2]) for piece in indexes.items())
+        self._indexes, spans = {piece: self._index(piece) for piece in window.pieces}, {}
+        for piece, index in self._indexes.items():
+            times, (node, start, end) = self._times(piece), _spans(index)
+            edges = (np.full(len(node), time) for time in window[:2])
+            spans[piece] = node, *(firsts_from(times, start, end, edge) for edge in edges)
+        return self._spliced(spans)
 
     def windows(self, count: int) -> list[Window]:
         """Windows that cover all time and hold about equally many readings, however uneven."""
@@ -87,24 +107,27 @@ class Shelf:
         ends = (index["end"] - index["start"]).cumsum()
         drawn = np.random.default_rng(piece).integers(ends[-1], size=count)
         node = ends.searchsorted(drawn, side="right")
-        return self._records(piece)["time"][index["end"][node] - (ends[node] - drawn)]
+        return self._times(piece)[index["end"][node] - (ends[node] - drawn)]
 
-    def _part(
-        self, piece: int, index: np.ndarray, since: int, before: int, keeps: Callable | None = None
-    ) -> Series:
-        records = self._records(piece)
-        start, end = (_first_from(records["time"], index, time) for time in (since, before))
-        node, rows = index["node"].astype(np.int32).repeat(end - start), ranges(start, end)
-        if keeps:
-            kept = keeps(node, records["time"][rows])
-            node, rows = node[kept], rows[kept]
-        taken = records.take(rows)
-        tickets = taken["row"].astype(np.int64) + (piece << PIECE_SHIFT)
-        return Series(node, taken["time"], taken["values"], tickets)
-
-    def _sorted(self, parts: Iterator[Series]) -> Series:
-        columns = zip(Series.empty(self._channels), *parts, strict=True)
-        return Series(*map(np.concatenate, columns)).sorted()
+    def _spliced(self, spans: Mapping[int, Spans]) -> Series:
+        """Each span is copied once, straight to its place among its node's."""
+        if not spans:
+            return Series.empty(self._channels)
+        nodes, starts, ends = zip(*spans.values(), strict=True)
+        node, counts = np.concatenate(nodes).astype(np.int32), [len(each) for each in nodes]
+        order = by_node(node)
+        lengths = (np.concatenate(ends) - np.concatenate(starts))[order]
+        places, rows = offsets(lengths)[inverse(order)], int(lengths.sum())
+        time, values = np.empty(rows, np.int64), np.empty((rows, self._channels))
+        row = np.empty(rows, np.uint32)
+        columns: tuple[np.ndarray, ...] = time, values, row
+        for piece, to in zip(spans, np.split(places, np.cumsum(counts)), strict=False):
+            shelved = _columns(self._work, self._pieces[piece])
+            for source, target in zip(shelved, columns, strict=True):
+                copy_spans(source, spans[piece][1], spans[piece][2], target, to)
+        tickets = (np.array(list(spans)) << PIECE_SHIFT).repeat(counts)[order].repeat(lengths)
+        tickets += row
+        return Series(node[order].repeat(lengths), time, values, tickets).sorted()
 
     def _index(self, piece: int) -> np.ndarray:
         if piece in self._indexes:
@@ -112,22 +135,9 @@ class Shelf:
         index = self._work.frame(f"{self._pieces[piece]}.index")
         return index.with_columns(self._number).drop_nulls().to_numpy(structured=True)
 
-    def _records(self, piece: int) -> np.ndarray:
-        return self._work.array(f"{self._pieces[piece]}.series")
+    def _times(self, piece: int) -> np.ndarray:
+        return self._work.array(f"{self._pieces[piece]}.time")
 
 
-def ranges(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The numbers from each start to its end, one range after another."""
-    lengths = end - start
-    return (end - lengths.cumsum()).repeat(lengths) + np.arange(lengths.sum())
-
-
-def _first_from(times: np.ndarray, index: np.ndarray, time: int) -> np.ndarray:
-    """Each node's first row at or after `time`, by bisecting all nodes at once."""
-    low = np.where(index["last"] < time, index["end"], index["start"])
-    high = np.where(index["first"] >= time, index["start"], index["end"])
-    while len(open_ := np.flatnonzero(low < high)):
-        middle = (low[open_] + high[open_]) // 2
-        early = times[middle] < time
-        low[open_[early]], high[open_[~early]] = middle[early] + 1, middle[~early]
-    return low
+def _spans(index: np.ndarray) -> Spans:
+    return [index[name].astype(np.int64) for name in ("node", "start", "end")]

@@ -20,7 +20,7 @@ class Sizes:
         Rows up to which the readings are written as one file.
     """
 
-    values: int = 3_000_000
+    values: int = 1_500_000
     nodes: int = 20_000
     windows: int = 8
     one_file: int = 20_000_000

@@ -66,7 +66,7 @@ class Workspace:
 
     def array(self, name: str) -> np.ndarray:
         """A saved array, of which only the parts that are looked at are read."""
-        return np.asarray(np.load(self / name, mmap_mode="r"))
+        return np.asarray(np.load(self / name, mmap_mode="c"))
 
     def frame(self, name: str) -> pl.DataFrame:
         with (self / name).open("rb") as file:

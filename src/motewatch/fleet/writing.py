@@ -3,36 +3,22 @@
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
-from motewatch.fleet.intake import Intake, Piece
-from motewatch.fleet.judging import Judged
-from motewatch.fleet.shelf import ranges
-from motewatch.fleet.site import Site
-from motewatch.fleet.verdicts import Span, kept_cells
+from motewatch.fleet.intake import Intake, table_of
+from motewatch.fleet.verdicts import Span, kept_marks
 from motewatch.fleet.workspace import Workspace
-from motewatch.network.model import Model
-from motewatch.network.runs import RUN
-from motewatch.result import Result
-from motewatch.tables.readings import Readings
+from motewatch.numerics.spans import ranges
+from motewatch.tables.marks import blanked, marked
 from motewatch.tables.write import COMPRESSION, atomic, write_csv, write_table
 
-
-@dataclass(frozen=True)
-class Tables:
-    """The tables to write: `readings.csv`, say. If `partitioned`, each is a folder of parts."""
-
-    names: list[str]
-    partitioned: bool
-    parts: int
-
-    def part(self, name: str, number: int) -> str:
-        return f"parts/{name}/part-{number:06}{Path(name).suffix}"
+Task = Callable[[Workspace], None]
 
 
 @dataclass(frozen=True)
@@ -43,69 +29,101 @@ class _Part:
     origins: list[Span]  # in the input
 
 
-def write_parts(
-    site: Site, intake: Intake, model: Model, judged: Judged, tables: Tables
-) -> dict[int, int]:
-    """Write a part of each table for each piece, and count the flags."""
-    parts = [
-        _Part(number, piece.name, judged.verdicts[number], origins)
-        for number, (piece, origins) in enumerate(_origins(intake))
-    ]
-    fractional = {column for piece in intake.pieces for column in piece.fractional}
-    source = Readings(intake.source.table, intake.source.channels)
-    channels_only = Model.blank((), model.channels, model.clock, model.settings)
-    task = partial(_write_part, source, channels_only, tables, fractional)
-    return dict(sum(map(Counter, site.run(("Writing", 0.8, 0.95), task, parts)), Counter()))
+@dataclass(frozen=True)
+class Tables:
+    """The tables to write: `readings.csv`, say. If `partitioned`, each is a folder of parts.
+
+    Attributes
+    ----------
+    empty, channels
+        The input's table with no rows, and its channels.
+    judged
+        The model's channels.
+    fractional
+        The columns of times that have parts of a second.
+    """
+
+    names: list[str]
+    partitioned: bool
+    empty: pl.DataFrame
+    channels: tuple[str, ...]
+    judged: tuple[str, ...]
+    fractional: set[str]
+
+    @property
+    def in_parts(self) -> bool:
+        """Parquet files cannot be joined without encoding them again."""
+        return self.partitioned or self.names[0].endswith(".csv")
+
+    def frames(self, work: Workspace, part: _Part) -> dict[str, pl.DataFrame]:
+        table = table_of(work, part.piece, self.empty, self.channels)
+        marks = kept_marks(work, part.verdicts, table.height)
+        readings = marked(table, self.channels, self.judged, marks)
+        return {
+            name: readings if name.startswith("readings") else blanked(readings, self.channels)
+            for name in self.names
+        }
 
 
-def joiners(tables: Tables) -> list[Callable[[Workspace], None]]:
-    """The tasks that make one file of each table's parts."""
-    return [] if tables.partitioned else [partial(_join, tables, name) for name in tables.names]
+def writers(
+    tables: Tables, intake: Intake, verdicts: dict[int, list[Span]]
+) -> tuple[list[Task], list[Task]]:
+    """The tasks that write the tables, or their parts; and those that then join the parts."""
+    parts = list(_parts(intake, verdicts))
+    if not tables.in_parts:
+        return [partial(_write_whole, tables, name, parts) for name in tables.names], []
+    joiners: list[Task] = [partial(_join, name, len(parts)) for name in tables.names]
+    return [
+        partial(_write_part, tables, part) for part in parts
+    ], [] if tables.partitioned else joiners
 
 
-def gather_parts(work: Workspace, tables: Tables) -> None:
+def gather_parts(work: Workspace, tables: Tables, count: int) -> None:
     """Move the parts into a folder for each table, without what a killed worker left by them."""
     for name in tables.names if tables.partitioned else ():
         work.discard(f"drafts/{name}")
         (folder := work / f"drafts/{name}").mkdir()
-        for part in (work / tables.part(name, number) for number in range(tables.parts)):
+        for part in (_path(work, name, number) for number in range(count)):
             part.rename(folder / part.name)
 
 
-def _origins(intake: Intake) -> Iterator[tuple[Piece, list[Span]]]:
+def _parts(intake: Intake, verdicts: dict[int, list[Span]]) -> Iterator[_Part]:
     done: Counter[int] = Counter()
-    for piece in intake.pieces:
+    for number, piece in enumerate(intake.pieces):
         origins = []
         for file, count in piece.files:
             origins.append((intake.files[file], done[file], done[file] + count))
             done[file] += count
-        yield piece, origins
+        yield _Part(number, piece.name, verdicts[number], origins)
 
 
-def _write_part(
-    source: Readings,
-    model: Model,
-    tables: Tables,
-    fractional: set[str],
-    work: Workspace,
-    part: _Part,
-) -> dict[int, int]:
-    def compute() -> dict[int, int]:
-        table = work.frame(f"{part.piece}.table")
-        cells = kept_cells(work, part.verdicts, table.height, len(model.channels))
-        result = Result(replace(source, table=table), model, cells, RUN.to_frame())
-        for name in tables.names:
-            frame, path = getattr(result, Path(name).stem), tables.part(name, part.number)
+def _path(work: Workspace, name: str, number: int) -> Path:
+    return work / f"parts/{name}/part-{number:06}{Path(name).suffix}"
+
+
+def _write_part(tables: Tables, part: _Part, work: Workspace) -> None:
+    def write() -> None:
+        for name, frame in tables.frames(work, part).items():
             if tables.partitioned:
-                write_table(_with_origins(frame, part), work / path)
-            elif name.endswith(".csv"):
-                with atomic(work / path) as draft:
-                    write_csv(frame, draft, fractional, header=part.number == 0)
-            else:
-                work.save(path, frame)
-        return dict(result.readings["qc_flag"].value_counts().rows())
+                write_table(_with_origins(frame, part), _path(work, name, part.number))
+                continue
+            with atomic(_path(work, name, part.number)) as draft:
+                write_csv(frame, draft, tables.fractional, header=part.number == 0)
 
-    return work.once(f"parts/{part.number}", dict[int, int], compute)
+    work.once(f"parts/{part.number}", type(None), write)
+
+
+def _write_whole(tables: Tables, name: str, parts: list[_Part], work: Workspace) -> None:
+    """One Parquet file, encoded while its next part is put together."""
+    first = [tables.frames(work, parts[0])[name]]
+
+    def frames(*_: object) -> Iterator[pl.DataFrame]:
+        yield first.pop()
+        yield from (tables.frames(work, part)[name] for part in parts[1:])
+
+    with atomic(work / f"drafts/{name}") as draft:
+        source = register_io_source(frames, schema=first[0].schema)
+        source.sink_parquet(draft, compression=COMPRESSION)
 
 
 def _with_origins(frame: pl.DataFrame, part: _Part) -> pl.DataFrame:
@@ -119,15 +137,8 @@ def _with_origins(frame: pl.DataFrame, part: _Part) -> pl.DataFrame:
     )
 
 
-def _join(tables: Tables, name: str, work: Workspace) -> None:
-    parts = [work / tables.part(name, number) for number in range(tables.parts)]
-    with atomic(work / f"drafts/{name}") as draft:
-        if name.endswith(".parquet"):
-            pl.scan_ipc(parts, glob=False, hive_partitioning=False).sink_parquet(
-                draft, compression=COMPRESSION
-            )
-            return
-        with draft.open("wb") as whole:
-            for part in parts:
-                with part.open("rb") as file:
-                    shutil.copyfileobj(file, whole, 1 << 20)
+def _join(name: str, count: int, work: Workspace) -> None:
+    with atomic(work / f"drafts/{name}") as draft, draft.open("wb") as whole:
+        for number in range(count):
+            with _path(work, name, number).open("rb") as part:
+                shutil.copyfileobj(part, whole, 1 << 20)

@@ -8,7 +8,7 @@ import polars as pl
 
 from motewatch.live.lines import time_text
 from motewatch.network import runs
-from motewatch.network.consensus import WAIT
+from motewatch.network.around import WAIT
 from motewatch.network.engine import NEVER, Verdicts
 from motewatch.network.incidents import incident_groups, incidents_of, run_kind
 from motewatch.network.model import Model

@@ -7,6 +7,7 @@ import numpy as np
 from motewatch.live.padding import joined, padded
 from motewatch.network.packing import pack, pack_series, unpack, unpack_series
 from motewatch.network.runs import PATIENCE
+from motewatch.network.sample import phase_of
 from motewatch.network.series import Series
 from motewatch.network.tails import median
 
@@ -14,7 +15,6 @@ DAYS = 28
 _VALUES = 1_200_000  # in the whole history, unless the nodes are too many for `_LEAST` each
 _LEAST, _MOST = 80, 4_096  # readings of a node
 _BLOCK = 4  # consecutive readings, at the least
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Past(NamedTuple):
@@ -61,7 +61,7 @@ def compacted(past: Past, ages: np.ndarray, intervals: np.ndarray, day: float) -
     shares = np.where(intervals > 0, most * intervals / np.clip(ages, 1, DAYS * day), 1)
     usual = max(_BLOCK, most // 64) * median(intervals[intervals > 0])
     block = 1 << int(usual).bit_length()  # a power of two, so that it seldom changes
-    phase = (time // block % 2**32) * _GOLDEN % 1
+    phase = phase_of(time // block)
     recent = (time > time[ends - 1] - DAYS * day) | (ends - np.arange(len(node)) <= 4 * _LEAST)
     past = past.take(np.flatnonzero(recent & (phase < shares[node])))
     ends = past.series.starts(len(ages))[1:][past.series.node]

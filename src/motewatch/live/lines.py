@@ -16,7 +16,8 @@ from motewatch.network.model import Model
 from motewatch.network.packing import pack, pack_series, unpack, unpack_series
 from motewatch.network.records import VERDICT
 from motewatch.network.series import Series
-from motewatch.tables.verdicts import qc_columns
+from motewatch.tables.arrays import to_table
+from motewatch.tables.marks import Marks
 
 _1970 = datetime(1970, 1, 1)
 _UNFLAGGED = dict.fromkeys(["qc_kind", "qc_channel", "qc_expected"])
@@ -58,12 +59,7 @@ def time_text(time: int, clock: bool, aware: bool) -> str | int:
 def as_table(model: Model, series: Series, aware: bool) -> pl.DataFrame:
     """`time`, `node` and the channels."""
     dtype = pl.Datetime("us", "UTC" if aware else None) if model.clock else pl.Int64()
-    columns = {
-        "time": pl.Series(series.time).cast(dtype),
-        "node": pl.Series(model.nodes, dtype=pl.String).gather(series.node),
-    }
-    values = zip(model.channels, np.ascontiguousarray(series.values.T), strict=True)
-    return pl.DataFrame(columns | {name: pl.Series(v, nan_to_null=True) for name, v in values})
+    return to_table(series, model.nodes, model.channels, dtype)
 
 
 def iso_times(table: pl.DataFrame) -> pl.DataFrame:
@@ -76,7 +72,7 @@ def iso_times(table: pl.DataFrame) -> pl.DataFrame:
 
 def as_lines(model: Model, judged: Judged, aware: bool) -> bytes:
     table = iso_times(as_table(model, judged.series, aware))
-    table = table.hstack(qc_columns(judged.cells, model.channels))
+    table = table.hstack(Marks.of(judged.cells).columns(model.channels))
     table.write_ndjson(text := io.BytesIO())
     if not any(judged.carried):
         return text.getvalue()
@@ -103,7 +99,7 @@ def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
     """As the lines are. A table costs too much for a few rows, so only flagged ones go by one."""
     series, cells, names = judged.series, judged.cells, model.channels
     flagged = is_flagged(cells)
-    verdicts = iter(qc_columns(cells[flagged], names).to_dicts() if flagged.any() else ())
+    verdicts = iter(Marks.of(cells[flagged]).columns(names).to_dicts() if flagged.any() else ())
     columns = series.node, series.time, series.values, cells["flag"], cells["score"], flagged
     rows = []
     for node, time, values, flags, scores, has_flag, carried in zip(

@@ -22,9 +22,9 @@ from motewatch.network.model import Model
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings, checked_outputs
 from motewatch.tables.limits import COLUMNS
+from motewatch.tables.marks import Marks
 from motewatch.tables.names import tidy
 from motewatch.tables.readings import Readings, Skipped
-from motewatch.tables.verdicts import qc_columns
 from motewatch.tables.write import atomic, spreadsheet_safe
 
 _VALUES = 1_000_000  # in memory at once
@@ -79,7 +79,7 @@ def _write_readings(
     with TemporaryDirectory(dir=path.parent) as folder:
         parts, fractions = [], False
         for number, (series, cells, carried) in enumerate(pieces):
-            table, qc = as_table(model, series, aware), qc_columns(cells, model.channels)
+            table, qc = as_table(model, series, aware), Marks.of(cells).columns(model.channels)
             others = _carried(carried, {*table.columns, *qc.columns}, names)
             whole = table.hstack([*others, *qc])
             parts.append(Path(folder, f"{number}.parquet"))

@@ -1,4 +1,9 @@
-"""What a node's neighbours say of one of its readings."""
+"""What a node's neighbours say of the readings of one of its channels.
+
+`values`, `alone` and `voices` are the readings, their verdicts when judged alone, and what of them
+is told to neighbours. `around` is as `find_around` leaves it, and `links` has a LINK for each
+neighbour.
+"""
 
 import math
 from typing import Any
@@ -7,121 +12,147 @@ import numpy as np
 
 from motewatch.network.codes import DRIFT, HEALTHY, NOISE, PASS, STUCK
 from motewatch.network.evidence import clip
-from motewatch.numerics.jit import borrowing, compiled, inlined
+from motewatch.numerics.banks import LANES, each, gather, load
+from motewatch.numerics.jit import borrowing, embedded
+from motewatch.numerics.lanes import Lanes, anywhere, store, where
 
 NEIGHBOURS = 8
-WAIT = 2  # intervals for which a verdict may wait for a neighbour's next reading
-STALE = 10  # intervals after which a neighbour's last reading says nothing
 ONSET = 20  # intervals within which departures must begin to be one event
 _POOR = 4  # a neighbour whose misfit is this many times the best one's predicts nothing
 
+# The rows of an opinion: how many neighbours are healthy, their median prediction, how far it may
+# be off, and the factor on the limit of roughness while they are as rough as they are.
+COUNT, PREDICTED, SLACK, ALLOWANCE = range(4)
 
-@compiled
-def _ordered(one: float, other: float) -> tuple[float, float]:
-    return one if one < other else other, one if one > other else other
+
+@embedded
+def _ordered(one: Lanes, other: Lanes) -> tuple[Lanes, Lanes]:
+    return min(other, one), max(other, one)
 
 
-@borrowing
-def _sort(numbers: np.ndarray) -> None:
-    """Batcher's network for 8 numbers. It has no branch, half of which would be mispredicted."""
-    (a, b), (c, d) = _ordered(numbers[0], numbers[1]), _ordered(numbers[2], numbers[3])
-    (e, f), (g, h) = _ordered(numbers[4], numbers[5]), _ordered(numbers[6], numbers[7])
+@embedded
+def _sorted(room: np.ndarray) -> tuple[Lanes, ...]:
+    """Batcher's network, which sorts the 8 numbers of every lane at once."""
+    a, b = _ordered(load(room, 0), load(room, LANES))
+    c, d = _ordered(load(room, 2 * LANES), load(room, 3 * LANES))
+    e, f = _ordered(load(room, 4 * LANES), load(room, 5 * LANES))
+    g, h = _ordered(load(room, 6 * LANES), load(room, 7 * LANES))
     (a, c), (b, d), (e, g), (f, h) = _ordered(a, c), _ordered(b, d), _ordered(e, g), _ordered(f, h)
     (b, c), (f, g) = _ordered(b, c), _ordered(f, g)
     (a, e), (b, f), (c, g), (d, h) = _ordered(a, e), _ordered(b, f), _ordered(c, g), _ordered(d, h)
     (c, e), (d, f) = _ordered(c, e), _ordered(d, f)
     (b, c), (d, e), (f, g) = _ordered(b, c), _ordered(d, e), _ordered(f, g)
-    numbers[0], numbers[1], numbers[2], numbers[3] = a, b, c, d
-    numbers[4], numbers[5], numbers[6], numbers[7] = e, f, g, h
+    return a, b, c, d, e, f, g, h
 
 
-@inlined
-def _median(ordered: np.ndarray, count: int) -> float:
-    return 0.5 * (ordered[(count - 1) // 2] + ordered[count // 2])
+@embedded
+def _ranked(ordered: tuple[Lanes, ...], rank: Lanes) -> Lanes:
+    """No rank above 5 is asked for."""
+    low = where(rank > 1, ordered[2], where(rank > 0, ordered[1], ordered[0]))
+    high = where(rank > 4, ordered[5], where(rank > 3, ordered[4], ordered[3]))
+    return where(rank > 2, high, low)
 
 
-@inlined
-def _is_trusted(alone: Any) -> bool:
-    """A node by itself takes new weather for a drift, so that alone is not held against it."""
-    return alone.flag == PASS or alone.kind == DRIFT
+@embedded
+def _median(ordered: tuple[Lanes, ...], count: Lanes) -> Lanes:
+    return 0.5 * (_ranked(ordered, (count - 1) >> 1) + _ranked(ordered, count >> 1))
 
 
-@inlined
+@borrowing
+def speak(values: np.ndarray, alone: Any, first: int, end: int, voices: Any) -> None:
+    """Fill a VOICE record, by channel and row, for each value of rows `first` to `end`.
+
+    A node by itself takes new weather for a drift, so that alone is not held against it.
+    """
+    for row in range(first, end):
+        for channel in range(len(voices)):
+            verdict, voice = alone[row, channel], voices[channel, row]
+            trusted = (verdict.flag == PASS) | (verdict.kind == DRIFT)
+            voice.value = values[row, channel] if trusted else math.nan
+            voice.loudness = verdict.loudness
+
+
+@embedded
+def _heard(voices: Any, rows: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """Whether readings are trusted, their values, and their loudness."""
+    voice = gather(voices, max(rows, 0))
+    return (rows >= 0) & ~math.isnan(voice.value), voice.value, voice.loudness
+
+
+@borrowing
 def predict(
     links: Any,
-    node: int,
-    channel: int,
     around: np.ndarray,
-    values: np.ndarray,
-    alone: Any,
-    scratch: np.ndarray,
-) -> tuple[int, float, float, float, float]:
-    """How many neighbours are healthy, their median prediction, how far they disagree, the least
-    misfit among them, and their median loudness.
-
-    `around[k]` holds the rows of neighbour k nearest in time, the nearer first, or -1.
-    """
-    count, misfit = 0, math.inf
-    for k in range(len(around)):
-        link, row = links[node, k, channel], around[k, 0]
-        if row >= 0 and not _is_trusted(alone[row, channel]):
-            row = around[k, 1]
-        if row >= 0 and _is_trusted(alone[row, channel]) and link.misfit < _POOR:
-            scratch[0, count] = link.bias + link.gain * values[row, channel]
-            scratch[1, count] = alone[row, channel].loudness
-            misfit = link.misfit if link.misfit < misfit else misfit
-            count += 1
-    if count == 0:
-        return 0, math.nan, math.nan, math.nan, math.nan
-    for k in range(count, NEIGHBOURS):
-        scratch[0, k] = scratch[1, k] = math.inf
-    _sort(scratch[0])
-    _sort(scratch[1])
-    quarter = count // 4
-    disagreement = scratch[0, count - 1 - quarter] - scratch[0, quarter]
-    return count, _median(scratch[0], count), disagreement, misfit, _median(scratch[1], count)
-
-
-@inlined
-def allowance(loudness: float) -> float:
-    """The factor on the limit of roughness, while the neighbours are this rough."""
-    return 1.0 if math.isnan(loudness) else clip(2.5 * loudness, 0.8, 10.0)
+    voices: Any,
+    apart: float,
+    rows: int,
+    opinions: np.ndarray,
+    room: np.ndarray,
+) -> None:
+    """Fill a column of `opinions` for each of so many rows. `room` is 2 × NEIGHBOURS × LANES."""
+    length = around.shape[2]
+    predictions, loudnesses = room[0], room[1]
+    room[:] = math.inf
+    for row in range(0, rows, LANES):
+        count, misfit = each(0), each(math.inf)
+        for k in range(len(links)):
+            link = links[k]
+            if not link.misfit < _POOR:
+                continue
+            nearer = load(around, 2 * k * length + row)
+            trusted, value, loudness = _heard(voices, nearer)
+            if anywhere(~trusted & (nearer >= 0)):
+                either = where(trusted, nearer, load(around, (2 * k + 1) * length + row))
+                trusted, value, loudness = _heard(voices, either)
+            store(predictions, k * LANES, where(trusted, link.bias + link.gain * value, math.inf))
+            store(loudnesses, k * LANES, where(trusted, loudness, math.inf))
+            misfit = where(trusted, min(misfit, link.misfit), misfit)
+            count = count + trusted
+        ordered, none = _sorted(predictions), count == 0
+        disagreement = _ranked(ordered, count - 1 - (count >> 2)) - _ranked(ordered, count >> 2)
+        allowance = clip(2.5 * _median(_sorted(loudnesses), count), 0.8, 10.0)
+        store(opinions, COUNT * length + row, count)
+        store(opinions, PREDICTED * length + row, where(none, math.nan, _median(ordered, count)))
+        store(opinions, SLACK * length + row, where(none, math.nan, apart * misfit + disagreement))
+        store(opinions, ALLOWANCE * length + row, where(none, 1.0, allowance))
 
 
 @borrowing
 def is_shared(
     links: Any,
-    node: int,
-    channel: int,
     around: np.ndarray,
     values: np.ndarray,
     alone: Any,
-    verdict: Any,
     value: float,
+    expected: float,
+    score: float,
+    since: int,
     interval: float,
 ) -> bool:
-    """Whether two neighbours (or the only one) depart likewise, and began to when this node did."""
-    sharing, known, departure = 0, 0, value - verdict.expected
-    for k in range(len(around)):
-        link = links[node, k, channel]
+    """Whether two neighbours (or the only one) depart likewise, and began to when this node did.
+
+    `around` is of one reading.
+    """
+    sharing, known, departure = 0, 0, value - expected
+    for k in range(len(links)):
+        link = links[k]
         known += link.misfit > 0
         for side in range(2):
             row = around[k, side]
-            if row < 0 or not link.misfit > 0 or math.isnan(values[row, channel]):
+            if row < 0 or not link.misfit > 0 or math.isnan(values[row]):
                 continue
-            theirs = alone[row, channel]
+            theirs = alone[row]
             if theirs.kind == HEALTHY:
-                predicted = link.bias + link.gain * values[row, channel]
-                share = (predicted - verdict.expected) / departure
-                alike = max(0.5, 0.8 / verdict.score) < share < 3
+                share = (link.bias + link.gain * values[row] - expected) / departure
+                alike = max(0.5, 0.8 / score) < share < 3
             else:
-                share = (values[row, channel] - theirs.expected) / departure
-                together = abs(theirs.since - verdict.since) <= ONSET * interval
+                share = (values[row] - theirs.expected) / departure
+                together = abs(theirs.since - since) <= ONSET * interval
                 # The very same wild value is a code for an error, which no real change gives.
-                coded = values[row, channel] == value and theirs.expected != verdict.expected
+                coded = values[row] == value and theirs.expected != expected
                 broken = coded or theirs.kind in (STUCK, NOISE)
                 alike = together and not broken and 0.3 < share < 3
             if alike:
                 sharing += 1
                 break
-    return sharing >= clip(known, 1, 2)
+    return sharing >= min(max(known, 1), 2)

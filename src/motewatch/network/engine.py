@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motewatch.network.around import WAIT
 from motewatch.network.codes import MISSING, NOT_EVALUATED
-from motewatch.network.consensus import NEIGHBOURS, WAIT
 from motewatch.network.model import Model
+from motewatch.network.passes import Batch, judge_alone, judge_together
 from motewatch.network.records import MEMORY, VERDICT
-from motewatch.network.series import Series, by_node
-from motewatch.network.sweep import sweep
-from motewatch.numerics.threads import THREADS, thread_map
+from motewatch.network.series import Series
+from motewatch.numerics.jit import compiled
+from motewatch.numerics.spans import copy_spans, first_from, take_spans
 
 END = np.iinfo(np.int64).max  # as `until`: no more readings will come
 NEVER = np.iinfo(np.int64).min  # the latest time of a node that has not reported
-_THREADED = 20_000  # values from which threads pay
 
 
 class Verdicts(NamedTuple):
@@ -56,10 +56,13 @@ class State:
 
 
 class Engine:
-    """Advances a model's nodes through their readings."""
+    """Advances a model's nodes through their readings.
 
-    def __init__(self, model: Model, state: State | None = None) -> None:
-        self.model = model
+    Nodes after the first `own` are only followed for their neighbours' sake, and get no verdicts.
+    """
+
+    def __init__(self, model: Model, state: State | None = None, own: int | None = None) -> None:
+        self.model, self.own = model, len(model.nodes) if own is None else own
         self.state = state or State.fresh(*model.profiles.shape)
 
     def advance(self, series: Series, until: int = END) -> Verdicts:
@@ -69,109 +72,90 @@ class Engine:
         given once every neighbour has reported since, or `until` is `WAIT` intervals past it. A
         reading older than its node's last one is "not evaluated".
         """
-        series = series.sorted()
-        late = series.time < self.state.latest[series.node]
-        if not late.any():
-            return self._advance(series, until)
-        judged = self._advance(series.take(np.flatnonzero(~late)), until)
-        return _joined(judged, unevaluated(series.take(np.flatnonzero(late))))
+        series, latest = series.sorted(), self.state.latest
+        starts = series.starts(len(latest))
+        if _note_latest(series.time, starts, latest):
+            return self._advance(series, starts, until)
+        late = series.time < latest[series.node]
+        judged = self.advance(series.take(np.flatnonzero(~late)), until)
+        stale = series.take(np.flatnonzero(late & (series.node < self.own)))
+        return _joined(judged, unevaluated(stale))
 
-    def _advance(self, series: Series, until: int) -> Verdicts:
+    def _advance(self, series: Series, starts: np.ndarray, until: int) -> Verdicts:
         model, state = self.model, self.state
-        starts = series.starts(len(model.nodes))
-        present = np.flatnonzero(starts[1:] > starts[:-1])
-        state.latest[present] = series.time[starts[present + 1] - 1]
-        distances = self._distances(series, starts, present)
-        cells = self._sweep(series, distances, starts, starts[:-1], starts[1:], None)
         if not model.neighbours.size:
-            return Verdicts(series, cells)
+            batch = Batch.of(series, starts)
+            judge_alone(model, state.alone, batch, starts[:-1])
+            return Verdicts(series, batch.cells)
 
-        waiting = state.waiting + np.diff(starts)
-        if len(state.recent.time):
-            series, cells = _joined(
-                Verdicts(state.recent, state.recent_cells), Verdicts(series, cells)
-            )
-            order = by_node(series.node)
-            series, cells = series.take(order), cells.take(order, axis=0)
-            distances = np.concatenate([state.recent_distances, distances])[order]
-            starts = series.starts(len(model.nodes))
-        first = starts[1:] - waiting
-        ready, kept, end = self._schedule(series, starts, first, until)
-        final = self._sweep(series, distances, starts, first, end, cells)
-        state.recent, state.recent_cells = series.take(kept), cells.take(kept, axis=0)
-        state.recent_distances, state.waiting = distances[kept], starts[1:] - end
-        if len(ready) == len(final):
-            return Verdicts(series, final)
-        return Verdicts(series.take(ready), final.take(ready, axis=0))
-
-    def _distances(self, series: Series, starts: np.ndarray, present: np.ndarray) -> np.ndarray:
-        """Each reading's distance from its node's joint boundary; NaN if there is none."""
-        model, distances = self.model, np.full(len(series.time), np.nan)
-
-        def score(nodes: np.ndarray) -> None:
-            for node in nodes.tolist():
-                if boundary := model.boundaries[node]:
-                    rows = slice(starts[node], starts[node + 1])
-                    distances[rows] = boundary.distance(series.values[rows, model.joined[node]])
-
-        thread_map(score, _shares(present[model.alarming[present]], series))
-        return distances
-
-    def _schedule(
-        self, series: Series, starts: np.ndarray, first: np.ndarray, until: int
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows to judge now, the rows to keep, and where each node's judged rows end."""
-        model, node, time = self.model, series.node, series.time
-        # A neighbour of -1 picks the appended END: there is no one to wait for.
-        heard = np.append(self.state.latest, END)[model.neighbours].min(axis=1)
-        horizon = np.maximum(heard, until - (WAIT * model.intervals).astype(np.int64) - 1)
-        open_ = np.arange(len(time)) >= first[node]
-        due = time <= horizon[node]
-        ready = np.flatnonzero(open_ & due)
-        oldest = time[open_ & ~due].min(initial=until)
-        # Of the rows before any verdict still to come, only each node's last can be needed.
-        kept = np.zeros(len(time), bool)
-        kept[:-1] = time[1:] >= oldest
-        kept[starts[1:][starts[1:] > starts[:-1]] - 1] = True
-        return ready, np.flatnonzero(kept), first + np.bincount(node[ready], minlength=len(first))
-
-    def _sweep(
-        self,
-        series: Series,
-        distances: np.ndarray,
-        starts: np.ndarray,
-        first: np.ndarray,
-        end: np.ndarray,
-        alone: np.ndarray | None,
-    ) -> np.ndarray:
-        model, cells = self.model, np.empty(series.values.shape, VERDICT)
-        if alone is None:
-            company = (
-                self.state.alone,
-                model.intervals,
-                model.neighbours[:, :0],
-                model.links,
-                cells,
-            )
-        else:
-            company = (self.state.together, model.intervals, model.neighbours, model.links, alone)
-        shared = (
-            first,
-            end,
-            starts,
-            series.time,
-            series.values,
-            distances,
-            model.profiles,
-            model.joints,
+        batch, new = _after_recent(state, series, starts)
+        judge_alone(model, state.alone, batch, new)
+        first, stop = new - state.waiting, batch.starts[1:]
+        first[self.own :] = stop[self.own :]
+        schedule = model.intervals, model.neighbours, state.latest, until
+        end, kept = _schedule(batch.series.time, batch.starts, first, *schedule)
+        cells = judge_together(model, state.together, batch, first, end)
+        *recent, state.recent_cells, state.recent_distances = take_spans(
+            kept, stop, *batch.series, batch.cells, batch.distances
         )
-        room = (5, NEIGHBOURS + 16)  # with space between the threads' cache lines
+        state.recent, state.waiting = Series(*recent), stop - end
+        if len(cells) == len(batch.cells):
+            return Verdicts(batch.series, cells)
+        return Verdicts(Series(*take_spans(first, end, *batch.series)), cells)
 
-        def run(nodes: np.ndarray) -> None:
-            sweep(nodes, *shared, *company, cells, np.empty(room, np.int64), np.empty(room))
 
-        thread_map(run, _shares(np.flatnonzero(end > first), series))
-        return cells
+def _after_recent(state: State, series: Series, starts: np.ndarray) -> tuple[Batch, np.ndarray]:
+    """Each node's recent readings and then its new ones, and the row at which those begin."""
+    if not len(state.recent.time):
+        return Batch.of(series, starts), starts[:-1]
+    held = state.recent.starts(len(state.latest))
+    both, new = held + starts, held[1:] + starts[:-1]
+    room = Series(*(np.empty((both[-1], *old.shape[1:]), old.dtype) for old in state.recent))
+    batch, olds = Batch.of(room, both), (*state.recent, state.recent_cells, state.recent_distances)
+    for old, column in zip(olds, (*room, batch.cells, batch.distances), strict=True):
+        copy_spans(old, held[:-1], held[1:], column, both)
+    for fresh, column in zip(series, room, strict=True):
+        copy_spans(fresh.astype(column.dtype, copy=False), starts[:-1], starts[1:], column, new)
+    return batch, new
+
+
+@compiled
+def _note_latest(times: np.ndarray, starts: np.ndarray, latest: np.ndarray) -> bool:
+    """Move each node's last time on; or say that a reading is older than it, and change nothing."""
+    for node in range(len(latest)):
+        if starts[node] < starts[node + 1] and times[starts[node]] < latest[node]:
+            return False
+    for node in range(len(latest)):
+        if starts[node] < starts[node + 1]:
+            latest[node] = times[starts[node + 1] - 1]
+    return True
+
+
+@compiled
+def _schedule(
+    times: np.ndarray,
+    starts: np.ndarray,
+    first: np.ndarray,
+    intervals: np.ndarray,
+    neighbours: np.ndarray,
+    latest: np.ndarray,
+    until: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each node's rows to judge now end, and where those to keep begin."""
+    end, kept, oldest = np.empty(len(first), np.int64), np.empty(len(first), np.int64), until
+    for node in range(len(first)):
+        heard = END - 1
+        for other in neighbours[node]:
+            heard = min(heard, latest[other]) if other >= 0 else heard
+        horizon = max(heard + 1, until - int(WAIT * intervals[node]))
+        end[node] = first_from(times, first[node], starts[node + 1], horizon)
+        if end[node] < starts[node + 1]:
+            oldest = min(oldest, times[end[node]])
+    # Of the rows before any verdict still to come, only each node's last can be needed.
+    for node in range(len(first)):
+        low, high = starts[node], starts[node + 1]
+        kept[node] = max(first_from(times, low, high, oldest) - 1, low)
+    return end, kept
 
 
 def restart_nodes(state: State, nodes: np.ndarray) -> Verdicts:
@@ -200,7 +184,3 @@ def _joined(one: Verdicts, other: Verdicts) -> Verdicts:
     series = Series(*map(np.concatenate, zip(one.series, other.series, strict=True)))
     cells = [cells.view(np.int64) for cells in (one.cells, other.cells)]  # records copy slowly
     return Verdicts(series, np.concatenate(cells).view(VERDICT))
-
-
-def _shares(nodes: np.ndarray, series: Series) -> list[np.ndarray]:
-    return np.array_split(nodes, 4 * THREADS) if series.values.size > _THREADED else [nodes]

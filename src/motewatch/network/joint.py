@@ -10,10 +10,10 @@ import numpy as np
 from motewatch.boundary import Boundary, KernelSum
 from motewatch.boundary.layers import Linear
 from motewatch.network.days import Days
+from motewatch.network.strangeness import FAINTEST
 from motewatch.network.tails import median, quantiles
 
 MANY_CHANNELS = 16  # above this, "auto" picks the deep belief network
-FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
 _NU = 0.05
 _CENTRES = 16
 _ROWS = 256  # that a kernel boundary is fitted to

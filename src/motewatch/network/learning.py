@@ -7,7 +7,7 @@ group by group.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -16,14 +16,17 @@ from motewatch.boundary import Boundary
 from motewatch.network.codes import HEALTHY, OFFSET, PASS
 from motewatch.network.days import Days
 from motewatch.network.engine import Engine
+from motewatch.network.grid import bin_edges, on_grid, timekeepers
 from motewatch.network.joint import learn_joint
-from motewatch.network.links import learn_links
+from motewatch.network.links import choose_candidates, fit_links
 from motewatch.network.model import Model
 from motewatch.network.profile import ENOUGH, learn_profile
 from motewatch.network.repeats import doubt_flat_lines
 from motewatch.network.series import Series
 from motewatch.network.settings import Settings
 from motewatch.network.tails import median, quantiles, running_mean
+from motewatch.numerics.jit import compiled
+from motewatch.numerics.spans import ranges, take_spans
 from motewatch.numerics.threads import thread_map
 from motewatch.training.radius import squared_radius
 
@@ -49,7 +52,11 @@ def learn(
     sample, model = sample.sorted(), untaught(nodes, channels, clock, settings)
     cells = learn_alone(model, sample)
     if wants_links(model):
-        model = linked(model, sample, cells["flag"] == PASS, positions)
+        starts, keepers = sample.starts(len(nodes)), timekeepers(len(nodes))
+        [times] = take_spans(starts[keepers], starts[keepers + 1], sample.time)
+        grid = on_grid(sample, cells, len(nodes), bin_edges(times, len(keepers)))
+        links = fit_links(grid, np.arange(len(nodes)), choose_candidates(grid, positions))
+        model = linked(model, np.diff(starts), *links)
         cells = Engine(model).advance(sample).cells
     return learn_limits(model, sample, cells).tuned(settings)
 
@@ -65,9 +72,10 @@ def learn_alone(model: Model, sample: Series) -> np.ndarray:
     """Fill in what each node shows by itself, and give the verdicts on the sorted sample so far."""
     _each_node(_learn_alone, model, sample)
     cells = Engine(model).advance(sample).cells
-    changed = np.array(_each_node(_give_up_holding, model, sample, cells))
-    rows = np.flatnonzero(changed[sample.node])
-    cells[rows] = Engine(model).advance(sample.take(rows)).cells
+    starts = sample.starts(len(model.nodes))
+    changed = np.flatnonzero(_give_up_holding(model.profiles, starts, sample.values, cells))
+    if len(rows := ranges(starts[changed], starts[changed + 1])):
+        cells[rows] = Engine(model).advance(sample.take(rows)).cells
     return cells
 
 
@@ -75,12 +83,9 @@ def wants_links(model: Model) -> bool:
     return model.settings.neighbours and len(model.nodes) > 1
 
 
-def linked(
-    model: Model, sample: Series, trusted: np.ndarray, positions: np.ndarray | None
-) -> Model:
-    """The model with each node's neighbours, chosen on the `trusted` values of the whole sample."""
-    doubt_flat_lines(model.profiles, np.diff(sample.starts(len(model.nodes))))
-    neighbours, links = learn_links(sample, trusted, len(model.nodes), positions)
+def linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.ndarray) -> Model:
+    """The model with its nodes' neighbours. `counts` are their readings in the sample."""
+    doubt_flat_lines(model.profiles, counts)
     unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
     links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
     return replace(model, neighbours=neighbours, links=links)
@@ -120,23 +125,29 @@ def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray)
         learn_profile(profile, times[known], column[known], model.clock, facts)
 
 
+@compiled
 def _give_up_holding(
-    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
-) -> bool:
-    """Stop holding the jumps of a channel that jumps by nature. Says whether there is one.
+    profiles: Any, starts: np.ndarray, values: np.ndarray, cells: Any
+) -> np.ndarray:
+    """Stop holding the jumps of a channel that jumps by nature. Says which nodes have one.
 
     Such a channel is held a third of the time, or its holds fade away, as when a tank is refilled,
     where a fault would end with a jump back.
     """
-    profiles, held = model.profiles[node], cells["kind"] == OFFSET
-    if not held.any():
-        return False
-    held &= (values >= profiles["low"]) & (values <= profiles["high"])
-    ended = held[:-1] & (cells["kind"][1:] == HEALTHY)
-    faded = (ended & (np.abs(values[1:] - values[:-1]) < profiles["step"])).sum(axis=0)
-    jumpy = (3 * held.sum(axis=0) > len(times)) | ((faded >= 2) & (2 * faded > ended.sum(axis=0)))
-    profiles["hold"][jumpy] = np.inf
-    return bool(jumpy.any())
+    changed = np.zeros(len(profiles), np.bool_)
+    for node in range(len(profiles)):
+        for channel in range(values.shape[1]):
+            profile, end, held, ended, faded = profiles[node, channel], starts[node + 1], 0, 0, 0
+            for row in range(starts[node], end):
+                value = values[row, channel]
+                if cells[row, channel].kind == OFFSET and profile.low <= value <= profile.high:
+                    held += 1
+                    if row + 1 < end and cells[row + 1, channel].kind == HEALTHY:
+                        ended += 1
+                        faded += abs(values[row + 1, channel] - value) < profile.step
+            if 3 * held > end - starts[node] or (faded >= 2 and 2 * faded > ended):
+                profile.hold, changed[node] = np.inf, True
+    return changed
 
 
 def _learn_apart(

@@ -5,67 +5,52 @@ import numpy as np
 from motewatch.network.consensus import NEIGHBOURS
 from motewatch.network.nearest import nearest
 from motewatch.network.records import LINK
-from motewatch.network.series import Series
 from motewatch.numerics.jit import compiled
 from motewatch.numerics.threads import thread_map
 
 _CANDIDATES = 16
-_BINS = 256
 _PATTERNS = 32
 _AT_ONCE = 24  # channels of nodes fitted together: enough for threads, few enough for the cache
 _OVERLAP = 8  # bins that two nodes must share to be compared
 
 
-def learn_links(
-    series: Series, trusted: np.ndarray, nodes: int, positions: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's neighbours (-1 for none) and its LINK to each of them, for each channel.
+def choose_candidates(grid: np.ndarray, positions: np.ndarray | None) -> np.ndarray:
+    """Those that each node's neighbours are chosen from, and then -1.
 
-    Neighbours are the nearest by `positions` (NaN where unknown), or else those that predict the
-    node best among those that move most like it.
+    They are the nearest by `positions` (NaN where unknown), or else those that move most like it.
     """
-    grid = _on_common_grid(series, trusted, nodes)
-    width = min(NEIGHBOURS, nodes - 1)
+    nodes = len(grid)
+    candidates = np.full((nodes, min(_CANDIDATES, nodes - 1)), -1)
     placed = np.empty(0, int) if positions is None else np.flatnonzero(~np.isnan(positions[:, 0]))
-    candidates = (
-        list(nearest(_signatures(grid), _CANDIDATES)) if len(placed) < nodes else [placed] * nodes
-    )
+    if len(placed) < nodes:
+        candidates[:] = nearest(_signatures(grid), _CANDIDATES)
     if positions is not None and len(placed) > 1:
-        for node, near in zip(placed, nearest(positions[placed], width), strict=True):
-            candidates[node] = placed[near]
+        near = placed[nearest(positions[placed], NEIGHBOURS)]
+        candidates[placed] = -1
+        candidates[placed, : near.shape[1]] = near
+    return candidates
 
-    neighbours = np.full((nodes, width), -1, np.int32)
-    links = np.full((nodes, width, grid.shape[1]), np.nan, LINK)
+
+def fit_links(
+    grid: np.ndarray, nodes: np.ndarray, candidates: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of each node's candidates, those that predict it best (-1 for none), and its LINK to each."""
+    width = min(NEIGHBOURS, len(grid) - 1)
+    neighbours = np.full((len(nodes), width), -1, np.int32)
+    links = np.full((len(nodes), width, grid.shape[1]), np.nan, LINK)
+    counts, size = (candidates >= 0).sum(axis=1), max(_AT_ONCE // grid.shape[1], 1)
 
     def choose(batch: np.ndarray) -> None:
-        others, each = (
-            np.array([candidates[node] for node in batch]),
-            np.arange(len(batch))[:, None],
-        )
-        fitted, badness = _fit(grid[batch, None], grid[others])
+        others, each = candidates[batch, : counts[batch[0]]], np.arange(len(batch))[:, None]
+        fitted, badness = _fit(grid[nodes[batch], None], grid[others])
         best = badness.argsort(kind="stable")[:, :width]
         usable = np.isfinite(badness[each, best])
         neighbours[batch, : best.shape[1]] = np.where(usable, others[each, best], -1)
         links[batch, : best.shape[1]] = fitted[each, best]
 
-    counts, size = np.array([len(found) for found in candidates]), max(_AT_ONCE // grid.shape[1], 1)
     alike = [np.flatnonzero(counts == count) for count in set(counts.tolist())]
     thread_map(choose, (rows[i : i + size] for rows in alike for i in range(0, len(rows), size)))
     return neighbours, links
-
-
-def _on_common_grid(series: Series, trusted: np.ndarray, nodes: int) -> np.ndarray:
-    """Mean trusted values by node, channel and bin of time. Bins hold equally many readings."""
-    bins = int(np.clip(len(series.time) // (2 * nodes), 1, _BINS))
-    times = np.sort(series.time[:: max(len(series.time) // 100_000, 1)])
-    edges = times[np.arange(1, bins) * len(times) // bins]
-    cell = series.node.astype(np.int64) * bins + edges.searchsorted(series.time, side="right")
-    grid = np.empty((nodes, series.values.shape[1], bins))
-    for channel, (values, good) in enumerate(zip(series.values.T, trusted.T, strict=True)):
-        sums = np.bincount(cell, np.where(good, values, 0), nodes * bins)
-        counts = np.bincount(cell, good, nodes * bins)
-        grid[:, channel] = (sums / np.where(counts > 0, counts, np.nan)).reshape(nodes, bins)
-    return grid
 
 
 def _median(values: np.ndarray) -> np.ndarray:

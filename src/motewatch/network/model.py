@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from motewatch.boundary import Boundary
-from motewatch.network.joint import FAINTEST
 from motewatch.network.records import JOINT, LINK, PROFILE
 from motewatch.network.settings import Settings
+from motewatch.network.strangeness import FAINTEST
 
 _LIMITS = ("below", "above", "step", "hold", "rough", "run", "apart")
 

@@ -34,7 +34,7 @@ PROFILE = _record(
     joined="?",  # whether the node's joint boundary takes this channel
 )
 
-# How a distance from a node's joint boundary becomes evidence; see `sweep._strangeness`.
+# How a distance from a node's joint boundary becomes evidence; see `strangeness._strangeness`.
 JOINT = _record(ceiling="f8", typical="f8", limit="f8")
 
 # What is remembered from one reading to the next. All zeros before the first.
@@ -65,6 +65,9 @@ MEMORY = _record(
 # What a neighbour's value says of this node's: bias + gain × value.
 # The misfit is relative to the best neighbour's; NaN says nothing.
 LINK = _record(bias="f8", gain="f8", misfit="f8")
+
+# What a value tells neighbours; NaN if it is not trusted. Eight of them read it, so it is packed.
+VOICE = np.dtype([("value", "f8"), ("loudness", "f4")])
 
 # What is said of one channel of one reading.
 VERDICT = _record(

@@ -10,6 +10,7 @@ from motewatch.network.codes import FAIL, KINDS
 from motewatch.network.engine import NEVER, Verdicts
 from motewatch.network.model import Model
 from motewatch.network.series import Series
+from motewatch.numerics.jit import compiled
 
 PATIENCE = 30  # intervals without a flag that end a run
 SILENCE = -1  # in place of a channel
@@ -25,7 +26,9 @@ RUN = pl.Schema(
 
 def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
     """The merged runs of a batch of verdicts."""
-    rows, channels = np.nonzero(verdicts.cells["kind"])
+    rows, channels = np.divmod(
+        np.flatnonzero(verdicts.cells["kind"].ravel() != 0), len(model.channels)
+    )
     if not len(rows):
         return RUN.to_frame()
     cells, series = verdicts.cells[rows, channels], verdicts.series
@@ -41,11 +44,32 @@ def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
 
 def silent_runs(model: Model, series: Series, latest: np.ndarray) -> pl.DataFrame:
     """The long gaps in sorted readings, given each node's `latest` time before them."""
-    before = np.roll(series.time, 1)
-    first = np.flatnonzero(np.diff(series.node, prepend=-1))
-    before[first] = latest[series.node[first]]
-    long = (before != NEVER) & (series.time - before > model.silences[series.node])
-    return _silences(series.node[long], before[long], series.time[long])
+    rows, before = np.empty((2, len(series.time)), np.int64)
+    count = _long_gaps(series.node, series.time, latest, model.silences, rows, before)
+    if not count:
+        return RUN.to_frame()
+    return _silences(series.node[rows[:count]], before[:count], series.time[rows[:count]])
+
+
+@compiled
+def _long_gaps(
+    node: np.ndarray,
+    time: np.ndarray,
+    latest: np.ndarray,
+    silences: np.ndarray,
+    rows: np.ndarray,
+    since: np.ndarray,
+) -> int:
+    """A reading from before `latest` neither begins nor ends one."""
+    count, before = 0, NEVER
+    for row in range(len(node)):
+        if row == 0 or node[row] != node[row - 1]:
+            before = latest[node[row]]
+        if before != NEVER and time[row] - before > silences[node[row]]:
+            rows[count], since[count] = row, before
+            count += 1
+        before = max(before, time[row])
+    return count
 
 
 def still_silent(model: Model, latest: np.ndarray, now: int) -> pl.DataFrame:

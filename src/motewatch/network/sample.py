@@ -1,9 +1,13 @@
 """The bounded sample that learning takes from a log of any size."""
 
+from typing import Any
+
 import numpy as np
 
 from motewatch.network.days import DAY
 from motewatch.network.tails import median
+from motewatch.numerics.jit import compiled, embedded
+from motewatch.numerics.spans import first_from
 
 _VALUES = 12_000_000  # in the whole sample, unless the nodes are too many for `_LEAST` each
 _LEAST, _MOST = 2_000, 65_536  # readings of a node
@@ -32,9 +36,47 @@ class Sampler:
         # Whole days show the daily swing and the night's long rests, if enough of them fit.
         self.block = int(max(_BLOCK * interval, min(DAY, budget // _DAYS * interval), 1))
 
-    def keeps(self, node: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """Whether each reading is in the sample."""
-        if self.shares.min() >= 1:
-            return np.ones(len(time), bool)
-        phase = (time // self.block % 2**32) * _GOLDEN
-        return phase - np.floor(phase) < self.shares[node]
+    def spans(
+        self, times: np.ndarray, node: np.ndarray, start: np.ndarray, end: np.ndarray
+    ) -> np.ndarray:
+        """The parts of some nodes' sorted rows that are in the sample.
+
+        Its three rows are the span that each is a part of, its start and its end.
+        """
+        given = times, self.shares[node], start, end, self.block
+        parts = np.empty((3, _kept_blocks(*given, np.empty((3, 0), np.int64))), np.int64)
+        _kept_blocks(*given, parts)
+        return parts
+
+
+def phase_of(block: Any) -> Any:
+    """Between 0 and 1, so that the blocks below any share are spread as evenly as can be."""
+    return (block % 2**32) * _GOLDEN % 1
+
+
+_phase_of = embedded(phase_of)
+
+
+@compiled
+def _kept_blocks(
+    times: np.ndarray,
+    shares: np.ndarray,
+    start: np.ndarray,
+    end: np.ndarray,
+    block: int,
+    parts: np.ndarray,
+) -> int:
+    """How many there are. They are written to `parts` if there is room."""
+    count = 0
+    for span in range(len(start)):
+        row = start[span]
+        while row < end[span]:
+            number, stop = times[row] // block, end[span]
+            if shares[span] < 1:
+                stop = first_from(times, row + 1, stop, (number + 1) * block)
+            if _phase_of(number) < shares[span]:
+                if count < parts.shape[1]:
+                    parts[0, count], parts[1, count], parts[2, count] = span, row, stop
+                count += 1
+            row = stop
+    return count

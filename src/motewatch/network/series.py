@@ -34,7 +34,10 @@ class Series(NamedTuple):
 
     def sorted(self) -> "Series":
         """In order of node, then time; ties keep their order."""
-        return self if self.is_sorted() else self.take(self.order())
+        if self.is_sorted():
+            return self
+        series = self.take(by_node(self.node))
+        return series if series.is_sorted() else series.take(series._in_time())
 
     def is_sorted(self) -> bool:
         return _is_sorted(self.node, self.time)
@@ -42,8 +45,17 @@ class Series(NamedTuple):
     def order(self) -> np.ndarray:
         """The rows that `sorted` takes."""
         rows = by_node(self.node)
-        in_time = _is_sorted(self.node.take(rows), self.time.take(rows))
-        return rows if in_time else np.lexsort((self.time, self.node))
+        series = Series(self.node.take(rows), self.time.take(rows), self.values, self.ticket)
+        return rows if series.is_sorted() else rows.take(series._in_time())
+
+    def _in_time(self) -> np.ndarray:
+        """The order of rows that are by node already. A stable sort is quick on what nearly is."""
+        node, time, rows = self.node, self.time, np.arange(len(self.node))
+        starts = self.starts(node[-1] + 1)
+        for unsorted in np.unique(node[1:][(time[1:] < time[:-1]) & (node[1:] == node[:-1])]):
+            start, end = starts[unsorted : unsorted + 2]
+            rows[start:end] = start + time[start:end].argsort(kind="stable")
+        return rows
 
     def starts(self, nodes: int) -> np.ndarray:
         """Where each node's rows start, and where the last one's end."""
@@ -59,6 +71,18 @@ def _is_sorted(node: np.ndarray, time: np.ndarray) -> bool:
 
 
 def by_node(node: np.ndarray) -> np.ndarray:
-    """A stable order by node. NumPy sorts 16-bit keys in linear time."""
-    narrow = len(node) > 1000 and node.max() < 2**16
-    return (node.astype(np.uint16) if narrow else node).argsort(kind="stable")
+    """A stable order by node, in linear time."""
+    rows = np.empty(len(node), np.int64)
+    _count_out(node, np.zeros(node.max(initial=0) + 2, np.int64), rows)
+    return rows
+
+
+@compiled
+def _count_out(node: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:
+    for row in range(len(node)):
+        places[node[row] + 1] += 1
+    for k in range(1, len(places)):
+        places[k] += places[k - 1]
+    for row in range(len(node)):
+        rows[places[node[row]]] = row
+        places[node[row]] += 1

@@ -1,4 +1,8 @@
-"""The one loop that advances nodes through their readings, alone or with their neighbours."""
+"""The one loop that advances sensors through their readings, alone or with their neighbours.
+
+A sensor is one channel of one node, numbered node × channels + channel. Eight go side by side,
+each in a lane, and for each tile of their rows the neighbours are asked first.
+"""
 
 import math
 from typing import Any
@@ -6,182 +10,160 @@ from typing import Any
 import numpy as np
 
 from motewatch.network import codes
-from motewatch.network.codes import ABSENT, DRIFT, EVENT, HEALTHY, NOISE, SPIKE, STUCK, UNUSUAL
-from motewatch.network.consensus import STALE, WAIT, allowance, is_shared, predict
+from motewatch.network.around import find_around
+from motewatch.network.codes import ABSENT, DRIFT, EVENT, HEALTHY, SPIKE
+from motewatch.network.consensus import (
+    ALLOWANCE,
+    COUNT,
+    NEIGHBOURS,
+    PREDICTED,
+    SLACK,
+    is_shared,
+    predict,
+)
 from motewatch.network.days import DAY
-from motewatch.network.evidence import SMOOTHING, clip, judge
-from motewatch.network.joint import FAINTEST
-from motewatch.numerics.jit import borrowing, inlined
+from motewatch.network.evidence import clip, is_lost, is_possible, judge
+from motewatch.numerics.banks import LANES, Bank, each, gather, lane_numbers, load, only, scatter
+from motewatch.numerics.jit import borrowing, embedded
+from motewatch.numerics.lanes import Lanes, anywhere, in_lane, where
 
 _ABSENT = 30  # intervals without a value, and half a day, after which a channel is gone
 _HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
+_TILE = 17 * LANES  # rows; at a power of two, all lanes' opinions would share a set of the cache
 
 
-@inlined
-def _first_from(times: np.ndarray, low: int, high: int, time: int) -> int:
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if times[middle] < time else (low, middle)
-    return low
+def room_to_sweep() -> tuple[np.ndarray, ...]:
+    """For each lane its rows around and its opinions; room to sort in; and each lane's place."""
+    around = np.empty((LANES, NEIGHBOURS, 2, _TILE), np.int64)
+    opinions, room = np.empty((LANES, 4, _TILE)), np.empty((2, NEIGHBOURS, LANES))
+    return around, opinions, room, np.empty((3, LANES), np.int64)
 
 
-@inlined
-def _around(
-    times: np.ndarray, spans: np.ndarray, k: int, time: int, interval: float
-) -> tuple[int, int]:
-    """Neighbour k's rows on either side of a time, the nearer first; -1 where it is too far off.
-
-    `spans[:, k]` is where its rows start, have got to, and end. Clocks jitter, so that a branch
-    here would be unpredictable: each choice is arithmetic.
-    """
-    low, at, high, last = spans[0, k], spans[1, k], spans[2, k], len(times) - 1
-    for _ in range(2):
-        at += (at < high) & (times[min(at, last)] < time)
-    while at < high and times[at] < time:
-        at += 1
-    spans[1, k] = at
-    ago, ahead = time - times[max(at - 1, 0)], times[min(at, last)] - time
-    has_past = (at > low) & (ago <= STALE * interval)
-    has_coming = (at < high) & (ahead <= WAIT * interval)
-    past, coming = at * has_past - 1, (at + 1) * has_coming - 1
-    swap = (coming - past) * (has_coming & ((ahead < ago) | (not has_past)))
-    return past + swap, coming - swap
+@embedded
+def _opinion(opinions: np.ndarray, row: int, step: int) -> Lanes:
+    return gather(opinions, (4 * lane_numbers() + row) * _TILE + step)
 
 
-@inlined
-def _flag(kind: int, score: float) -> int:
-    if kind == HEALTHY:
-        return codes.PASS
-    doubtful = kind in (EVENT, UNUSUAL) or (kind == DRIFT and score < 2.5)
-    return codes.SUSPECT if doubtful else codes.FAIL
-
-
-@inlined
-def _absence(profile: Any, memory: Any, interval: float) -> int:
-    """The kind of a missing value: an incident once a channel that worked has long been gone."""
+@embedded
+def _absent(profile: Bank, memory: Bank, verdict: Bank, value: Lanes, interval: Lanes) -> None:
+    """A value that cannot be judged: an incident once a channel that worked has long been gone."""
     memory.absences = min(memory.absences + memory.started, 2**30)
     gone = memory.absences * interval > max(_ABSENT * profile.interval, DAY / 2)
-    return ABSENT if gone else HEALTHY
+    verdict.flag = where(math.isnan(value), codes.MISSING, codes.NOT_EVALUATED)
+    verdict.score = verdict.expected = verdict.loudness = math.nan
+    verdict.kind, verdict.since = where(gone, ABSENT, HEALTHY), memory.time
 
 
-@inlined
-def _strangeness(joint: Any, distance: float) -> float:
-    """A kernel's distance levels off at the ceiling; the logarithm of what is left does not."""
-    if joint.ceiling > 0:
-        distance = -math.log(max((joint.ceiling - distance) / 2, FAINTEST))
-    return math.sqrt(max(distance - joint.typical, 0.0) / joint.limit)
-
-
-@inlined
-def _strange_nearby(joints: Any, others: Any, around: np.ndarray, distances: np.ndarray) -> bool:
-    """Whether two neighbours' channels are rather strange too: then it is the weather."""
-    count = 0
-    for k in range(len(around)):
-        row = around[k, 0]
-        count += row >= 0 and _strangeness(joints[others[k]], distances[row]) > 0.6
-    return count >= 2
-
-
-@inlined
-def _judge_together(
-    profiles: Any, memories: Any, node: int, row: int, values: Any, strangeness: float, out: Any
+@embedded
+def _name(
+    profile: Bank, memory: Bank, verdict: Bank, value: Lanes, slack: Lanes, agreed: Lanes
 ) -> None:
-    """Flag a row whose channels are each ordinary, but have been strange together for a while."""
-    blamed, furthest, outside = 0, -1.0, 0
-    for channel in range(values.shape[1]):
-        profile, value = profiles[node, channel], values[row, channel]
-        if profile.joined:
-            outside += not profile.low <= value <= profile.high
-            if out[row, channel].flag != codes.PASS or 16 * outside > values.shape[1]:
-                strangeness = 0.0
-            distance = abs(value - profile.centre) / (profile.above + profile.below)
-            if distance > furthest:
-                blamed, furthest = channel, distance
-    memory = memories[node, 0]
-    memory.strangeness += 2 * SMOOTHING * (min(strangeness, 2.0) - memory.strangeness)
-    if min(memory.strangeness, strangeness) > 1:
-        verdict = out[row, blamed]
-        verdict.score, verdict.kind, verdict.flag = strangeness, UNUSUAL, codes.SUSPECT
-        verdict.expected = profiles[node, blamed].centre
+    """Give flagged values their kind and flag, once it is known what the neighbours share."""
+    verdict.kind = where(memory.shared, EVENT, memory.kind)
+    jump = abs(value - memory.own)
+    # Too fine for the neighbours to tell.
+    only(verdict, (verdict.kind == SPIKE) & (jump > 0) & (jump < slack)).expected = memory.own
+    # Beyond its own range, but so are the neighbours.
+    weather = only(verdict, (memory.kind == DRIFT) & is_possible(profile, value) & agreed)
+    weather.kind, weather.expected = EVENT, clip(value, profile.low, profile.high)
+    doubtful = (verdict.kind == EVENT) | ((verdict.kind == DRIFT) & (verdict.score < 2.5))
+    verdict.flag = where(doubtful, codes.SUSPECT, codes.FAIL)
 
 
 @borrowing
 def sweep(
-    nodes: np.ndarray,
+    sensors: np.ndarray,
     first: np.ndarray,
     end: np.ndarray,
     starts: np.ndarray,
     times: np.ndarray,
     values: np.ndarray,
-    distances: np.ndarray,
     profiles: Any,
-    joints: Any,
     memories: Any,
     intervals: np.ndarray,
     neighbours: np.ndarray,
+    out: Any,
+    shifts: np.ndarray,
     links: Any,
     alone: Any,
-    out: Any,
+    voices: Any,
+    around: np.ndarray,
+    opinions: np.ndarray,
+    room: np.ndarray,
     places: np.ndarray,
-    scratch: np.ndarray,
 ) -> None:
-    """Write to `out` the verdicts of rows `first[node]` to `end[node]` of each of `nodes`.
+    """Write to `out` the verdicts of rows `first[node]` to `end[node]` of each of `sensors`.
 
+    A node's rows lie `shifts[node]` further on in `out`.
     `neighbours[node]` lists nodes (-1 for none), whose rows begin at `starts` and whose verdicts
     when judged alone are `alone`. With no columns in `neighbours`, this makes those verdicts.
-    `places` (integers) and `scratch` are room to work in, with 5 rows and enough columns.
     """
-    width = neighbours.shape[1]
-    spans, around = places[2:], places[:2, :width].T
-    for node in nodes:
-        interval = intervals[node]
-        for k in range(width):
-            other = neighbours[node, k]
-            low, high = (starts[other], starts[other + 1]) if other >= 0 else (0, 0)
-            spans[0, k], spans[2, k] = low, high
-            spans[1, k] = _first_from(times, low, high, times[first[node]])
-        for row in range(first[node], end[node]):
-            time = times[row]
-            for k in range(width):
-                around[k, 0], around[k, 1] = _around(times, spans, k, time, interval)
+    channels, among = values.shape[1], neighbours.shape[1] > 0
+    nodes, columns, homes = places[0], places[1], places[2]  # a node's lanes share its `around`
+    for batch in range(0, len(sensors), LANES):
+        used, longest = min(LANES, len(sensors) - batch), 0
+        for lane in range(LANES):
+            node, columns[lane] = divmod(sensors[batch + min(lane, used - 1)], channels)
+            homes[lane] = homes[lane - 1] if lane and nodes[lane - 1] == node else lane
+            nodes[lane], longest = node, max(longest, end[node] - first[node])
+        owner, column = load(nodes, 0), load(columns, 0)
+        begin, stop, sensor = gather(first, owner), gather(end, owner), owner * channels + column
+        interval, profile = gather(intervals, owner), gather(profiles, sensor)
+        shift = gather(shifts, owner) * channels
+        bank = only(gather(memories, sensor), lane_numbers() < used)
+        for tile in range(0, longest, _TILE):
+            for lane in range(used if among else 0):
+                node, channel, near = nodes[lane], columns[lane], around[homes[lane]]
+                low, high = first[node] + tile, min(first[node] + tile + _TILE, end[node])
+                if low < high and homes[lane] == lane:
+                    find_around(times, starts, neighbours[node], low, high, intervals[node], near)
+                theirs = links[node, :, channel], near, voices[channel]
+                predict(*theirs, profiles[node, channel].apart, high - low, opinions[lane], room)
 
-            for channel in range(values.shape[1]):
-                profile, memory = profiles[node, channel], memories[node, channel]
-                value, verdict = values[row, channel], out[row, channel]
-                if math.isnan(value) or profile.interval == 0:
-                    verdict.flag = codes.MISSING if math.isnan(value) else codes.NOT_EVALUATED
-                    verdict.score = verdict.expected = verdict.loudness = math.nan
-                    verdict.kind, verdict.since = _absence(profile, memory, interval), memory.time
-                    continue
+            for step in range(min(_TILE, longest - tile)):
+                row = min(begin + tile + step, stop - 1)
+                going = (begin + tile + step < stop) & (lane_numbers() < used)
+                cell = row * channels + column
+                value, verdict = gather(values, cell), gather(out, cell + shift)
+                known = going & ~math.isnan(value) & (profile.interval != 0)
+                count, allowance = each(0.0), each(1.0)
+                predicted = slack = each(math.nan)
+                if among:
+                    count, slack = _opinion(opinions, COUNT, step), _opinion(opinions, SLACK, step)
+                    predicted = _opinion(opinions, PREDICTED, step)
+                    allowance = _opinion(opinions, ALLOWANCE, step)
+                memory = only(bank, known)
                 memory.absences = 0
-                count, predicted, disagreement, misfit, loudness = predict(
-                    links, node, channel, around, values, alone, scratch
-                )
-                slack = profile.apart * misfit + disagreement
-                if count < 2 and memory.kind == HEALTHY:
-                    slack = math.inf  # one neighbour cannot say which of the two is wrong
+                # One neighbour cannot say which of the two is wrong.
+                slack = where((count < 2) & (memory.kind == HEALTHY), math.inf, slack)
                 score, verdict.expected = judge(
-                    profile, memory, time, value, predicted, slack, allowance(loudness)
+                    profile, memory, gather(times, row), value, predicted, slack, allowance
                 )
-                verdict.score = min(score, _HIGHEST_SCORE)
-                verdict.since, verdict.loudness = memory.since, memory.loudness
-                possible = profile.least <= value <= profile.most
-                if memory.kind in (HEALTHY, STUCK, NOISE) or not possible:
-                    memory.shared = False
-                elif not memory.shared:
-                    memory.shared = is_shared(
-                        links, node, channel, around, values, alone, verdict, value, interval
-                    )
-                verdict.kind = EVENT if memory.shared else memory.kind
-                if verdict.kind == SPIKE and 0 < abs(value - memory.own) < slack:
-                    verdict.expected = memory.own  # too fine for the neighbours to tell
-                agreed = count > 1 and abs(value - predicted) < 0.5 * profile.apart
-                if memory.kind == DRIFT and possible and agreed:
-                    verdict.kind = EVENT  # beyond its own range, but so are the neighbours
-                    verdict.expected = clip(value, profile.low, profile.high)
-                verdict.flag = _flag(verdict.kind, score)
-            if not math.isnan(distances[row]):
-                strangeness = _strangeness(joints[node], distances[row])
-                if strangeness > 1 and _strange_nearby(joints, neighbours[node], around, distances):
-                    strangeness = 0.0
-                _judge_together(profiles, memories, node, row, values, strangeness, out)
+                verdict.score, verdict.since = min(score, _HIGHEST_SCORE), memory.since
+                verdict.loudness, verdict.kind, verdict.flag = memory.loudness, HEALTHY, codes.PASS
+                flagged = known & (memory.kind != HEALTHY)
+                departs = flagged & ~is_lost(memory) & is_possible(profile, value)
+                memory.shared = memory.shared & departs
+                if anywhere(flagged):
+                    asking = departs & ~memory.shared
+                    for lane in range(used if among else 0):
+                        if in_lane(asking, lane):
+                            node, channel = nodes[lane], columns[lane]
+                            only(memory, lane_numbers() == lane).shared = is_shared(
+                                links[node, :, channel],
+                                around[homes[lane], :, :, step],
+                                values[:, channel],
+                                alone[:, channel],
+                                in_lane(value, lane),
+                                in_lane(verdict.expected, lane),
+                                in_lane(verdict.score, lane),
+                                in_lane(verdict.since, lane),
+                                intervals[node],
+                            )
+                    agreed = (count > 1) & (abs(value - predicted) < 0.5 * profile.apart)
+                    _name(profile, memory, only(verdict, flagged), value, slack, agreed)
+                unknown = only(bank, going & ~known)
+                if unknown:
+                    _absent(profile, unknown, only(verdict, ~known), value, interval)
+                scatter(out, cell + shift, only(verdict, going))
+        scatter(memories, sensor, bank)

@@ -6,17 +6,8 @@ from typing import Any
 import numpy as np
 
 from motewatch.numerics.jit import compiled, inlined
-from motewatch.numerics.lanes import (
-    WIDTH,
-    exp2,
-    fma,
-    larger,
-    load,
-    splat,
-    store,
-    total,
-    where_positive,
-)
+from motewatch.numerics.lanes import store, where
+from motewatch.numerics.wide import WIDTH, exp2, fma, load, splat, total
 
 _LOG2_E = math.log2(math.e)
 _ROUNDER = 1.5 * 2**52  # adding it and taking it away leaves the nearest integer
@@ -35,8 +26,8 @@ def padded(values: np.ndarray) -> np.ndarray:
 def _activation(x: Any, squash: bool) -> Any:
     if not squash:
         return x
-    small = exp2(larger(x, splat(0.0) - x) * splat(-_LOG2_E))
-    return where_positive(x, splat(1.0), small) / (splat(1.0) + small)
+    small = exp2(abs(x) * -_LOG2_E)
+    return where(x > 0, 1.0, small) / (1 + small)
 
 
 @compiled
@@ -82,8 +73,8 @@ def wave_sums(
             angle = load(phases, j)
             for i in range(columns):
                 angle = fma(splat(rows[row, i]), load(draws, j + (columns - 1 - i) * stride), angle)
-            turns = angle * splat(1 / _TURN)
-            turns = turns - ((turns + splat(_ROUNDER)) - splat(_ROUNDER))
+            turns = angle * (1 / _TURN)
+            turns = turns - ((turns + _ROUNDER) - _ROUNDER)
             square, cosine = turns * turns, splat(0.0)
             for coefficient in _COSINE:
                 cosine = fma(cosine, square, splat(coefficient))

@@ -44,6 +44,15 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
+def embedded(function: Function) -> Function:
+    """As `borrowing`, for a step that only compiled code calls. It costs nothing for the call.
+
+    Unlike `inlined` it is typed once, not once for each caller, so that deep nests compile quickly.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+
+
 class _QuickCache(FunctionCache):
     """Loads machine code without first importing all that a compiler needs, which takes 0.25 s."""
 

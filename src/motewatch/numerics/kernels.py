@@ -5,19 +5,18 @@ once. Each row takes the same steps whatever rows come with it, and so gets the 
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from motewatch.numerics.jit import compiled, inlined
-from motewatch.numerics.lanes import WIDTH, exp2, fma, larger, largest, load, splat, store, total
-from motewatch.numerics.threads import THREADS, thread_map
+from motewatch.numerics.lanes import store
+from motewatch.numerics.threads import in_parts
+from motewatch.numerics.wide import WIDTH, exp2, fma, largest, load, splat, total
 
 BLOCK = 2 * WIDTH  # two independent chains of arithmetic hide each other's latency
 _LOG2_E = math.log2(math.e)
 _TILE = 32  # rows that share a block while it is in the nearest cache
-_WORTH_A_THREAD = 4_000_000  # multiplications; fewer take less time than waking a thread
 
 
 class Kernel(NamedTuple):
@@ -51,15 +50,6 @@ class Kernel(NamedTuple):
             cost=len(weights) * (rows.shape[1] + 8),
         )
         return out
-
-
-def in_parts(job: Callable[[slice], object], count: int, cost: int) -> None:
-    """Run `job` on slices of `count` rows, in threads if `cost` multiplications a row repay it."""
-    parts = min(4 * THREADS, count, count * cost // _WORTH_A_THREAD)
-    if parts < 2:
-        job(slice(None))
-    else:
-        thread_map(job, (slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)))
 
 
 def aligned_empty(*shape: int) -> np.ndarray:
@@ -190,7 +180,7 @@ def _nearest(rows: np.ndarray, blocks: np.ndarray, out: np.ndarray) -> None:
         negated = splat(-np.inf)
         for block in range(len(blocks)):
             low, high = _block_distances(rows, row, blocks, block)
-            negated = larger(negated, larger(splat(0.0) - low, splat(0.0) - high))
+            negated = max(max(-high, -low), negated)
         out[row] = -largest(negated)
 
 

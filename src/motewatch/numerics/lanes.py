@@ -1,10 +1,12 @@
-"""A Numba value of 16 float64 lanes, held in SIMD registers.
+"""Numba values that hold several numbers, or truths, in SIMD registers.
 
-Left to itself LLVM vectorises one loop at a time, through memory. With `Lanes` a whole kernel
-evaluation stays in registers for any number of columns, and the order of arithmetic is fixed.
-LLVM splits the vector to fit the processor at hand. ``+``, ``-`` and ``*`` work lane by lane.
+Left to itself LLVM vectorises one plain loop at a time, through memory. With lanes a whole
+calculation stays in registers, and the order of its arithmetic is fixed. LLVM splits them to fit
+the processor at hand. Operators, `abs`, `min`, `max` and `math.sqrt` work lane by lane, and give
+the bits that they give for one number. A plain number stands for itself in every lane.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -12,152 +14,185 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
-
-WIDTH = 16
-_FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
-_INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)
-
-_ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves the nearest integer, biased, in the low bits
-# 2**f on [-1/2, 1/2], interpolated at Chebyshev points, highest power first.
-_EXP2 = (
-    7.072585949269224e-09,
-    1.0208690299958306e-07,
-    1.321544258792169e-06,
-    1.5252657260200837e-05,
-    0.0001540353044173605,
-    0.0013333558230164974,
-    0.009618129107606888,
-    0.05550410866444772,
-    0.24022650695910097,
-    0.69314718055995,
-    1.0,
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_model,
+    type_callable,
 )
 
-
-class _Lanes(types.Type):
-    pass
-
-
-Lanes = _Lanes("Lanes")
+Lanes = Any  # in annotations
+TRUTH, WHOLE, REAL = _KINDS = types.boolean, types.int64, types.float64  # each widens to the next
 
 
-@register_model(_Lanes)
+class LanesType(types.Type):
+    def __init__(self, kind: Any, width: int) -> None:
+        self.kind, self.width = kind_of(kind), width
+        super().__init__(f"Lanes({self.kind}, {width})")
+
+    def unify(self, context: Any, other: Any) -> Any:
+        return common(self, other)
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        return context.can_convert(TRUTH, WHOLE) if common(self, other) == self else None
+
+
+def kind_of(numba_type: Any) -> Any:
+    """What lanes hold of a number of this type, or None."""
+    if isinstance(numba_type, LanesType):
+        return numba_type.kind
+    families = zip((types.Boolean, types.Integer, types.Float), _KINDS, strict=True)
+    return next((kind for family, kind in families if isinstance(numba_type, family)), None)
+
+
+def common(*operands: Any, least: Any = TRUTH) -> LanesType | None:
+    """The lanes that can hold all the operands, if one of them is lanes."""
+    widths = {operand.width for operand in operands if isinstance(operand, LanesType)}
+    kinds = [least, *map(kind_of, operands)]
+    if len(widths) != 1 or None in kinds:
+        return None
+    return LanesType(max(kinds, key=_KINDS.index), *widths)
+
+
+@register_model(LanesType)
 class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+    def __init__(self, manager: Any, lanes: LanesType) -> None:
+        element = manager.lookup(lanes.kind).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
 
 
-def _intrinsic(definition: Callable[..., Any]) -> Any:
+def instruction(definition: Callable[..., Any]) -> Any:
     """`intrinsic`, untyped: callers do not pass the definition's first argument."""
     return intrinsic(definition)
 
 
-def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make a Numba function of `emit(builder, *operands)`, which writes LLVM instructions."""
-
-    def define(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, _: Any, operands: Any) -> Any:
-            return emit(builder, *operands)
-
-        by_count: list[Any] = [
-            lambda _, a: (signature, generate),
-            lambda _, a, b: (signature, generate),
-            lambda _, a, b, c: (signature, generate),
-        ]
-        return _intrinsic(by_count[len(signature.args) - 1])
-
-    return define
+def shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+def call(builder: Any, name: str, *operands: Any) -> Any:
+    """One of LLVM's functions of real lanes."""
+    vector = operands[0].type
+    kind, name = (
+        ir.FunctionType(vector, [vector] * len(operands)),
+        f"llvm.{name}.v{vector.count}f64",
+    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+@lower_cast(types.Boolean, LanesType)
+@lower_cast(types.Number, LanesType)
+def _spread(context: Any, builder: Any, source: Any, lanes: LanesType, value: Any) -> Any:
+    empty = context.get_value_type(lanes)(None)
+    value = context.cast(builder, value, source, lanes.kind)
+    return shuffle(
+        builder, builder.insert_element(empty, value, ir.IntType(32)(0)), [0] * lanes.width
+    )
+
+
+@lower_cast(LanesType, LanesType)
+def _widen(context: Any, builder: Any, source: LanesType, lanes: LanesType, value: Any) -> Any:
+    if source.kind == TRUTH:
+        value = builder.zext(value, ir.VectorType(ir.IntType(64), lanes.width))
+    return builder.sitofp(value, context.get_value_type(lanes)) if lanes.kind == REAL else value
+
+
+def _define(
+    symbol: Any, emit: Callable[..., Any], count: int = 2, least: Any = WHOLE, gives: Any = None
+) -> None:
+    """Make `symbol` work on lanes, by `emit(builder, *operands)`, which writes LLVM's code."""
+
+    def signature(*operands: Any) -> Any:
+        lanes = common(*operands, least=least)
+        return lanes and LanesType(gives or lanes.kind, lanes.width)(*[lanes] * count)
+
+    typer = (lambda a: signature(a)) if count == 1 else (lambda a, b: signature(a, b))
+    type_callable(symbol)(lambda context: typer)
+    lower_builtin(symbol, *[LanesType] * count)(lambda _, builder, __, given: emit(builder, *given))
+
+
+def _is_real(lanes: Any) -> bool:
+    return isinstance(lanes.type.element, ir.DoubleType)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, a, *b: getattr(builder, "f" * _is_real(a) + name)(a, *b)
+
+
+def compare(builder: Any, sign: str, a: Any, b: Any) -> Any:
+    if not _is_real(a):
+        return builder.icmp_signed(sign, a, b)
+    return (builder.fcmp_unordered if sign == "!=" else builder.fcmp_ordered)(sign, a, b)
+
+
+for _name in "add", "sub", "mul":
+    _define(getattr(operator, _name), _arithmetic(_name))
+    _define(getattr(operator, f"i{_name}"), _arithmetic(_name))
+for _name, _sign in dict(lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!=").items():  # noqa: C408
+    _define(getattr(operator, _name), lambda b, x, y, s=_sign: compare(b, s, x, y), gives=TRUTH)
+_define(operator.neg, _arithmetic("neg"), 1)
+_define(operator.truediv, ir.IRBuilder.fdiv, least=REAL)
+_define(operator.rshift, ir.IRBuilder.ashr)
+_define(operator.and_, ir.IRBuilder.and_, least=TRUTH)
+_define(operator.or_, ir.IRBuilder.or_, least=TRUTH)
+_define(operator.invert, ir.IRBuilder.not_, 1, TRUTH)
+_define(min, lambda builder, a, b: builder.select(compare(builder, "<", b, a), b, a))
+_define(max, lambda builder, a, b: builder.select(compare(builder, ">", b, a), b, a))
+_define(abs, lambda builder, a: call(builder, "fabs", a), 1, REAL)
+_define(math.sqrt, lambda builder, a: call(builder, "sqrt", a), 1, REAL)
+_define(math.floor, lambda builder, a: call(builder, "floor", a), 1, REAL)
+_define(math.isnan, lambda builder, a: compare(builder, "!=", a, a), 1, REAL, TRUTH)
+
+
+@instruction
+def where(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    lanes: Any = common(test, then, otherwise)
+    return lanes(test, lanes, lanes), lambda _, builder, __, operands: builder.select(*operands)
+
+
+def some(builder: Any, truths: Any) -> Any:
+    bits = builder.bitcast(truths, ir.IntType(truths.type.count))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+@instruction
+def anywhere(_: Any, truths: Any) -> Any:
+    return TRUTH(truths), lambda _, builder, __, operands: some(builder, *operands)
+
+
+@instruction
+def in_lane(_: Any, lanes: Any, lane: Any) -> Any:
+    return lanes.kind(lanes, WHOLE), lambda _, builder, __, given: builder.extract_element(*given)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, *place: Any) -> Any:
+    offset, to = place
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _FLOATS.as_pointer())
+    return builder.bitcast(builder.gep(data, [offset]), to.as_pointer())
 
 
-@_intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
-    """The 16 values from a flat offset into a C-ordered float64 array."""
+def loader(width: int) -> Any:
+    """`load(array, offset)`: so many values from a flat offset into a C-ordered 64-bit array."""
 
-    def generate(context: Any, builder: Any, _: Any, operands: Any) -> Any:
-        return builder.load(_address(context, builder, array, *operands), align=8, typ=_FLOATS)
+    def load(_: Any, array: Any, offset: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+            vector = context.get_value_type(signature.return_type)
+            address = _address(context, builder, array, *operands, vector)
+            return builder.load(address, align=8, typ=vector)
 
-    return Lanes(array, types.intp), generate
+        return LanesType(array.dtype, width)(array, WHOLE), generate
+
+    return instruction(load)
 
 
-@_intrinsic
+@instruction
 def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 
     def generate(context: Any, builder: Any, _: Any, operands: Any) -> None:
-        builder.store(operands[2], _address(context, builder, array, *operands[:2]), align=8)
+        *place, vector = operands
+        builder.store(vector, _address(context, builder, array, *place, vector.type), align=8)
 
-    return types.void(array, types.intp, Lanes), generate
-
-
-def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order)
-    return builder.shuffle_vector(lanes, lanes, mask)
-
-
-def _constant(value: float) -> Any:
-    return ir.Constant(_FLOATS, [value] * WIDTH)
-
-
-def _fma(builder: Any, *operands: Any) -> Any:
-    kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
-    name = f"llvm.fmuladd.v{WIDTH}f64"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
-
-
-def _larger(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
-
-
-def _fold(builder: Any, lanes: Any, combine: Callable[..., Any]) -> Any:
-    while half := lanes.type.count // 2:
-        halves = (_shuffle(builder, lanes, list(range(at, at + half))) for at in (0, half))
-        lanes = combine(builder, *halves)
-    return builder.extract_element(lanes, ir.IntType(32)(0))
-
-
-@_instruction(Lanes(types.float64))
-def splat(builder: Any, value: Any) -> Any:
-    """One value in every lane."""
-    first = builder.insert_element(_constant(0.0), value, ir.IntType(32)(0))
-    return _shuffle(builder, first, [0] * WIDTH)
-
-
-@_instruction(Lanes(Lanes))
-def exp2(builder: Any, power: Any) -> Any:
-    """2**power for power <= 0, to 1e-15. It stops at 2**-800: subnormal products are slow."""
-    power = _larger(builder, power, _constant(-800.0))
-    rounded = builder.fadd(power, _constant(_ROUNDER))
-    fraction = builder.fsub(power, builder.fsub(rounded, _constant(_ROUNDER)))
-    value = _constant(_EXP2[0])
-    for coefficient in _EXP2[1:]:
-        value = _fma(builder, value, fraction, _constant(coefficient))
-    exponent = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS([52] * WIDTH))
-    return builder.fmul(value, builder.bitcast(exponent, _FLOATS))
-
-
-@_instruction(Lanes(Lanes, Lanes, Lanes))
-def where_positive(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", test, _constant(0.0)), then, otherwise)
-
-
-fma = _instruction(Lanes(Lanes, Lanes, Lanes))(_fma)
-larger = _instruction(Lanes(Lanes, Lanes))(_larger)
-largest = _instruction(types.float64(Lanes))(lambda builder, a: _fold(builder, a, _larger))
-total = _instruction(types.float64(Lanes))(lambda builder, a: _fold(builder, a, ir.IRBuilder.fadd))
-
-
-def _define_operator(symbol: Callable[..., Any], emit: Callable[..., Any]) -> None:
-    apply = _instruction(Lanes(Lanes, Lanes))(emit)
-    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == Lanes else None)
-
-
-_define_operator(operator.add, ir.IRBuilder.fadd)
-_define_operator(operator.sub, ir.IRBuilder.fsub)
-_define_operator(operator.mul, ir.IRBuilder.fmul)
-_define_operator(operator.truediv, ir.IRBuilder.fdiv)
+    return types.void(array, WHOLE, LanesType(array.dtype, lanes.width)), generate

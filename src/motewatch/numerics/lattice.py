@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from motewatch.numerics.jit import compiled, inlined
-from motewatch.numerics.kernels import Kernel, in_parts, pack
-from motewatch.numerics.lanes import WIDTH, exp2, fma, load, splat, store, total
-from motewatch.numerics.threads import THREADS, thread_map
+from motewatch.numerics.kernels import Kernel, pack
+from motewatch.numerics.lanes import store
+from motewatch.numerics.threads import THREADS, in_parts, thread_map
+from motewatch.numerics.wide import WIDTH, exp2, fma, load, splat, total
 
 _A = 0.16
 _RIPPLE = 2.01 * math.exp(-(math.pi**2) / (4 * _A))

@@ -4,7 +4,8 @@ import numpy as np
 
 from motewatch.numerics.jit import compiled, inlined
 from motewatch.numerics.kernels import Kernel, aligned_empty, fill_row, pack
-from motewatch.numerics.lanes import WIDTH, fma, larger, largest, load, splat, store, where_positive
+from motewatch.numerics.lanes import store, where
+from motewatch.numerics.wide import WIDTH, fma, largest, load, splat
 
 _LEAST_CURVATURE = 1e-12  # readings repeat, and then the objective is flat between them
 _MOST_STEPS_A_ROW = 100
@@ -94,10 +95,10 @@ def _steepest(gradient: np.ndarray, room: np.ndarray, index: np.ndarray) -> int:
     """The row of least gradient among those that can rise, or -1."""
     best, winner = splat(-np.inf), splat(-1.0)
     for at in range(0, len(gradient), WIDTH):
-        descent = where_positive(load(room, at), splat(0.0) - load(gradient, at), splat(-np.inf))
-        winner = where_positive(descent - best, load(index, at), winner)
-        best = larger(descent, best)
-    return int(largest(where_positive(splat(largest(best)) - best, splat(-1.0), winner)))
+        descent = where(load(room, at) > 0, -load(gradient, at), -np.inf)
+        winner = where(descent > best, load(index, at), winner)
+        best = max(best, descent)
+    return int(largest(where(largest(best) > best, -1.0, winner)))
 
 
 @inlined
@@ -112,11 +113,11 @@ def _partner(
     """The row that gains most by giving to row i, slope² / curvature; and the greatest slope."""
     best, winner, gap = splat(0.0), splat(-1.0), splat(0.0)
     for at in range(0, len(gradient), WIDTH):
-        slope = larger(load(gradient, at) - splat(gradient[i]), splat(0.0))
-        slope = where_positive(load(alpha, at), slope, splat(0.0))
+        slope = max(0.0, load(gradient, at) - gradient[i])
+        slope = where(load(alpha, at) > 0, slope, 0.0)
         curvature = fma(splat(-2.0), load(values, at), load(diagonal, at) + splat(diagonal[i]))
-        gain = slope * slope / larger(curvature, splat(_LEAST_CURVATURE))
-        winner = where_positive(gain - best, load(index, at), winner)
-        best, gap = larger(gain, best), larger(slope, gap)
-    winner = where_positive(splat(largest(best)) - best, splat(-1.0), winner)
+        gain = slope * slope / max(_LEAST_CURVATURE, curvature)
+        winner = where(gain > best, load(index, at), winner)
+        best, gap = max(best, gain), max(gap, slope)
+    winner = where(largest(best) > best, -1.0, winner)
     return int(largest(winner)), largest(gap)

@@ -17,6 +17,7 @@ Outcome = TypeVar("Outcome")
 
 THREADS: int = config.NUMBA_NUM_THREADS
 _NAME = "motewatch-pool"
+_WORTH_A_THREAD = 4_000_000  # multiplications; fewer take less time than waking a thread
 
 
 @cache
@@ -31,3 +32,12 @@ def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> li
     if THREADS == 1 or len(items) < 2 or threading.current_thread().name.startswith(_NAME):
         return [function(item) for item in items]
     return list(_pool(os.getpid()).map(function, items))
+
+
+def in_parts(job: Callable[[slice], object], count: int, cost: int) -> None:
+    """Run `job` on slices of `count` rows, in threads if `cost` multiplications a row repay it."""
+    parts = min(4 * THREADS, count, count * cost // _WORTH_A_THREAD)
+    if parts < 2:
+        job(slice(None))
+    else:
+        thread_map(job, (slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)))

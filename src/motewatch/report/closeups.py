@@ -6,6 +6,7 @@ import polars as pl
 from motewatch.network.engine import Verdicts
 from motewatch.network.model import Model
 from motewatch.network.runs import SILENCE
+from motewatch.numerics.spans import firsts_from
 from motewatch.report.thinning import most_points, thin, windows_of
 
 BUDGET = 400_000  # points
@@ -42,8 +43,8 @@ def closeups(model: Model, verdicts: Verdicts, runs: pl.DataFrame) -> tuple[np.n
     windows = windows_of(
         series=nodes * len(model.channels) + channel,
         channel=channel,
-        first=_first_from(times, low, high, start),
-        end=_first_from(times, low, high, end),
+        first=firsts_from(times, low, high, start),
+        end=firsts_from(times, low, high, end),
         origin=start,
         width=(end - start) // np.repeat(stretches, len(node)) + 1,
     )
@@ -60,12 +61,3 @@ def within_budget(points: np.ndarray, worths: np.ndarray) -> tuple[np.ndarray, n
         return points, worths
     kept = np.argsort(-worths, kind="stable")[:BUDGET]
     return points.take(kept), worths[kept]
-
-
-def _first_from(times: np.ndarray, low: np.ndarray, high: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Many binary searches at once, each in rows `low` to `high`."""
-    while (open_ := low < high).any():
-        middle = (low + high) // 2
-        before = times.take(middle, mode="clip") < at
-        low, high = np.where(open_ & before, middle + 1, low), np.where(before, high, middle)
-    return low

@@ -9,8 +9,8 @@ import numpy as np
 
 from motewatch.errors import InputError, require
 from motewatch.network.engine import Verdicts
-from motewatch.network.joint import FAINTEST
 from motewatch.network.model import Model
+from motewatch.network.strangeness import FAINTEST
 from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.thinning import EVENT, FAIL, PASS, STATES, SUSPECT, states_of
 from motewatch.report.words import several
@@ -94,7 +94,7 @@ def _completed(plane: np.ndarray, pairs: np.ndarray, rows: np.ndarray) -> np.nda
 
 
 def _alarm(joint: Any) -> float:
-    """The distance at which strangeness reaches 1: the inverse of `sweep._strangeness`."""
+    """The distance at which strangeness reaches 1: the inverse of `strangeness._strangeness`."""
     depth = joint["typical"] + joint["limit"]
     if joint["ceiling"] > 0:
         return joint["ceiling"] - 2 * np.exp(-depth) if np.exp(-depth) > FAINTEST else np.inf

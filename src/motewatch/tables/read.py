@@ -2,6 +2,7 @@
 converted by the plan.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from motewatch.tables.timing.autumn import repeats_an_hour
 __all__ = ["read", "read_if_small", "read_positions"]
 
 _INFERRED = ReadOptions()
+_LEAST = 5  # values that a reading costs
 
 
 def read(source: Any, options: ReadOptions = _INFERRED) -> Readings:
@@ -45,17 +47,30 @@ def read(source: Any, options: ReadOptions = _INFERRED) -> Readings:
 
 def read_if_small(logs: Logs, options: ReadOptions) -> Readings | None:
     """`read`, or None as soon as the logs turn out to be too large to scan in memory."""
-    blocks, cells = [], 0
-    for block in logs:
-        blocks.append(block)
-        cells += block.cells.height * len(block.key.names)
-        if cells > limits.HELD_CELLS:
-            return None
+    blocks: list[Block] = []
+
+    def sizes() -> Iterator[tuple[int, int]]:
+        for block in logs:
+            blocks.append(block)
+            yield block.cells.height, len(block.key.names)
+
+    if _too_large(logs.stated_sizes()) or _too_large(sizes()):
+        return None
     plan = make_plan(logs, blocks, options)
-    # A reading costs two values more than it has, and never less than five.
-    width = 5 * len(plan.channels) if plan.wide else max(len(plan.channels) + 2, 5)
+    # A reading costs two values more than it has.
+    width = _LEAST * len(plan.channels) if plan.wide else max(len(plan.channels) + 2, _LEAST)
     values = width * sum(block.cells.height for block in blocks)
     return _read(logs, plan, blocks) if values <= limits.HELD_VALUES else None
+
+
+def _too_large(sizes: Iterable[tuple[int, int]]) -> bool:
+    """Whether tables of so many rows and columns are, which is said as early as can be."""
+    rows = cells = 0
+    for height, width in sizes:
+        rows, cells = rows + height, cells + height * width
+        if cells > limits.HELD_CELLS or _LEAST * rows > limits.HELD_VALUES:
+            return True
+    return False
 
 
 def _read(logs: Logs, plan: Plan, blocks: list[Block]) -> Readings:

@@ -1,6 +1,9 @@
 """Input whose columns already have types: Parquet files and data frames."""
 
+import itertools
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -8,7 +11,6 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
 from motewatch.tables.block import Block, counting, placed
-from motewatch.tables.formats.sources import Source, contents
 
 
 def is_frame(source: object) -> bool:
@@ -31,21 +33,45 @@ def to_polars(frame: Any) -> pl.DataFrame:
     return pl.from_pandas(frame.astype(mixed))
 
 
-def scan_parquet(source: Source) -> pl.LazyFrame:
-    stored = contents(source) if source.packed else source.path.absolute()
+def scan_parquet(stored: Path | bytes) -> pl.LazyFrame:
     return pl.scan_parquet(stored, glob=False, hive_partitioning=False)
+
+
+def parquet_rows(file: int, name: str, path: Path, first: int, count: int) -> pl.DataFrame:
+    """Some of the cells that `from_frame` gives of a Parquet file."""
+    return _rows(file, name, scan_parquet(path), first, count)
+
+
+def parquet_size(path: Path) -> tuple[int, int]:
+    """The rows and columns that a file says it has. If it is damaged, reading will say so."""
+    try:
+        frame = scan_parquet(path)
+        return frame.select(pl.len()).collect().item(), len(frame.collect_schema())
+    except pl.exceptions.PolarsError:
+        return 0, 0
 
 
 def from_frame(file: int, name: str, frame: pl.LazyFrame, form: str) -> Iterator[Block]:
     """The frame in blocks of bounded size. A row's number stands for its line."""
-    try:
+    with _readable(name):
         rows = limits.BLOCK_CELLS // max(8, len(frame.collect_schema()))
-        first = 0
-        while (cells := frame.slice(first, rows).collect()).height:
-            yield Block(placed(_flat(name, cells), file, counting(first + 1, cells.height)), form)
-            first += rows
-            if cells.height < rows:
-                break
+    for first in itertools.count(0, rows):
+        if (cells := _rows(file, name, frame, first, rows)).height:
+            yield Block(cells, form)
+        if cells.height < rows:
+            return
+
+
+def _rows(file: int, name: str, frame: pl.LazyFrame, first: int, count: int) -> pl.DataFrame:
+    with _readable(name):
+        cells = frame.slice(first, count).collect()
+        return placed(_flat(name, cells), file, counting(first + 1, cells.height))
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    try:
+        yield
     except pl.exceptions.PolarsError as error:
         raise InputError(f"cannot read {name}: {str(error).splitlines()[0]}") from None
 

@@ -14,7 +14,7 @@ from motewatch.tables.block import Block, NotALog
 from motewatch.tables.formats import delimited, frames, pairs, records, text
 from motewatch.tables.formats.delimited import Piece
 from motewatch.tables.formats.header import Header, find_header
-from motewatch.tables.formats.sources import Source, find_sources
+from motewatch.tables.formats.sources import Source, contents, find_sources
 from motewatch.tables.formats.text import Text
 from motewatch.tables.options import ReadOptions
 
@@ -33,6 +33,11 @@ class Logs:
         if self.frame is not None:
             return frames.from_frame(0, "the frame", self.frame.lazy(), "a data frame")
         return _pooled(self._blocks())
+
+    def stated_sizes(self) -> Iterator[tuple[int, int]]:
+        """The rows and columns of those files that tell them without being read."""
+        plain = (source for source in self.sources if source.parquet and not source.packed)
+        return (frames.parquet_size(source.path.absolute()) for source in plain)
 
     def _blocks(self) -> Iterator[Block]:
         header: Header | None = None
@@ -61,7 +66,8 @@ class Logs:
         """A file's blocks, or for delimited text its pieces, which are parsed with others."""
         name = source.name
         if source.parquet:
-            blocks = frames.from_frame(file, name, frames.scan_parquet(source), "Parquet")
+            stored = contents(source) if source.packed else source.path.absolute()
+            blocks = frames.from_frame(file, name, frames.scan_parquet(stored), "Parquet")
             yield from ((block, None) for block in blocks)
             return
         rest = text.pieces(source)

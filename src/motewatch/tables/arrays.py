@@ -1,0 +1,35 @@
+"""Between the table of readings and the engine's arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from motewatch.network.series import Series
+
+
+def to_series(
+    table: pl.DataFrame, nodes: Sequence[str], channels: Sequence[str], first_ticket: int = 0
+) -> Series:
+    """The engine's view of a table, in its order. Tickets number the rows."""
+    values = np.empty((table.height, len(channels)))
+    for column, channel in zip(values.T, channels, strict=True):
+        column[:] = table[channel].to_numpy() if channel in table.columns else np.nan
+    return Series(
+        table["node"].cast(pl.Enum(nodes)).to_physical().to_numpy().astype(np.int32),
+        table["time"].to_physical().to_numpy(writable=True),
+        values,
+        np.arange(first_ticket, first_ticket + table.height),
+    )
+
+
+def to_table(
+    series: Series, nodes: Sequence[str] | pl.Series, channels: Sequence[str], times: pl.DataType
+) -> pl.DataFrame:
+    """The reverse of `to_series`: `time`, in the type of `times`, `node` and the channels."""
+    columns = {
+        "time": pl.Series(series.time).cast(times),
+        "node": pl.Series(nodes, dtype=pl.String).gather(series.node),
+    }
+    values = zip(channels, np.ascontiguousarray(series.values.T), strict=True)
+    return pl.DataFrame(columns | {name: pl.Series(v, nan_to_null=True) for name, v in values})
