@@ -8,7 +8,7 @@ import pytest
 
 from motewatch import ChannelFacts, InputError, scan
 from motewatch.fleet.groups import split
-from motewatch.fleet.shelf import Shelf, shelve
+from motewatch.fleet.shelf import Shelf, shelve, take_stock
 from motewatch.fleet.sizes import Sizes
 from motewatch.fleet.workspace import Workspace
 from motewatch.network import sample
@@ -168,7 +168,7 @@ def test_groups_keep_neighbours_together():
     ones = np.ones(5000, int)
     groups = split(neighbours, ones, ones, limit=1000, hands=3)
     assert sorted(np.concatenate([rows[:own] for rows, own in groups])) == list(range(5000))
-    assert len(groups) % 3 == 0
+    assert 6 <= len(groups) <= 12
     for rows, own in groups:
         assert set(neighbours[rows[:own]].ravel()) <= set(rows)
         assert len(rows) <= 1000
@@ -180,7 +180,8 @@ def test_windows_are_even_when_time_is_not(tmp_path):
     node, rows = np.arange(4, dtype=np.int32).repeat(10_000), np.arange(len(time))
     work = Workspace(tmp_path)
     shelve(work, "piece", Series(node, time, np.zeros((len(time), 1)), rows), list("abcd"))
-    shelf = Shelf(work, ["piece"], ["d", "b"], 1)
+    take_stock(work, ["piece"])
+    shelf = Shelf(work, ["piece"], np.array([-1, 1, -1, 0]), 1)
     taken = [shelf.within(window).ticket for window in shelf.windows(10)]
     assert sorted(np.concatenate(taken)) == rows[node % 2 == 1].tolist()
     assert max(map(len, taken)) < 1.25 * 2000

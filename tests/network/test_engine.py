@@ -7,14 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motewatch
-from motewatch.network.engine import END, Engine
+from motewatch.network.codes import EVENT, SPIKE
+from motewatch.network.engine import END, Engine, Verdicts
+from motewatch.network.incidents import incidents_of
+from motewatch.network.model import Model
 from motewatch.network.model_file import (
     model_from_bytes,
     model_to_bytes,
     state_from_bytes,
     state_to_bytes,
 )
+from motewatch.network.records import VERDICT
 from motewatch.network.runs import flagged_runs, merge_runs
+from motewatch.network.series import Series
+from motewatch.network.settings import Settings
 from motewatch.simulate import simulate
 from motewatch.tables.arrays import to_series
 
@@ -62,6 +68,21 @@ def test_any_chunking_with_save_and_restore_gives_the_same_verdicts(whole, share
     assert_same(result, given)
     runs = merge_runs(result.model, pl.concat(flagged_runs(result.model, v) for v in given))
     assert runs.equals(result.runs.filter(pl.col("channel") >= 0))
+
+
+@given(marks=st.lists(st.tuples(st.integers(1, 40), st.booleans(), st.integers(0, 3)), min_size=1))
+def test_events_and_faults_make_the_same_incidents_however_they_are_batched(marks):
+    model = Model.blank(["a"], ["x"], False, Settings())
+    model.intervals[:] = 1
+    gaps, events, batches = map(np.array, zip(*marks, strict=True))
+    time, cells = gaps.cumsum(), np.zeros((len(marks), 1), VERDICT)
+    cells["since"], cells["kind"] = time[:, None], np.where(events, EVENT, SPIKE)[:, None]
+    series = Series(np.zeros(len(time), np.int32), time, np.sin(time)[:, None], time)
+    parts = (np.flatnonzero(batches.cumsum() // 4 == n) for n in range(batches.sum() // 4 + 1))
+    runs = [flagged_runs(model, Verdicts(series.take(rows), cells[rows])) for rows in parts]
+    whole = incidents_of(model, flagged_runs(model, Verdicts(series, cells)), {})
+    assert incidents_of(model, merge_runs(model, pl.concat(runs)), {}).equals(whole)
+    assert whole["readings"].sum() == len(marks)
 
 
 def test_one_reading_at_a_time_gives_the_same_verdicts_within_two_intervals(whole):

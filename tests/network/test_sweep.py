@@ -122,6 +122,10 @@ def test_every_field_of_every_verdict_has_the_same_bits(nodes):
         humidity=pl.when((row % 17 > 0) & ((row < pl.len() * 0.7) | (pl.col("node") > "n01"))).then(
             "humidity"
         ),
+        pressure=pl.col("pressure")
+        + pl.when(row.is_between(2000, 2600))
+        .then(pl.col("node").eq("n05") * row.sin() * 3)
+        .otherwise(0),
         wind=(pl.col("temperature") * 20) % 360,
     )
     facts = {"wind": ChannelFacts(angle=True), "temperature": ChannelFacts(max=24)}

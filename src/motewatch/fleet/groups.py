@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motewatch.numerics.jit import compiled
+
 _SMOOTHINGS = 300
 _WORTHWHILE = 0.9  # the most of the whole that a group may cost, if it is only to share the work
 
@@ -26,18 +28,20 @@ class Group(NamedTuple):
 def split(
     neighbours: np.ndarray, costs: np.ndarray, sizes: np.ndarray, limit: int, hands: int
 ) -> list[Group]:
-    """Groups of equal cost, enough for all `hands`, whose sizes with their halos are in the limit.
+    """Groups of like cost, enough for all `hands`, whose sizes with their halos are in the limit.
 
     A single node with its halo may be over the limit.
     """
     nodes, costs = np.arange(len(neighbours)), costs + 1
+
+    def fitting(part: np.ndarray, count: int) -> Iterator[Group]:
+        for own in _halved(part, neighbours, costs, count):
+            group = _with_halo(own, neighbours)
+            parts = -(-int(sizes[group.rows].sum()) // limit)
+            yield from [group] if parts < 2 or len(own) == 1 else fitting(own, parts)
+
     count = max(-(-int(sizes.sum()) // limit), 1)
-    while True:
-        count += -count % hands
-        groups = [_with_halo(own, neighbours) for own in _halved(nodes, neighbours, costs, count)]
-        if all(own == 1 or sizes[rows].sum() <= limit for rows, own in groups):
-            break
-        count += 1 + count // 4
+    groups = list(fitting(nodes, count + -count % hands))
     wasteful = max(costs[group.rows].sum() for group in groups) > _WORTHWHILE * costs.sum()
     return [Group(nodes, len(nodes))] if wasteful and sizes.sum() <= limit else groups
 
@@ -64,13 +68,26 @@ def _places(nodes: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     """
     around = renumbering(nodes, len(neighbours))[neighbours[nodes]]
     mine, theirs = np.nonzero(around >= 0)[0], around[around >= 0]
-    one, other = np.append(mine, theirs), np.append(theirs, mine)
-    degrees = np.bincount(one, minlength=len(nodes)) + 1
     places = np.random.default_rng(0).standard_normal(len(nodes))
-    for _ in range(_SMOOTHINGS):
-        places = (places + np.bincount(one, places[other], len(nodes))) / degrees
-        places -= np.average(places, weights=degrees)
+    degrees = np.bincount(np.append(mine, theirs), minlength=len(nodes)) + 1.0
+    _smooth(places, mine.astype(np.uint32), theirs.astype(np.uint32), degrees, np.zeros(len(nodes)))
     return places
+
+
+@compiled
+def _smooth(
+    places: np.ndarray, one: np.ndarray, other: np.ndarray, degrees: np.ndarray, sums: np.ndarray
+) -> None:
+    for _ in range(_SMOOTHINGS):
+        for edge in range(len(one)):
+            sums[one[edge]] += places[other[edge]]
+            sums[other[edge]] += places[one[edge]]
+        total = weight = 0.0
+        for node in range(len(places)):
+            total, weight = total + places[node] + sums[node], weight + degrees[node]
+        for node in range(len(places)):
+            places[node] = (places[node] + sums[node]) / degrees[node] - total / weight
+            sums[node] = 0.0
 
 
 def renumbering(rows: np.ndarray, nodes: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.fleet.shelf import shelve, unshelve
+from motewatch.fleet.shelf import shelve, take_stock, unshelve
 from motewatch.fleet.site import Site
 from motewatch.fleet.sizes import Sizes
 from motewatch.fleet.spool import LISTED, Spool, Stub
@@ -78,7 +78,7 @@ def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
         raise no_readings(logs, readings)
     if any(piece.repeats_an_hour for piece in pieces):
         readings = noting_the_hour(readings)
-    [census] = site.run(("Reading", 0.15, 0.15), _census, [[piece.name for piece in pieces]])
+    [census] = site.run(("Reading", 0.15, 0.15), take_stock, [[piece.name for piece in pieces]])
     return Intake(readings, plan.files, pieces, census)
 
 
@@ -140,18 +140,8 @@ def _convert(plan: Plan, sizes: Sizes, work: Workspace, blocks: list[Stub]) -> d
 
 
 def table_of(
-    work: Workspace, piece: str, empty: pl.DataFrame, channels: tuple[str, ...]
+    work: Workspace, piece: str, empty: pl.DataFrame, nodes: pl.Series, channels: tuple[str, ...]
 ) -> pl.DataFrame:
-    """A piece as it was converted, given a table of the same columns."""
-    table = to_table(*unshelve(work, piece), channels, empty["time"].dtype)
+    """A piece as it was converted, given a table of the same columns and the census's nodes."""
+    table = to_table(unshelve(work, piece), nodes, channels, empty["time"].dtype)
     return table.hstack(work.frame(f"{piece}.carried")) if empty.width > table.width else table
-
-
-def _census(work: Workspace, pieces: list[str]) -> pl.DataFrame:
-    counted: list[pl.DataFrame] = []
-    for piece in pieces:
-        index = work.frame(f"{piece}.index")
-        counted.append(index.select("node", "first", "last", count=pl.col("end") - pl.col("start")))
-        totals = pl.min("first"), pl.max("last"), pl.sum("count")
-        counted = [pl.concat(counted).group_by("node").agg(totals)]
-    return counted[0].sort("node")

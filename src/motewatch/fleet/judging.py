@@ -9,7 +9,7 @@ from math import ceil
 import numpy as np
 import polars as pl
 
-from motewatch.fleet.groups import Group, split
+from motewatch.fleet.groups import Group, renumbering, split
 from motewatch.fleet.parts import model_part, state_part, whole_state
 from motewatch.fleet.shelf import Shelf, Window
 from motewatch.fleet.site import Site, Stage
@@ -39,8 +39,8 @@ class Course:
     ----------
     pieces, channels
         What is on the shelf.
-    counts
-        How many readings each of the model's nodes has there.
+    rows, counts
+        The model's row for each node there, and how many readings each row has.
     span
         The log's first and last time.
     quantities
@@ -49,9 +49,14 @@ class Course:
 
     pieces: list[str]
     channels: tuple[str, ...]
+    rows: np.ndarray
     counts: np.ndarray
     span: tuple[int, int]
     quantities: tuple[str, ...]
+
+    def shelf(self, work: Workspace, group: Group) -> Shelf:
+        numbers = renumbering(group.rows, len(self.counts))[self.rows]
+        return Shelf(work, self.pieces, numbers, len(self.channels))
 
 
 @dataclass(frozen=True)
@@ -123,17 +128,17 @@ def _routes(
     windows = [int(course.counts[group.rows].sum()) // rows + 1 for group in groups]
     legs = ceil(max(windows) / site.sizes.windows)
     items = [
-        (number, [model.nodes[row] for row in group.rows], ceil(count / legs))
+        (number, group, ceil(count / legs))
         for number, (group, count) in enumerate(zip(groups, windows, strict=True))
     ]
     return site.run((*stage[:2], stage[1]), partial(_route, course, legs), items)
 
 
 def _route(
-    course: Course, legs: int, work: Workspace, group: tuple[int, list[str], int]
+    course: Course, legs: int, work: Workspace, item: tuple[int, Group, int]
 ) -> list[list[Window]]:
-    number, nodes, each = group
-    windows = partial(Shelf(work, course.pieces, nodes, len(course.channels)).windows, legs * each)
+    number, group, each = item
+    windows = partial(course.shelf(work, group).windows, legs * each)
     route = work.once(f"judged/{number}.route", list[Window], windows)
     return [route[start : start + each] for start in range(0, len(route), each)]
 
@@ -159,7 +164,7 @@ def _judge_leg(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arri
     """The state at the end of a leg, and what was found on the way."""
     engine = Engine(model_from_bytes(leg.model), state_from_bytes(leg.state), leg.group.own)
     network = model_from_bytes(work.recall("network", bytes))
-    shelf = Shelf(work, course.pieces, engine.model.nodes, len(course.channels))
+    shelf = course.shelf(work, leg.group)
     runs, digests, kept, repeats = [], [], [], 0
     flags: Counter[int] = Counter()
     for number, window in enumerate(leg.windows):

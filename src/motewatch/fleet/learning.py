@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from motewatch.fleet.groups import Group, split
+from motewatch.fleet.groups import Group, renumbering, split
 from motewatch.fleet.intake import Intake
 from motewatch.fleet.parts import model_part, whole_model
 from motewatch.fleet.shelf import Shelf, Spans
@@ -27,15 +27,16 @@ class _Samples:
 
     pieces: list[str]
     sampler: Sampler
+    channels: int
 
-    def of(self, work: Workspace, model: Model, rows: np.ndarray) -> Series:
-        """`model` is of these `rows` of the whole network's."""
+    def of(self, work: Workspace, rows: np.ndarray) -> Series:
+        numbers = renumbering(rows, len(self.sampler.shares))
 
         def pick(times: np.ndarray, node: np.ndarray, start: np.ndarray, end: np.ndarray) -> Spans:
             which, start, end = self.sampler.spans(times, rows[node], start, end)
             return node[which], start, end
 
-        return Shelf(work, self.pieces, model.nodes, len(model.channels)).picked(pick)
+        return Shelf(work, self.pieces, numbers, self.channels).picked(pick)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def learn_in_groups(
     """Teach an untaught model, to the last digit as `learn` would."""
     counts, first, last = (intake.census[name].to_numpy() for name in ("count", "first", "last"))
     sampler = Sampler(counts, last - first, len(model.channels))
-    samples = _Samples(intake.names, sampler)
+    samples = _Samples(intake.names, sampler, len(model.channels))
     sampled = (np.minimum(sampler.shares, 1) * counts).astype(np.int64)
     limit = site.sizes.rows(len(model.channels))
 
@@ -63,15 +64,15 @@ def learn_in_groups(
     edges = None
     if wants_links(model):
         rows = timekeepers(len(model.nodes))
-        keepers = lessons([Group(rows, len(rows))])
-        [edges] = site.run(_stage(0.15, 0.15), partial(_edges, samples), keepers)
+        [edges] = site.run(_stage(0.15, 0.15), partial(_edges, samples), [rows])
     groups = split(model.neighbours, sampled, sampled, limit, site.hands)
     alone = site.run(_stage(0.15, 0.25), partial(_alone, samples, edges), lessons(groups))
     model = whole_model(model, groups, [model_from_bytes(part) for part, _ in alone])
     if edges is not None:
         counts = np.concatenate([counts for _, counts in alone])
         model = linked(model, counts, *_links(site, len(groups), positions))
-        groups = split(model.neighbours, sampled, sampled, limit, site.hands)
+        # Halos get no verdicts, so that twice the readings fit.
+        groups = split(model.neighbours, sampled, sampled, 2 * limit, site.hands)
     parts = site.run(_stage(0.3, 0.4), partial(_limits, samples), lessons(groups))
     own = [group.without_halo() for group in groups]
     return whole_model(model, own, [model_from_bytes(part) for part in parts])
@@ -81,12 +82,8 @@ def _stage(start: float, end: float) -> Stage:
     return "Learning", start, end
 
 
-def _edges(samples: _Samples, work: Workspace, lesson: _Lesson) -> np.ndarray:
-    def compute() -> np.ndarray:
-        sample = samples.of(work, model_from_bytes(lesson.model), lesson.group.rows)
-        return bin_edges(sample.time, lesson.group.own)
-
-    return work.once("edges", np.ndarray, compute)
+def _edges(samples: _Samples, work: Workspace, rows: np.ndarray) -> np.ndarray:
+    return work.once("edges", np.ndarray, lambda: bin_edges(samples.of(work, rows).time, len(rows)))
 
 
 def _alone(
@@ -96,7 +93,7 @@ def _alone(
 
     def compute() -> tuple[bytes, np.ndarray]:
         model, nodes = model_from_bytes(lesson.model), lesson.group.own
-        sample = samples.of(work, model, lesson.group.rows)
+        sample = samples.of(work, lesson.group.rows)
         cells = learn_alone(model, sample)
         if edges is not None:
             work.save(f"grid/{lesson.number}", on_grid(sample, cells, nodes, edges))
@@ -133,7 +130,7 @@ def _limits(samples: _Samples, work: Workspace, lesson: _Lesson) -> bytes:
 
     def compute() -> bytes:
         model, (rows, own) = model_from_bytes(lesson.model), lesson.group
-        tried = Engine(model, own=own).advance(samples.of(work, model, rows))
+        tried = Engine(model, own=own).advance(samples.of(work, rows))
         return model_to_bytes(learn_limits(model_part(model, Group(np.arange(own), own)), *tried))
 
     return work.once(f"limits/{lesson.number}", bytes, compute)

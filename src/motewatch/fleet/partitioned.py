@@ -70,12 +70,12 @@ def _scan(
     rows = np.array([model.index[node] for node in nodes])
     state = job.first_state(model, rows, intake.census["last"].to_numpy())
     counts = np.bincount(rows, intake.census["count"], len(model.nodes)).astype(np.int64)
-    course = Course(intake.names, source.channels, counts, intake.span, quantities(source))
+    course = Course(intake.names, source.channels, rows, counts, intake.span, quantities(source))
     judged = judge_in_groups(site, ("Judging", 0.4, 0.8), course, model, state)
     runs = pl.concat([judged.runs, still_silent(model, judged.state.latest, intake.span[1])])
 
     fractional = {column for piece in intake.pieces for column in piece.fractional}
-    columns = source.table, source.channels, model.channels, fractional
+    columns = source.table, intake.census["node"], source.channels, model.channels, fractional
     tables = Tables(to.tables(format), large and format == "parquet", *columns)
     parts, joins = writers(tables, intake, judged.verdicts)
     found = model_to_bytes(model), runs, judged.digests, source, positions, job.command

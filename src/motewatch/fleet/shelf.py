@@ -34,15 +34,42 @@ def shelve(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) ->
     work.save(f"{piece}.index", pl.DataFrame(index | times))
 
 
-def unshelve(work: Workspace, piece: str) -> tuple[Series, pl.Series]:
-    """A piece's readings in the order of their rows, and the names of its nodes."""
-    index, (time, values, row) = work.frame(f"{piece}.index"), _columns(work, piece)
-    node = np.arange(index.height, dtype=np.int32).repeat(index["end"] - index["start"])
-    return Series(node, time, values, row).take(inverse(row)), index["node"]
+def take_stock(work: Workspace, pieces: Sequence[str]) -> pl.DataFrame:
+    """Number the nodes of all pieces by name. Each one's `count`, `first` and `last` time."""
+    census = pl.DataFrame()
+    for piece in pieces:
+        index = work.frame(f"{piece}.index").with_columns(count=pl.col("end") - pl.col("start"))
+        counted = pl.concat([census, index.select("node", "count", "first", "last")])
+        census = counted.group_by("node").agg(pl.sum("count"), pl.min("first"), pl.max("last"))
+    census = census.sort("node")
+    number = pl.col("node").cast(pl.Enum(census["node"])).to_physical()
+    for piece in pieces:
+        index = work.frame(f"{piece}.index").with_columns(number).cast(pl.Int64)
+        work.save(f"{piece}.spans", index.to_numpy(order="c"))
+    return census
+
+
+def unshelve(work: Workspace, piece: str) -> Series:
+    """A piece's readings in the order of their rows, with nodes numbered as in the stock."""
+    (node, start, end, *_), (time, values, row) = (
+        work.array(f"{piece}.spans").T,
+        _columns(work, piece),
+    )
+    return Series(node.astype(np.uint32).repeat(end - start), time, values, row).take(inverse(row))
 
 
 def _columns(work: Workspace, piece: str) -> list[np.ndarray]:
     return [work.array(f"{piece}.{name}") for name in _COLUMNS]
+
+
+class _Index(NamedTuple):
+    """Where each node's readings lie in a piece, and their first and last time."""
+
+    node: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
 
 
 class Window(NamedTuple):
@@ -54,28 +81,29 @@ class Window(NamedTuple):
 
 
 class Shelf:
-    """The readings of some nodes in some shelved pieces. Nodes are numbered as they are given."""
+    """The readings of some nodes in some shelved pieces.
+
+    `numbers` has the number to give each node of the stock, or -1 if it is not wanted.
+    """
 
     def __init__(
-        self, work: Workspace, pieces: Sequence[str], nodes: Sequence[str], channels: int
+        self, work: Workspace, pieces: Sequence[str], numbers: np.ndarray, channels: int
     ) -> None:
-        self._work, self._pieces, self._channels = work, pieces, channels
-        self._number = pl.col("node").cast(pl.Enum(nodes), strict=False).to_physical()
-        self._indexes: dict[int, np.ndarray] = {}  # of the last window's pieces
+        self._work, self._pieces, self._numbers, self._channels = work, pieces, numbers, channels
 
     def picked(self, pick: Picker) -> Series:
         """The readings that `pick` keeps of each node's span of each piece, sorted."""
         spans = {}
         for piece in range(len(self._pieces)):
-            if len(index := self._index(piece)):
-                spans[piece] = pick(self._times(piece), *_spans(index))
+            if len((index := self._index(piece)).node):
+                spans[piece] = pick(self._times(piece), *index[:3])
         return self._spliced(spans)
 
     def within(self, window: Window) -> Series:
         """The readings of a window, sorted."""
-        self._indexes, spans = {piece: self._index(piece) for piece in window.pieces}, {}
-        for piece, index in self._indexes.items():
-            times, (node, start, end) = self._times(piece), _spans(index)
+        spans = {}
+        for piece in window.pieces:
+            times, (node, start, end, *_) = self._times(piece), self._index(piece)
             edges = (np.full(len(node), time) for time in window[:2])
             spans[piece] = node, *(firsts_from(times, start, end, edge) for edge in edges)
         return self._spliced(spans)
@@ -83,14 +111,9 @@ class Shelf:
     def windows(self, count: int) -> list[Window]:
         """Windows that cover all time and hold about equally many readings, however uneven."""
         held = [
-            (
-                piece,
-                (index["end"] - index["start"]).sum(),
-                index["first"].min(),
-                index["last"].max(),
-            )
+            (piece, (index.end - index.start).sum(), index.first.min(), index.last.max())
             for piece in range(len(self._pieces))
-            if len(index := self._index(piece))
+            if len((index := self._index(piece)).node)
         ]
         pieces, sizes, first, last = np.array(held, np.int64).reshape(-1, 4).T
         marks = map(self._drawn, pieces, _MARKS * count * sizes // sizes.sum() + 1)
@@ -104,10 +127,10 @@ class Shelf:
     def _drawn(self, piece: int, count: int) -> np.ndarray:
         """The times of some of a piece's readings, drawn at random."""
         index = self._index(piece)
-        ends = (index["end"] - index["start"]).cumsum()
+        ends = (index.end - index.start).cumsum()
         drawn = np.random.default_rng(piece).integers(ends[-1], size=count)
         node = ends.searchsorted(drawn, side="right")
-        return self._times(piece)[index["end"][node] - (ends[node] - drawn)]
+        return self._times(piece)[index.end[node] - (ends[node] - drawn)]
 
     def _spliced(self, spans: Mapping[int, Spans]) -> Series:
         """Each span is copied once, straight to its place among its node's."""
@@ -129,15 +152,10 @@ class Shelf:
         tickets += row
         return Series(node[order].repeat(lengths), time, values, tickets).sorted()
 
-    def _index(self, piece: int) -> np.ndarray:
-        if piece in self._indexes:
-            return self._indexes[piece]
-        index = self._work.frame(f"{self._pieces[piece]}.index")
-        return index.with_columns(self._number).drop_nulls().to_numpy(structured=True)
+    def _index(self, piece: int) -> _Index:
+        spans = self._work.array(f"{self._pieces[piece]}.spans")
+        node = self._numbers[spans[:, 0]]
+        return _Index(node[node >= 0], *np.ascontiguousarray(spans[node >= 0, 1:].T))
 
     def _times(self, piece: int) -> np.ndarray:
         return self._work.array(f"{self._pieces[piece]}.time")
-
-
-def _spans(index: np.ndarray) -> Spans:
-    return [index[name].astype(np.int64) for name in ("node", "start", "end")]

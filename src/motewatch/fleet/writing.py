@@ -35,8 +35,8 @@ class Tables:
 
     Attributes
     ----------
-    empty, channels
-        The input's table with no rows, and its channels.
+    empty, nodes, channels
+        The input's table with no rows, its nodes by name, and its channels.
     judged
         The model's channels.
     fractional
@@ -46,6 +46,7 @@ class Tables:
     names: list[str]
     partitioned: bool
     empty: pl.DataFrame
+    nodes: pl.Series
     channels: tuple[str, ...]
     judged: tuple[str, ...]
     fractional: set[str]
@@ -56,7 +57,7 @@ class Tables:
         return self.partitioned or self.names[0].endswith(".csv")
 
     def frames(self, work: Workspace, part: _Part) -> dict[str, pl.DataFrame]:
-        table = table_of(work, part.piece, self.empty, self.channels)
+        table = table_of(work, part.piece, self.empty, self.nodes, self.channels)
         marks = kept_marks(work, part.verdicts, table.height)
         readings = marked(table, self.channels, self.judged, marks)
         return {

@@ -74,10 +74,13 @@ class Alerts:
             return []
         until = int(now[silent].max(initial=0))
         silences = runs.still_silent(model, np.where(silent, latest, NEVER), until)
-        held = pl.concat([self._runs, silences]).sort("start", "node", "channel")
+        merged = pl.concat([self._runs, silences])
+        held = runs.settled(model, merged).sort("start", "node", "channel")
         groups = incident_groups(model, held.with_columns(kind=run_kind()))
         is_open = np.isin(groups, groups[~self._ended(model, held, now)])
-        incidents = incidents_of(model, held, {}).with_columns(pl.col("start", "end").to_physical())
+        incidents = incidents_of(model, merged, {}).with_columns(
+            pl.col("start", "end").to_physical()
+        )
 
         alerts, before, self.told = [], self.told, {}
         for first, found in zip(np.unique(groups).tolist(), incidents.to_dicts(), strict=True):
@@ -97,7 +100,8 @@ class Alerts:
         # These have become part of an earlier incident, or were silences that a backlog filled.
         alerts += [told | {"status": "closed"} for told in before.values()]
 
-        self._runs = held.filter(pl.Series(is_open) & ~_still_silent(held))
+        kept = held.filter(pl.Series(is_open) & ~_still_silent(held))
+        self._runs = merged[kept["parts"].explode().drop_nulls()]
         self._seen = self._ended(model, self._runs, now).tobytes() + silent.tobytes()
         self._changed = False
         return alerts

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.network.model import Model
-from motewatch.network.runs import PATIENCE, SILENCE, combined
+from motewatch.network.runs import PATIENCE, SILENCE, combined, settled
 from motewatch.network.sentences import explain
 
 _LONG = 30  # failed readings that make an incident severe
@@ -28,7 +28,7 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
 
     `node` and `channel` are those that saw the most of it, and `nodes` lists all that saw it.
     """
-    runs = runs.with_columns(kind=run_kind()).sort("start", "node", "channel")
+    runs = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
     worst = pl.col("score").arg_max()
     found = (
         runs.group_by(pl.Series("incident", incident_groups(model, runs)), maintain_order=True)

@@ -27,7 +27,7 @@ from motewatch.network.settings import Settings
 from motewatch.network.tails import median, quantiles, running_mean
 from motewatch.numerics.jit import compiled
 from motewatch.numerics.spans import ranges, take_spans
-from motewatch.numerics.threads import thread_map
+from motewatch.numerics.threads import map_in_turn, thread_map
 from motewatch.training.radius import squared_radius
 
 Learnt = TypeVar("Learnt")
@@ -110,7 +110,7 @@ def _each_node(
 
     nodes = range(len(spans))
     long = len(sample.time) > _THREADED * len(nodes)
-    return thread_map(learn_node, nodes) if long else [learn_node(node) for node in nodes]
+    return (thread_map if long else map_in_turn)(learn_node, nodes)
 
 
 def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray) -> None:

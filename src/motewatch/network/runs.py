@@ -86,20 +86,49 @@ def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.Dat
 
 
 def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
-    """Join the runs of a node's channel that are less than `PATIENCE` intervals apart.
+    """Join a channel's faults that are at most `PATIENCE` intervals apart, and so its events."""
+    keys = pl.col("node"), pl.col("channel"), pl.col("event") > 0
+    return _joined(model, runs, keys, PATIENCE).drop("parts")
 
-    An event and a fault join only at a fifth of that.
+
+def settled(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
+    """Merged runs, with an event and a fault joined where they are a fifth as far apart.
+
+    No more can be merged in after this. `parts` lists the rows that each was made from.
     """
-    runs = runs.sort("node", "channel", "start", "end", maintain_order=True)
-    patience = pl.Series(PATIENCE * model.intervals[runs["node"].to_numpy()])
-    same = (pl.col("node").diff() == 0) & (pl.col("channel").diff() == 0)
-    gap, event = pl.col("start") - pl.col("end").shift(), pl.col("event") > 0
-    goes_on = same & (gap <= pl.when(event == event.shift()).then(patience).otherwise(patience / 5))
-    return (
-        runs.group_by((~goes_on).fill_null(True).cum_sum().alias("run"), maintain_order=True)
-        .agg(pl.first("node", "channel"), *combined((pl.col("value") - pl.col("expected")).abs()))
-        .select(RUN.names())
+    alone = pl.when(pl.col("channel") == SILENCE).then("parts").otherwise(0)
+    return _joined(model, runs, (pl.col("node"), pl.col("channel"), alone), PATIENCE / 5)
+
+
+def _joined(
+    model: Model, runs: pl.DataFrame, keys: tuple[pl.Expr, ...], patience: float
+) -> pl.DataFrame:
+    runs = runs.select(RUN.names()).with_row_index("parts")
+    runs = runs.sort(*keys, "start", "end", maintain_order=True)
+    key = runs.select(key.cast(pl.Int64).alias(str(k)) for k, key in enumerate(keys))
+    begins = _begins(
+        key.to_numpy(order="c", writable=True),
+        *(runs[name].to_numpy(writable=True) for name in ("start", "end")),
+        patience * model.intervals[runs["node"].to_numpy()],
     )
+    badness = (pl.col("value") - pl.col("expected")).abs()
+    return (
+        runs.group_by(pl.Series("run", begins.cumsum()), maintain_order=True)
+        .agg(pl.first("node", "channel"), *combined(badness), "parts")
+        .select(*RUN, "parts")
+    )
+
+
+@compiled
+def _begins(keys: np.ndarray, start: np.ndarray, end: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Whether each sorted run has other keys than the last, or is out of reach of all before it."""
+    begins, last = np.empty(len(start), np.int64), NEVER
+    for i in range(len(start)):
+        begins[i] = i == 0 or start[i] - last > reach[i]
+        for k in range(keys.shape[1]):
+            begins[i] |= keys[i, k] != keys[i - 1, k]
+        last = end[i] if begins[i] else max(last, end[i])
+    return begins
 
 
 def combined(badness: pl.Expr) -> list[pl.Expr]:

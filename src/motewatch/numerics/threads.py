@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from numba import config
 
@@ -24,6 +24,17 @@ _WORTH_A_THREAD = 4_000_000  # multiplications; fewer take less time than waking
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process id, because a forked child inherits no threads."""
     return ThreadPoolExecutor(THREADS, _NAME)
+
+
+@cache
+def _turn(process: int) -> Any:
+    return threading.Lock()
+
+
+def map_in_turn(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """`map`, for many small NumPy calls. Two threads of those mostly hand each other the GIL."""
+    with _turn(os.getpid()):
+        return [function(item) for item in items]
 
 
 def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
