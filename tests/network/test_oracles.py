@@ -5,10 +5,14 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from network.logs import daily, network, scan
 from scipy.spatial.distance import cdist
+from scipy.stats import norm
 
 from motewatch.network import tails
+from motewatch.network.days import DAY, days_of, habitual
 from motewatch.network.grid import on_grid
 from motewatch.network.nearest import nearest
 from motewatch.network.records import VERDICT
@@ -30,15 +34,34 @@ def test_running_mean():
     np.testing.assert_allclose(tails.running_mean(VALUES, 8), plain, atol=1e-12)
 
 
-def test_quantiles():
-    shares = [0, 0.1, 0.5, 0.99, 1]
-    assert (
-        tails.quantiles(VALUES, *shares) == np.quantile(VALUES, shares, method="nearest").tolist()
-    )
+@given(
+    st.lists(st.floats(allow_nan=False) | st.sampled_from([0, 1, 2.5]), min_size=1), st.floats(0, 1)
+)
+def test_a_quantile_is_what_sorting_gives(values, share):
+    plain = sorted(values)[int(share * (len(values) - 1) + 0.5)]
+    assert tails.quantile(np.array(values, float), share) == plain
+
+
+@pytest.mark.parametrize("values", [RANDOM.normal(size=5000), np.arange(5000.0) % 50, VALUES])
+def test_quantiles_of_many_values(values):
+    for share in 0, 0.002, 0.1, 0.5, 0.99, 1:
+        plain = np.sort(values)[int(share * (len(values) - 1) + 0.5)]
+        assert tails.quantile(values, share) == plain
+    assert tails.quantile(np.array([np.nan, 1, np.nan]), 0.5) == np.inf
+
+
+def test_a_habit_is_what_two_days_in_three_reach_at_the_same_hours():
+    time = np.sort(RANDOM.integers(0, 20 * DAY, 3000))
+    sizes = RANDOM.exponential(size=3000) * (1 + 3 * ((time - time[0]) % DAY < DAY // 6))
+    day, slot = np.divmod((time - time[0]) // (DAY // 6), 6)
+    table = np.array([[sizes[(day == d) & (slot == s)].max() for d in range(20)] for s in range(6)])
+    nearly_always = np.sort(table.max(axis=0))[1]
+    assert habitual(days_of(time, True), sizes) == max(np.sort(table)[:, 6].max(), nearly_always)
 
 
 def test_the_tail_limit_of_a_gaussian_is_five_sigma():
-    assert tails.tail_limit(np.abs(RANDOM.normal(size=100_000))) == pytest.approx(5, abs=0.3)
+    exact = norm.ppf(np.linspace(0.5, 1, 4000, endpoint=False))
+    assert tails.tail_limit(exact) == pytest.approx(5, abs=0.06)
 
 
 @pytest.mark.parametrize(("count", "share"), [(3, 1), (200, 1), (3000, 0.99)])

@@ -1,10 +1,9 @@
 """Who does the tasks of a large scan."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
-from motewatch.numerics.threads import THREADS
+from motewatch.numerics.threads import THREADS, workers
 
 _MOST = 4  # partitions held at once; further cores work within each
 
@@ -28,5 +27,5 @@ class Threads:
     size, remote = min(THREADS, _MOST), False
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
-        with ThreadPoolExecutor(self.size) as pool:
+        with workers(max(min(self.size, len(items)), 1)) as pool:
             yield from pool.map(task, items)

@@ -9,9 +9,9 @@ import numpy as np
 
 from motewatch.boundary import Boundary, KernelSum
 from motewatch.boundary.layers import Linear
-from motewatch.network.days import Days
+from motewatch.network.days import Days, habitual
 from motewatch.network.strangeness import FAINTEST
-from motewatch.network.tails import median, quantiles
+from motewatch.network.tails import median, quantile
 
 MANY_CHANNELS = 16  # above this, "auto" picks the deep belief network
 _NU = 0.05
@@ -38,8 +38,8 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
         limits["ceiling"] = 1 + boundary.head.offset
     seen = _depths(limits, boundary, rows)
     unseen = _depths(limits, boundary, _in_other_weather(boundary, rows, days))
-    typical, high = median(seen), quantiles(unseen, 0.9)[0]
-    limit = max(6 * (high - typical), 2 * (days.habitual(seen) - typical), 0)
+    typical, high = median(seen), quantile(unseen, 0.9)
+    limit = max(6 * (high - typical), 2 * (habitual(days, seen) - typical), 0)
     limits["typical"], limits["limit"] = typical, limit or math.inf
     return boundary
 
@@ -57,8 +57,8 @@ def _in_other_weather(boundary: Boundary, rows: np.ndarray, days: Days) -> np.nd
     Each row is moved along one of the changes from a day's mean to the next's, unless that is
     far larger than most, as a fault would make it.
     """
-    counts, random = np.diff(days.starts, append=len(rows)), np.random.default_rng(0)
-    means = np.add.reduceat(rows, days.starts) / counts[:, None]
+    counts, random = np.diff(days.starts), np.random.default_rng(0)
+    means = np.add.reduceat(rows, days.starts[:-1]) / counts[:, None]
     sizes = np.linalg.norm(np.diff(boundary.features(means), axis=0), axis=1)
     changes = np.diff(means, axis=0)[sizes <= 2.5 * median(sizes)]
     changes = changes[random.integers(len(changes), size=len(rows))]
@@ -79,7 +79,7 @@ def _whitened(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         covariance = standard @ standard.T / bulk.shape[1] + 0.01 * np.eye(len(mean))
         whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T / scale
         squared = np.square(whitening.T @ (columns - mean)).sum(axis=0)
-        near, far = quantiles(squared, 0.8, 0.9)
+        near, far = quantile(squared, 0.8), quantile(squared, 0.9)
         bulk = columns.compress(squared <= far, axis=1)
     return rows.compress(squared <= 4 * near, axis=0), mean[:, 0], whitening
 

@@ -7,34 +7,35 @@ group by group.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from motewatch.boundary import Boundary
 from motewatch.network.codes import HEALTHY, OFFSET, PASS
-from motewatch.network.days import Days
+from motewatch.network.days import days_of, habitual, often
 from motewatch.network.engine import Engine
 from motewatch.network.grid import bin_edges, on_grid, timekeepers
 from motewatch.network.joint import learn_joint
 from motewatch.network.links import choose_candidates, fit_links
 from motewatch.network.model import Model
-from motewatch.network.profile import ENOUGH, learn_profile
+from motewatch.network.profile import ENOUGH, learn_profile, usual_gap
 from motewatch.network.repeats import doubt_flat_lines
 from motewatch.network.series import Series
 from motewatch.network.settings import Settings
-from motewatch.network.tails import median, quantiles, running_mean
-from motewatch.numerics.jit import compiled
+from motewatch.network.tails import differences, quantile, ranked, running_mean
+from motewatch.numerics.jit import compiled, embedded
 from motewatch.numerics.spans import ranges, take_spans
-from motewatch.numerics.threads import map_in_turn, thread_map
-from motewatch.training.radius import squared_radius
-
-Learnt = TypeVar("Learnt")
+from motewatch.numerics.threads import in_parts, map_in_turn
+from motewatch.training.radius import radius_rank
 
 _JOINT_ROWS, _JOINT_MOST = 100, 1024  # healthy rows that a joint boundary needs, and takes
-_THREADED = 10_000  # readings a node, below which threads only wait for each other
+_LEARNING = 400  # multiplications that take as long as learning from one value
+_NU = 0.02  # of the quarter-sphere around a channel's evidence
 _SILENT = 30  # intervals, at the least, without a reading
+
+_radius_rank = embedded(radius_rank)
 
 
 def learn(
@@ -70,9 +71,10 @@ def untaught(
 
 def learn_alone(model: Model, sample: Series) -> np.ndarray:
     """Fill in what each node shows by itself, and give the verdicts on the sorted sample so far."""
-    _each_node(_learn_alone, model, sample)
+    starts, facts = sample.starts(len(model.nodes)), _facts(model)
+    learnt = model.profiles, model.intervals, model.silences, model.clock, facts
+    _each_sensor(_learn_alone, model, sample, *learnt)
     cells = Engine(model).advance(sample).cells
-    starts = sample.starts(len(model.nodes))
     changed = np.flatnonzero(_give_up_holding(model.profiles, starts, sample.values, cells))
     if len(rows := ranges(starts[changed], starts[changed + 1])):
         cells[rows] = Engine(model).advance(sample.take(rows)).cells
@@ -93,36 +95,58 @@ def linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.n
 
 def learn_limits(model: Model, sample: Series, cells: np.ndarray) -> Model:
     """Finish learning, from the verdicts that the model so far gives on the sample."""
-    if model.neighbours.size:
-        _each_node(_learn_apart, model, sample, cells)
-    _each_node(_learn_radius, model, sample, cells)
-    return replace(model, boundaries=tuple(_each_node(_learn_together, model, sample, cells)))
-
-
-def _each_node(
-    step: Callable[..., Learnt], model: Model, sample: Series, *columns: np.ndarray
-) -> list[Learnt]:
+    among = model.neighbours.size > 0
+    _each_sensor(_learn_margins, model, sample, model.profiles, cells, model.clock, among)
     spans = [slice(*ends) for ends in pairwise(sample.starts(len(model.nodes)).tolist())]
-    columns = (sample.time, sample.values, *columns)
 
-    def learn_node(node: int) -> Learnt:
-        return step(model, node, *(column[spans[node]] for column in columns))
+    def together(node: int) -> Boundary | None:
+        rows = spans[node]
+        return _learn_together(model, node, sample.time[rows], sample.values[rows], cells[rows])
 
-    nodes = range(len(spans))
-    long = len(sample.time) > _THREADED * len(nodes)
-    return (thread_map if long else map_in_turn)(learn_node, nodes)
+    return replace(model, boundaries=tuple(map_in_turn(together, range(len(spans)))))
 
 
-def _learn_alone(model: Model, node: int, times: np.ndarray, values: np.ndarray) -> None:
-    gaps = np.diff(times)
-    model.intervals[node] = interval = median(gaps[gaps > 0])
-    if len(times) >= ENOUGH and interval:
-        usual_gap = Days(times[1:], model.clock).often(gaps)
-        model.silences[node] = max(_SILENT * interval, 6 * usual_gap)
-    for name, profile, column in zip(model.channels, model.profiles[node], values.T, strict=True):
-        known = ~np.isnan(column)
-        facts = model.settings.facts_of(name)
-        learn_profile(profile, times[known], column[known], model.clock, facts)
+def _facts(model: Model) -> np.ndarray:
+    """Each channel's `ChannelFacts` as numbers, with NaN for None."""
+    return np.array(
+        [msgspec.structs.astuple(model.settings.facts_of(c)) for c in model.channels], float
+    )
+
+
+def _each_sensor(step: Callable[..., None], model: Model, sample: Series, *given: Any) -> None:
+    """Share out a compiled step, which takes a range of node × channels + channel."""
+    readings = sample.starts(len(model.nodes)), sample.time, np.ascontiguousarray(sample.values)
+    sensors = model.profiles.size
+    cost = _LEARNING * sample.values.size // max(sensors, 1)
+    in_parts(lambda part: step(*part.indices(sensors)[:2], *readings, *given), sensors, cost)
+
+
+@compiled
+def _learn_alone(
+    first: int,
+    end: int,
+    starts: np.ndarray,
+    times: np.ndarray,
+    values: np.ndarray,
+    profiles: Any,
+    intervals: np.ndarray,
+    silences: np.ndarray,
+    clock: bool,
+    facts: np.ndarray,
+) -> None:
+    for sensor in range(first, end):
+        node, channel = divmod(sensor, values.shape[1])
+        own = times[starts[node] : starts[node + 1]]
+        if channel == 0:
+            gaps = differences(own)[1:]
+            intervals[node] = interval = usual_gap(gaps)
+            if len(own) >= ENOUGH and interval:
+                longest = often(days_of(own[1:], clock), gaps)
+                silences[node] = max(_SILENT * interval, 6 * longest)
+        column = np.empty(len(own))
+        for i in range(len(own)):
+            column[i] = values[starts[node] + i, channel]
+        learn_profile(profiles[node, channel], own, column, clock, facts[channel])
 
 
 @compiled
@@ -150,29 +174,37 @@ def _give_up_holding(
     return changed
 
 
-def _learn_apart(
-    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
+@compiled
+def _learn_margins(
+    first: int,
+    end: int,
+    starts: np.ndarray,
+    times: np.ndarray,
+    values: np.ndarray,
+    profiles: Any,
+    cells: Any,
+    clock: bool,
+    among: bool,
 ) -> None:
-    """How far each channel may be from what its neighbours predict."""
-    residuals = np.where(cells["flag"] == PASS, np.abs(values - cells["expected"]), 0)
-    for profile, sizes in zip(model.profiles[node], residuals.T, strict=True):
-        predicted = sizes > 0
-        if np.count_nonzero(predicted) >= ENOUGH:
-            sizes, days = sizes[predicted], Days(times[predicted], model.clock)
-            most_days = days.habitual(running_mean(sizes, 8))
-            profile["apart"] = max(
-                7 * quantiles(sizes, 0.6)[0], 2.5 * most_days, 0.4 * profile["step"]
-            )
-
-
-def _learn_radius(
-    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
-) -> None:
-    """Fit the quarter-sphere to the healthy evidence, with a margin, never inside the limits."""
-    for profile, channel in zip(model.profiles[node], cells.T, strict=True):
-        scores = channel["score"][channel["flag"] == PASS]
-        if len(scores):
-            profile["radius"] = max(1.0, 1.25 * squared_radius(scores**2, nu=0.02) ** 0.5)
+    """How far a channel may be from what its neighbours predict, and the radius of its evidence."""
+    for sensor in range(first, end):
+        node, channel = divmod(sensor, values.shape[1])
+        profile, count = profiles[node, channel], starts[node + 1] - starts[node]
+        scores, sizes, when = np.empty(count), np.empty(count), np.empty(count, np.int64)
+        passed = predicted = 0
+        for row in range(starts[node], starts[node + 1]):
+            cell = cells[row, channel]
+            if cell.flag == PASS:
+                size = abs(values[row, channel] - cell.expected)
+                scores[passed], sizes[predicted], when[predicted] = cell.score, size, times[row]
+                passed, predicted = passed + 1, predicted + (size > 0)
+        if among and predicted >= ENOUGH:
+            sizes = sizes[:predicted]
+            most_days = habitual(days_of(when[:predicted], clock), running_mean(sizes, 8))
+            profile.apart = max(7 * quantile(sizes, 0.6), 2.5 * most_days, 0.4 * profile.step)
+        if passed:  # the quarter-sphere around the healthy evidence, with a margin
+            radius = ranked(scores[:passed], _radius_rank(passed, _NU))
+            profile.radius = max(1.0, 1.25 * radius)
 
 
 def _learn_together(
@@ -188,5 +220,5 @@ def _learn_together(
     if np.count_nonzero(joined) < 2:
         return None
     profiles["joined"] = joined
-    days = Days(times[rows], model.clock)
+    days = days_of(times[rows], model.clock)
     return learn_joint(model.joints[node], values[rows][:, joined], days, model.settings.detector)

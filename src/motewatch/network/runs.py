@@ -108,7 +108,8 @@ def _joined(
     key = runs.select(key.cast(pl.Int64).alias(str(k)) for k, key in enumerate(keys))
     begins = _begins(
         key.to_numpy(order="c", writable=True),
-        *(runs[name].to_numpy(writable=True) for name in ("start", "end")),
+        runs["start"].to_numpy(writable=True),
+        runs["end"].to_numpy(writable=True),
         patience * model.intervals[runs["node"].to_numpy()],
     )
     badness = (pl.col("value") - pl.col("expected")).abs()

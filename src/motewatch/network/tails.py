@@ -1,32 +1,68 @@
-"""Robust statistics for setting limits from data that holds faults."""
+"""Robust statistics for setting limits from data that holds faults.
+
+They are compiled, so that nodes can be learnt on all cores, and take flat C-ordered arrays.
+"""
 
 import numpy as np
 
-from motewatch.numerics.jit import compiled
+from motewatch.numerics.jit import compiled, helping
 
-_ENOUGH = 4096  # values from which quantiles are taken, where there are far more
-
-
-def quantiles(values: np.ndarray, *shares: float) -> list[float]:
-    """Order statistics; zeros if there are no values. Far quicker than `np.quantile`."""
-    if not len(values):
-        return [0.0] * len(shares)
-    ordered = values[:: len(values) // _ENOUGH | 1].copy()
-    ordered.sort()
-    last = len(ordered) - 1
-    return [float(ordered[int(share * last + 0.5)]) for share in shares]
+_ENOUGH = 4096  # values from which a quantile is taken, where there are far more
+_DRAWN = 7  # values from which a pivot is chosen
 
 
 def median(values: np.ndarray) -> float:
-    return quantiles(values, 0.5)[0]
+    """Of any array of numbers."""
+    return quantile(np.array(values, np.float64), 0.5)
 
 
+@compiled
+def quantile(values: np.ndarray, share: float) -> float:
+    """An order statistic, with NaN taken for infinity; 0 if there are no values."""
+    stride = len(values) // _ENOUGH | 1
+    pool = np.empty((len(values) + stride - 1) // stride)
+    for i in range(len(pool)):
+        value = values[np.uint64(i * stride)]
+        pool[i] = value if value == value else np.inf
+    return ranked(pool, int(share * (len(pool) - 1) + 0.5)) if len(pool) else 0.0
+
+
+@helping
+def ranked(pool: np.ndarray, rank: int) -> float:
+    """The value that sorting would put at `rank`. The pool is spoilt.
+
+    Each round counts the values on either side of a pivot, and keeps the side with the rank in it.
+    Neither step has a branch to mispredict, and ties end the search early.
+    """
+    count, drawn = len(pool), np.empty(_DRAWN)
+    while True:
+        for i in range(_DRAWN):
+            value = pool[(2 * i + 1) * count // (2 * _DRAWN)]
+            for j in range(i):
+                drawn[j], value = min(drawn[j], value), max(drawn[j], value)
+            drawn[i] = value
+        # A little towards the middle from the rank, so that the smaller side is likely to stay.
+        pivot, below, equal = drawn[1 + rank * (_DRAWN - 2) // count], 0, 0
+        for i in range(count):
+            below += pool[i] < pivot
+            equal += pool[i] == pivot
+        if below <= rank < below + equal:
+            return pivot
+        side, rank = (-1.0, rank) if rank < below else (1.0, rank - below - equal)
+        kept = np.uint64(0)
+        for i in range(count):
+            pool[kept] = value = pool[i]
+            kept += np.uint64(side * value > side * pivot)
+        count = np.int64(kept)  # type: ignore[assignment]
+
+
+@compiled
 def tail_limit(sizes: np.ndarray) -> float:
     """A size that healthy data next to never reaches: the tail, carried on as a power law.
 
     For the absolute values of a Gaussian this is 5σ, and heavier tails get more room.
     """
-    common, rare = quantiles(sizes, 0.9, 0.99)
+    common, rare = quantile(sizes, 0.9), quantile(sizes, 0.99)
     return rare * min(max(rare / common, 1.5), 2.5) ** 1.5 if common else 4 * rare
 
 
@@ -52,15 +88,60 @@ def running_mean(values: np.ndarray, width: int) -> np.ndarray:
     for i in range(count):
         total += values[i]
         sums[i + 1] = total
-    for i in range(count):
-        first = min(max(i - width // 2, 0), count - width)
-        means[i] = (sums[first + width] - sums[first]) * (1 / width)
+    later, middle = sums[width:], means[width // 2 :]
+    for i in range(count - width + 1):
+        middle[i] = (later[i] - sums[i]) * (1 / width)
+    for i in range(width // 2):
+        means[i] = middle[0]
+    for i in range(count - width + 1, len(middle)):
+        middle[i] = middle[count - width]
     return means
 
 
+@helping
 def differences(values: np.ndarray) -> np.ndarray:
-    """Each value less the one before, and 0 for the first; for booleans, whether they differ."""
-    changes = np.empty(len(values), values.dtype)
-    changes[:1] = 0
-    (np.not_equal if values.dtype == bool else np.subtract)(values[1:], values[:-1], changes[1:])
+    """Each value less the one before, and 0 for the first."""
+    changes = np.empty(len(values))
+    for i in range(len(values) - 1):
+        changes[i + 1] = values[i + 1] - values[i]
+    if len(changes):
+        changes[0] = 0
     return changes
+
+
+@helping
+def picked(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """`values[wanted]`, without a branch."""
+    kept, count = np.empty(len(values), values.dtype), np.uint64(0)
+    for i in range(len(values)):
+        kept[count] = values[i]
+        count += np.uint64(wanted[i])
+    return kept[:count]
+
+
+@helping
+def how_many(truths: np.ndarray) -> int:
+    count = 0
+    for i in range(len(truths)):
+        count += truths[i]
+    return count
+
+
+@helping
+def extremes(values: np.ndarray) -> tuple[float, float]:
+    """The least and the greatest, passing over NaN."""
+    least, most = np.inf, -np.inf
+    for i in range(len(values)):
+        least, most = min(least, values[i]), max(most, values[i])
+    return least, most
+
+
+@helping
+def variance(values: np.ndarray) -> float:
+    total = squares = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    mean = total / len(values)
+    for i in range(len(values)):
+        squares += (values[i] - mean) * (values[i] - mean)
+    return squares / len(values)

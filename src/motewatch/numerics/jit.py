@@ -44,13 +44,18 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
+def helping(function: Function, **options: Any) -> Function:
+    """As `compiled`, for a step that only compiled code calls."""
+    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **unwrapped, **options)(function))
+
+
 def embedded(function: Function) -> Function:
-    """As `borrowing`, for a step that only compiled code calls. It costs nothing for the call.
+    """As `helping` and `borrowing`, and at no cost for the call.
 
     Unlike `inlined` it is typed once, not once for each caller, so that deep nests compile quickly.
     """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+    return helping(function, forceinline=True, _nrt=False)
 
 
 class _QuickCache(FunctionCache):

@@ -26,6 +26,11 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS, _NAME)
 
 
+def workers(count: int) -> ThreadPoolExecutor:
+    """Threads for long tasks. If they take every core, `thread_map` is serial within them."""
+    return ThreadPoolExecutor(count, _NAME if count >= THREADS else "")
+
+
 @cache
 def _turn(process: int) -> Any:
     return threading.Lock()
