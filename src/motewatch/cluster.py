@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from motewatch.errors import InputError, require
-from motewatch.fleet.crew import Item, Outcome
+from motewatch.fleet.crew import Crew, Item, Outcome, Threads
 
 PATIENCE = 20  # seconds to wait for a scheduler, and for its first worker
 
@@ -23,6 +23,10 @@ def connected(address: str) -> Iterator[Any]:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from error
     with client:
         yield client
+
+
+def crew_of(client: Any) -> Crew:
+    return Threads() if client is None else Cluster(client)
 
 
 class Cluster:

@@ -7,22 +7,25 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from motewatch.job import Job, Progress, judge
+from motewatch.job import Job
 from motewatch.network.engine import Engine, State
 from motewatch.network.learning import learn
-from motewatch.network.runs import still_silent
+from motewatch.network.runs import silent_runs, still_silent
 from motewatch.network.sample import Sampler
 from motewatch.network.series import Series
 from motewatch.numerics.spans import take_spans
 from motewatch.outputs import Destination, Outputs
+from motewatch.progress import Progress, quietly
 from motewatch.result import Result
-from motewatch.tables.account import Extent
-from motewatch.tables.arrays import to_series
+from motewatch.tables.account import Extent, quantities
+from motewatch.tables.arrays import repeats_in, to_series
 from motewatch.tables.matching import coordinates
 from motewatch.tables.readings import Readings
 
 
-def scan_in_memory(readings: Readings, job: Job, progress: Progress) -> tuple[Result, State]:
+def scan_in_memory(
+    readings: Readings, job: Job, progress: Progress = quietly
+) -> tuple[Result, State]:
     """Every verdict, and the state in which the nodes are left."""
     nodes = readings.table["node"].unique().sort().to_list()
     model, positions = job.first_model(readings, nodes), job.positions_for(readings)
@@ -34,12 +37,11 @@ def scan_in_memory(readings: Readings, job: Job, progress: Progress) -> tuple[Re
 
     progress("Judging", 0.6)
     engine = Engine(model, job.first_state(model, series.node, series.time))
-    verdicts, flagged, silences = judge(engine, series)
-    runs = pl.concat(
-        [silences, flagged, still_silent(model, engine.state.latest, series.time.max())]
-    )
+    gaps = silent_runs(model, series, engine.state.latest)
+    verdicts = engine.advance(series)
+    silences = pl.concat([gaps, still_silent(model, engine.state.latest, series.time.max())])
     source = replace(readings, paths=job.inputs(readings, model))
-    return Result(source, model, verdicts, runs, positions, job.command), engine.state
+    return Result(source, model, verdicts, silences, positions, job.command), engine.state
 
 
 def write_from_memory(
@@ -56,7 +58,11 @@ def write_from_memory(
         paths = to.publish(Path(drafts), format, inputs)
     flags = dict(result.readings["qc_flag"].value_counts().rows())
     source = replace(result.source, table=readings.table.clear())
-    extent = Extent.of(readings)
+    series, model = result.verdicts.series, result.model
+    repeats = repeats_in(series, model.channels, quantities(readings), len(model.nodes))
+    nodes = int(np.count_nonzero(np.diff(series.starts(len(model.nodes)))))
+    span = readings.table.select(start=pl.min("time"), end=pl.max("time")).row(0)
+    extent = Extent(readings.table.height, nodes, repeats, *span)
     return Outputs(paths, flags, result.incidents, result.model, source, extent), state
 
 

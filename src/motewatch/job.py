@@ -1,28 +1,25 @@
 """What a scan is asked to do, and the steps that it takes whatever the size of the log."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from motewatch.carrying import carried_on, load_state
-from motewatch.network.engine import END, Engine, State, Verdicts
+from motewatch.errors import InputError
+from motewatch.network.engine import State
 from motewatch.network.learning import untaught
 from motewatch.network.model import Model
-from motewatch.network.runs import flagged_runs, silent_runs
-from motewatch.network.series import Series
-from motewatch.network.settings import Settings
+from motewatch.network.model_file import load_model
+from motewatch.network.settings import ChannelFacts, Settings, read_facts
 from motewatch.tables.matching import matched
+from motewatch.tables.positions import read_positions
 from motewatch.tables.readings import Readings
-
-Progress = Callable[[str, float], None]  # told what is being done, and the share done before it
-
-
-def quietly(stage: str, share: float) -> None:
-    """The progress that tells no one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +45,28 @@ class Job:
     files: tuple[Path, ...] = ()
     model_file: Path | None = None
     command: tuple[str, ...] = ()
+
+    @classmethod
+    def asked(
+        cls,
+        model: Model | str | Path | None,
+        positions: Any,
+        sensitivity: float | None,
+        detector: str | None,
+        neighbours: bool | None,
+        config: str | Path | Mapping[str, ChannelFacts] | None,
+        command: tuple[str, ...],
+    ) -> "Job":
+        """From the arguments of `scan`."""
+        saved = load_model(model) if isinstance(model, str | Path) else model
+        return cls(
+            choose_settings(saved, sensitivity, detector, neighbours, config),
+            saved,
+            None if positions is None else read_positions(positions),
+            files=tuple(Path(file) for file in (positions, config) if isinstance(file, str | Path)),
+            model_file=Path(model) if isinstance(model, str | Path) else None,
+            command=command,
+        )
 
     def carrying_on(self, state_file: Path) -> "Job":
         model, state = load_state(state_file, self.model and self.model.tuned(self.settings))
@@ -81,10 +100,22 @@ class Job:
         return self.files
 
 
-def judge(
-    engine: Engine, series: Series, until: int = END
-) -> tuple[Verdicts, pl.DataFrame, pl.DataFrame]:
-    """Advance an engine through sorted readings: the verdicts, their runs, and the silences."""
-    silences = silent_runs(engine.model, series, engine.state.latest)
-    verdicts = engine.advance(series, until)
-    return verdicts, flagged_runs(engine.model, verdicts), silences
+def choose_settings(
+    model: Model | None,
+    sensitivity: float | None = None,
+    detector: str | None = None,
+    neighbours: bool | None = None,
+    config: str | Path | Mapping[str, ChannelFacts] | None = None,
+) -> Settings:
+    """The settings given, over those of the model or the defaults."""
+    facts = read_facts(config) if isinstance(config, str | Path) else config and dict(config)
+    given: dict[str, Any] = {
+        "sensitivity": sensitivity and float(sensitivity),
+        "detector": detector,
+        "neighbours": neighbours,
+        "facts": facts,
+    }
+    base = msgspec.structs.asdict(model.settings if model else Settings())
+    if model and detector not in (None, model.settings.detector):
+        raise InputError(f"the model was learnt with the detector {model.settings.detector!r}")
+    return Settings(**base | {name: value for name, value in given.items() if value is not None})

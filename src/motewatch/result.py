@@ -13,6 +13,7 @@ from motewatch.errors import InputError
 from motewatch.network.engine import Verdicts
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model import Model
+from motewatch.network.runs import flagged_runs
 from motewatch.numerics.spans import inverse
 from motewatch.numerics.threads import thread_map
 from motewatch.report import notebook
@@ -39,8 +40,8 @@ class Result:
         What was learnt, or the model that was given.
     verdicts
         In order of node and time. A reading's ticket is its row of the input.
-    runs
-        The merged runs of flags and of silence.
+    silences
+        The runs in which nodes sent nothing.
     positions
         `node`, `x` and `y`, where they are known.
     command
@@ -50,7 +51,7 @@ class Result:
     source: Readings
     model: Model
     verdicts: Verdicts
-    runs: pl.DataFrame
+    silences: pl.DataFrame
     positions: pl.DataFrame | None = None
     command: tuple[str, ...] = ()
 
@@ -59,6 +60,11 @@ class Result:
         """A row for each input row, in input order, with its verdict: `readings.csv`."""
         marks = Marks.of(self.verdicts.cells).take(inverse(self.verdicts.series.ticket))
         return marked(self.source.table, self.source.channels, self.model.channels, marks)
+
+    @cached_property
+    def runs(self) -> pl.DataFrame:
+        """The merged runs of silence and of flags."""
+        return pl.concat([self.silences, flagged_runs(self.model, self.verdicts)])
 
     @cached_property
     def incidents(self) -> pl.DataFrame:

@@ -12,8 +12,9 @@ from motewatch.errors import InputError
 from motewatch.evaluation.baselines import BASELINES, run_baseline
 from motewatch.evaluation.labels import read_labels
 from motewatch.evaluation.metrics import Curve, Metrics, faulty_runs, measure
+from motewatch.in_memory import scan_in_memory
+from motewatch.job import Job
 from motewatch.network.settings import DETECTORS, Settings
-from motewatch.scanning import scan_readings
 from motewatch.tables.readings import Readings
 
 
@@ -88,7 +89,8 @@ def evaluate(
 
 
 def _scan(readings: Readings, settings: Settings, detector: str) -> tuple[np.ndarray, np.ndarray]:
-    judged = scan_readings(readings, msgspec.structs.replace(settings, detector=detector)).readings
+    job = Job(msgspec.structs.replace(settings, detector=detector))
+    judged = scan_in_memory(readings, job)[0].readings
     return judged["qc_flag"].is_in([3, 4]).to_numpy(), judged["qc_score"].cast(
         pl.Float64
     ).to_numpy()

@@ -13,7 +13,7 @@ from motewatch.fleet.sizes import Sizes
 from motewatch.fleet.spool import LISTED, Spool, Stub
 from motewatch.fleet.workspace import Workspace
 from motewatch.tables.arrays import to_series, to_table
-from motewatch.tables.convert import Converted, Converter
+from motewatch.tables.convert import Converted, Converter, Nights, in_any_order
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning.plan import Plan, make_plan
 from motewatch.tables.options import ReadOptions
@@ -58,40 +58,27 @@ class Intake:
         return sum(piece.rows for piece in self.pieces)
 
 
-@dataclass(frozen=True)
-class _Done:
-    """A converted block. It is `remembered` if it may bear on later ones, as autumn nights do."""
-
-    account: Converted
-    pieces: list[Piece]
-    remembered: bool
+_Done = tuple[Converted, list[Piece]]  # a converted block's account, and its pieces
 
 
 def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
     """Read the logs. One task parses them in order; converting and sorting is shared."""
     source = _by_path(logs) if site.crew.remote else logs
     [(plan, blocks)] = site.run(("Reading", 0.0, 0.05), partial(_survey, options), [source])
-    done = _converted(site, plan, blocks)
-    pieces = [piece for block in done for piece in block.pieces]
-    readings = gathered(logs, plan, [block.account for block in done])
+
+    def convert(runs: list[list[int]]) -> list[dict[int, tuple[_Done, Nights]]]:
+        shares = [[blocks[number] for number in run] for run in runs]
+        return site.run(("Reading", 0.05, 0.15), partial(_convert, plan, site.sizes), shares)
+
+    done = in_any_order(plan, len(blocks), convert)
+    pieces = [piece for _, of_block in done for piece in of_block]
+    readings = gathered(logs, plan, [account for account, _ in done])
     if not pieces:
         raise no_readings(logs, readings)
     if any(piece.repeats_an_hour for piece in pieces):
         readings = noting_the_hour(readings)
     [census] = site.run(("Reading", 0.15, 0.15), take_stock, [[piece.name for piece in pieces]])
     return Intake(readings, plan.files, pieces, census)
-
-
-def _converted(site: Site, plan: Plan, blocks: list[Stub]) -> list[_Done]:
-    """Each block by itself; and once more, in order, those few that bear on each other."""
-    task = partial(_convert, plan, site.sizes)
-    shares = [blocks] if _needs_order(plan) else [[block] for block in blocks]
-    outcomes = site.run(("Reading", 0.05, 0.15), task, shares)
-    done = {number: block for share in outcomes for number, block in share.items()}
-    linked = [blocks[number] for number, block in done.items() if block.remembered]
-    if len(shares) > 1 and len(linked) > 1:
-        done |= site.run(("Reading", 0.15, 0.15), task, [linked])[0]
-    return list(done.values())
 
 
 def _by_path(logs: Logs) -> list[Path]:
@@ -113,13 +100,9 @@ def _survey(
     return make_plan(logs, spool, options), spool.stubs
 
 
-def _needs_order(plan: Plan) -> bool:
-    """Whether nearly every block bears on the next."""
-    layouts = plan.layouts.values()
-    return any(layout.clock.kind in ("rows", "daytime") or layout.dittoed for layout in layouts)
-
-
-def _convert(plan: Plan, sizes: Sizes, work: Workspace, blocks: list[Stub]) -> dict[int, _Done]:
+def _convert(
+    plan: Plan, sizes: Sizes, work: Workspace, blocks: list[Stub]
+) -> dict[int, tuple[_Done, Nights]]:
     converter, channels, done = Converter(plan), plan.judged, {}
     for block in blocks:
         if (part := converter.convert(block.filled(work))) is None:
@@ -135,7 +118,7 @@ def _convert(plan: Plan, sizes: Sizes, work: Workspace, blocks: list[Stub]) -> d
             runs = part.files.slice(start, rows).rle().struct.unnest().select("value", "len")
             pieces.append(Piece(name, runs.rows(), fractional(piece), again))
         rest = replace(part, table=table.clear(), files=pl.Series(), skipped=part.skipped[:LISTED])
-        done[block.number] = _Done(rest, pieces, converter.remembers)
+        done[block.number] = (rest, pieces), converter.nights
     return done
 
 

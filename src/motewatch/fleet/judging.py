@@ -15,7 +15,6 @@ from motewatch.fleet.shelf import Shelf, Window
 from motewatch.fleet.site import Site, Stage
 from motewatch.fleet.verdicts import Span, keep_marks
 from motewatch.fleet.workspace import Workspace
-from motewatch.job import judge
 from motewatch.network.engine import Engine, State, Verdicts
 from motewatch.network.model import Model
 from motewatch.network.model_file import (
@@ -24,10 +23,10 @@ from motewatch.network.model_file import (
     state_from_bytes,
     state_to_bytes,
 )
-from motewatch.network.runs import merge_runs
+from motewatch.network.runs import flagged_runs, merge_runs, silent_runs
 from motewatch.network.series import Series
 from motewatch.report.digest import Digest
-from motewatch.tables.account import count_repeats
+from motewatch.tables.arrays import repeats_in
 from motewatch.tables.marks import Marks
 
 
@@ -169,9 +168,11 @@ def _judge_leg(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arri
     flags: Counter[int] = Counter()
     for number, window in enumerate(leg.windows):
         series = shelf.within(window)
-        repeats += _repeats(series, leg.group, course)
+        repeats += repeats_in(series, course.channels, course.quantities, leg.group.own)
         series = _in_columns(series, course.channels, engine.model.channels)
-        verdicts, flagged, silences = judge(engine, series, until=window.before)
+        silences = silent_runs(engine.model, series, engine.state.latest)
+        verdicts = engine.advance(series, until=window.before)
+        flagged = flagged_runs(engine.model, verdicts)
         verdicts, name = _renumbered(verdicts, leg.group), f"{leg.name}-{number}"
         runs.append((flagged := _own_runs(flagged, leg.group), _own_runs(silences, leg.group)))
         marks = Marks.of(verdicts.cells)
@@ -183,16 +184,6 @@ def _judge_leg(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arri
     flagged, silences = map(pl.concat, zip(*runs, strict=True))
     arrival = _Arrival(flagged, silences, kept, f"{leg.name}.digest", dict(flags), repeats)
     return state_to_bytes(engine.state), arrival
-
-
-def _repeats(series: Series, group: Group, course: Course) -> int:
-    """Readings at one time are in one window, and next to each other."""
-    ties = np.flatnonzero(series.time[1:] == series.time[:-1])
-    ties = ties[(series.node[ties] == series.node[ties + 1]) & (series.node[ties] < group.own)]
-    tied = series.take(np.union1d(ties, ties + 1))
-    values = dict(zip(course.channels, tied.values.T, strict=True))
-    table = pl.DataFrame(values | {"node": tied.node, "time": tied.time}, nan_to_null=True)
-    return count_repeats(table, course.quantities)
 
 
 def _in_columns(series: Series, shelved: tuple[str, ...], wanted: tuple[str, ...]) -> Series:

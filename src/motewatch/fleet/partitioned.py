@@ -19,12 +19,13 @@ from motewatch.fleet.site import Site
 from motewatch.fleet.sizes import SIZES
 from motewatch.fleet.workspace import Workspace
 from motewatch.fleet.writing import Tables, gather_parts, writers
-from motewatch.job import Job, Progress
+from motewatch.job import Job
 from motewatch.network.engine import State
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model_file import model_from_bytes, model_to_bytes, state_to_bytes
 from motewatch.network.runs import still_silent
 from motewatch.outputs import Destination, Outputs
+from motewatch.progress import Progress
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
 from motewatch.tables.account import Extent, quantities

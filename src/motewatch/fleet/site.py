@@ -8,7 +8,7 @@ from functools import partial
 from motewatch.fleet.crew import Crew, Item, Outcome
 from motewatch.fleet.sizes import Sizes
 from motewatch.fleet.workspace import Workspace
-from motewatch.job import Progress
+from motewatch.progress import Progress
 
 Stage = tuple[str, float, float]  # its name, and the shares of the scan done before and after
 

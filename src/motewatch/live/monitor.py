@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from motewatch.job import choose_settings
 from motewatch.live.alerts import Alert
 from motewatch.live.intake import Intake
 from motewatch.live.lines import as_dicts
@@ -13,7 +14,6 @@ from motewatch.live.stream import Stream
 from motewatch.network.model import Model
 from motewatch.network.model_file import load_model
 from motewatch.network.settings import ChannelFacts
-from motewatch.scanning import choose_settings
 from motewatch.tables.options import ReadOptions
 
 

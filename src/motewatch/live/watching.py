@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from motewatch.errors import InputError
+from motewatch.job import choose_settings
 from motewatch.live import metrics
 from motewatch.live.broker import Broker, Publisher, check_publishable
 from motewatch.live.database import Database
@@ -25,7 +26,6 @@ from motewatch.live.stream import Stream
 from motewatch.live.subscriber import Subscriber
 from motewatch.network.days import DAY
 from motewatch.network.model import Model
-from motewatch.scanning import choose_settings
 from motewatch.tables.options import ReadOptions
 
 log = logging.getLogger("motewatch")

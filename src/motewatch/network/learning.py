@@ -58,6 +58,7 @@ def learn(
         grid = on_grid(sample, cells, len(nodes), bin_edges(times, len(keepers)))
         links = fit_links(grid, np.arange(len(nodes)), choose_candidates(grid, positions))
         model = linked(model, np.diff(starts), *links)
+        del cells  # so that the next can have their memory
         cells = Engine(model).advance(sample).cells
     return learn_limits(model, sample, cells).tuned(settings)
 

@@ -52,7 +52,7 @@ class Series(NamedTuple):
         """The order of rows that are by node already. A stable sort is quick on what nearly is."""
         node, time, rows = self.node, self.time, np.arange(len(self.node))
         starts = self.starts(node[-1] + 1)
-        for unsorted in np.unique(node[1:][(time[1:] < time[:-1]) & (node[1:] == node[:-1])]):
+        for unsorted in set(node[1:][(time[1:] < time[:-1]) & (node[1:] == node[:-1])].tolist()):
             start, end = starts[unsorted : unsorted + 2]
             rows[start:end] = start + time[start:end].argsort(kind="stable")
         return rows

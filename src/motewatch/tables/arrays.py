@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.network.series import Series
+from motewatch.tables.account import count_repeats
 
 
 def to_series(
@@ -33,3 +34,17 @@ def to_table(
     }
     values = zip(channels, np.ascontiguousarray(series.values.T), strict=True)
     return pl.DataFrame(columns | {name: pl.Series(v, nan_to_null=True) for name, v in values})
+
+
+def repeats_in(
+    series: Series, channels: Sequence[str], quantities: Sequence[str], nodes: int
+) -> int:
+    """`count_repeats` of the first so many nodes. Sorted, readings at one time lie together."""
+    ties = np.flatnonzero(series.time[1:] == series.time[:-1])
+    ties = ties[(series.node[ties] == series.node[ties + 1]) & (series.node[ties] < nodes)]
+    if not quantities:
+        return len(ties)
+    tied = series.take(np.union1d(ties, ties + 1))
+    values = dict(zip(channels, tied.values.T, strict=True))
+    table = pl.DataFrame(values | {"node": tied.node, "time": tied.time}, nan_to_null=True)
+    return count_repeats(table, [name for name in quantities if name in channels])

@@ -1,6 +1,9 @@
 """From blocks of cells to readings, by a plan."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import polars as pl
 
@@ -12,6 +15,11 @@ from motewatch.tables.meaning.plan import Plan
 from motewatch.tables.positions import places
 from motewatch.tables.readings import Skipped
 from motewatch.tables.timing.times import Timeline, stated_times
+
+_DAY = 86_400_000_000
+
+Outcome = TypeVar("Outcome")
+Nights = set[tuple[int, str, int]]  # the file, node and day of each on which clocks may go back
 
 
 @dataclass
@@ -27,6 +35,29 @@ class Converted:
     unread_cells: int = 0
 
 
+def in_any_order(
+    plan: Plan,
+    count: int,
+    convert: Callable[[list[list[int]]], Iterable[dict[int, tuple[Outcome, Nights]]]],
+) -> list[Outcome]:
+    """Convert so many blocks each by itself; and once more, in order, the few that bear on another.
+
+    `convert` takes runs of blocks' numbers. It gives each run a `Converter` of its own, and says of
+    each block what came of it and the converter's `nights` after it.
+    """
+    layouts = plan.layouts.values()
+    if any(layout.clock.kind in ("rows", "daytime") or layout.dittoed for layout in layouts):
+        runs = [list(range(count))]  # nearly every block bears on the next
+    else:
+        runs = [[number] for number in range(count)]
+    done = {number: block for run in convert(runs) for number, block in run.items()}
+    blocks = Counter(night for _, nights in done.values() for night in nights)
+    linked = [n for n, (_, nights) in done.items() if any(blocks[night] > 1 for night in nights)]
+    if len(runs) > 1 and linked:
+        done |= next(iter(convert([linked])))
+    return [outcome for outcome, _ in done.values()]
+
+
 class Converter:
     """Converts the blocks of one pass, which must come in order."""
 
@@ -38,10 +69,12 @@ class Converter:
         self.file_nodes = pl.Series("node", named, pl.String)
 
     @property
-    def remembers(self) -> bool:
-        """Whether the blocks so far may bear on later ones."""
-        timeline = self.timeline
-        return bool(timeline.recent or self.filler.last) or timeline.autumn.seen is not None
+    def nights(self) -> Nights:
+        """The nights in the blocks so far whose times depend on the order of their rows."""
+        day = pl.col("time").to_physical() // _DAY
+        kept = self.timeline.recent.get("autumn"), self.timeline.autumn.seen
+        nights = (rows.select(FILE, "node", day).unique() for rows in kept if rows is not None)
+        return {night for rows in nights for night in rows.rows()}
 
     def convert(self, block: Block) -> Converted | None:
         """The block's readings, or None if its files were left out."""

@@ -4,6 +4,7 @@ converted by the plan.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,15 +12,16 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
 from motewatch.tables.block import Block
-from motewatch.tables.convert import Converted, Converter
+from motewatch.tables.convert import Converted, Converter, Nights, in_any_order
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning.plan import Plan, make_plan
 from motewatch.tables.options import ReadOptions
+from motewatch.tables.overlap import overlapped
 from motewatch.tables.positions import flat, read_positions
 from motewatch.tables.readings import Finding, Readings
 from motewatch.tables.timing.autumn import repeats_an_hour
 
-__all__ = ["read", "read_if_small", "read_positions"]
+__all__ = ["read", "read_all", "read_if_small", "read_positions"]
 
 _INFERRED = ReadOptions()
 _LEAST = 5  # values that a reading costs
@@ -40,7 +42,10 @@ def read(source: Any, options: ReadOptions = _INFERRED) -> Readings:
     InputError
         If there are no readings, or if they can be understood in more than one way.
     """
-    logs = Logs(source, options)
+    return read_all(Logs(source, options), options)
+
+
+def read_all(logs: Logs, options: ReadOptions) -> Readings:
     blocks = list(logs)
     return _read(logs, make_plan(logs, blocks, options), blocks)
 
@@ -74,9 +79,23 @@ def _too_large(sizes: Iterable[tuple[int, int]]) -> bool:
 
 
 def _read(logs: Logs, plan: Plan, blocks: list[Block]) -> Readings:
-    # Each block's text is let go as soon as it is converted.
-    parts = map(Converter(plan).convert, (blocks.pop(0) for _ in range(len(blocks))))
-    readings = gathered(logs, plan, list(filter(None, parts)))
+    held = dict(enumerate(blocks))
+    blocks.clear()
+
+    def convert(run: list[int]) -> dict[int, tuple[Converted, Nights]]:
+        converter, done = Converter(plan), {}
+        for number in run:
+            part, nights = converter.convert(held[number]), converter.nights
+            if part:
+                done[number] = part, nights
+            if len(run) > 1 or not nights:
+                del held[number]  # its text is let go as soon as it can be
+        return done
+
+    parts = in_any_order(
+        plan, len(held), lambda runs: overlapped(partial(convert, r) for r in runs)
+    )
+    readings = gathered(logs, plan, parts)
     if readings.table.is_empty():
         raise no_readings(logs, readings)
     return noting_the_hour(readings) if has_repeated_hour(plan, readings.table) else readings

@@ -108,7 +108,10 @@ def _flat(column: pl.Series) -> pl.Series:
 def _defused(column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column
-    texts = (column if column.dtype == pl.String else column.unique()).cast(pl.String)
+    texts = column.drop_nulls()
+    # Most such columns are of a few names, and then it is quicker to look at each once.
+    few = column.dtype != pl.String or texts.head(1024).n_unique() < 256
+    texts = (texts.unique() if few else texts).cast(pl.String)
     suspects = texts.filter(texts.str.contains(_FORMULA))
     risky = suspects.filter(~suspects.str.contains(_SIGNED_NUMBER)).unique()
     return column.cast(pl.String).replace(risky, "'" + risky) if len(risky) else column

@@ -33,6 +33,10 @@ def parse(pieces: list[Piece], header: Header) -> Block:
         cut = counts.cum_sum().filter(unended) - 1
         rows, cells, damaged = _irregular(pieces[0].name, text, header, cut)
     else:
+        if len(pieces) == 1 and not pieces[0].titles:
+            lines = counting(pieces[0].text.first_line, total)
+            cells = placed(cells, pieces[0].file, lines)
+            return Block(cells, str(header.dialect), header.units, date_mark=header.date_mark)
         rows, damaged = counting(0, total), None
 
     starts = counts.cum_sum() - counts
@@ -54,12 +58,8 @@ def parse(pieces: list[Piece], header: Header) -> Block:
             check_header(f"{name}:{number}", header.dialect.split(line), list(header.names))
             reason = f"{fields} field{'s' * (fields != 1)}, where readings have {header.usual}"
             skipped.append(Skipped(name, number, reason, line[:200]))
-    if len(pieces) == 1:
-        cells = placed(cells, pieces[0].file, rows + shifts[0])
-    else:
-        owner = owners(rows)
-        files = pl.Series([piece.file for piece in pieces])
-        cells = placed(cells, files.gather(owner), rows + shifts.gather(owner))
+    owner, files = owners(rows), pl.Series([piece.file for piece in pieces])
+    cells = placed(cells, files.gather(owner), rows + shifts.gather(owner))
     return Block(cells, str(header.dialect), header.units, tuple(skipped), count, header.date_mark)
 
 

@@ -1,8 +1,9 @@
 """The input as a whole: every file's cells in blocks, as often as they are asked for."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -17,6 +18,7 @@ from motewatch.tables.formats.header import Header, find_header
 from motewatch.tables.formats.sources import Source, contents, find_sources
 from motewatch.tables.formats.text import Text
 from motewatch.tables.options import ReadOptions
+from motewatch.tables.overlap import overlapped
 
 
 class Logs:
@@ -32,14 +34,14 @@ class Logs:
     def __iter__(self) -> Iterator[Block]:
         if self.frame is not None:
             return frames.from_frame(0, "the frame", self.frame.lazy(), "a data frame")
-        return _pooled(self._blocks())
+        return _pooled(overlapped(self._jobs()))
 
     def stated_sizes(self) -> Iterator[tuple[int, int]]:
         """The rows and columns of those files that tell them without being read."""
         plain = (source for source in self.sources if source.parquet and not source.packed)
         return (frames.parquet_size(source.path.absolute()) for source in plain)
 
-    def _blocks(self) -> Iterator[Block]:
+    def _jobs(self) -> Iterator[Callable[[], Block]]:
         header: Header | None = None
         waiting: list[Piece] = []
         size = 0
@@ -47,18 +49,18 @@ class Logs:
             try:
                 for part, shape in self._parts(file, source, header):
                     if header and waiting and (shape != header or 2 * size >= limits.BLOCK_BYTES):
-                        yield delimited.parse(waiting, header)
+                        yield partial(delimited.parse, waiting, header)
                         waiting, size = [], 0
                     header = shape
                     if isinstance(part, Block):
-                        yield part
+                        yield partial(replace, part)
                     else:
                         waiting.append(part)
                         size += len(part.text.data)
             except NotALog as reason:
                 self.left_out[file] = f"{source.name} {reason}"
         if header and waiting:
-            yield delimited.parse(waiting, header)
+            yield partial(delimited.parse, waiting, header)
 
     def _parts(
         self, file: int, source: Source, header: Header | None
@@ -71,7 +73,8 @@ class Logs:
             yield from ((block, None) for block in blocks)
             return
         rest = text.pieces(source)
-        first = next(rest, Text.of(1, b"")).data.decode()
+        head = next(rest, Text.of(1, b""))
+        first = head.data.decode()
         whole = chain([(1, first)], ((piece.first_line, piece.data.decode()) for piece in rest))
         if records.is_lines(first):
             yield from ((records.from_lines(file, name, *piece), None) for piece in whole)
@@ -81,8 +84,10 @@ class Logs:
             yield from ((pairs.from_pairs(file, name, *piece), None) for piece in whole)
         else:
             header = (header and header.found_in(first)) or find_header(name, first, self.separator)
-            start, body = header.preamble.count("\n") + 1, first[len(header.preamble) :]
-            yield Piece(file, name, Text.of(start, body.encode()), header.titles), header
+            lines, size = header.preamble.count("\n"), len(header.preamble.encode())
+            body = Text(1 + lines, head.data[size:], head.feeds - lines)
+            del head, first, whole  # three copies of a block
+            yield Piece(file, name, body, header.titles), header
             yield from ((Piece(file, name, piece, {}), header) for piece in rest)
 
 

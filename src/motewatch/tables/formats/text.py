@@ -5,7 +5,7 @@ import re
 from codecs import getincrementaldecoder
 from collections.abc import Iterator
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from motewatch.tables.block import NotALog
 from motewatch.tables.formats.sources import Source, readable
 
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_CACHED = 1 << 16  # bytes compared at once
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
@@ -27,7 +28,9 @@ class Text(NamedTuple):
 
     @classmethod
     def of(cls, first_line: int, data: bytes) -> "Text":
-        return cls(first_line, data, int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)))
+        codes, cuts = np.frombuffer(data, np.uint8), range(0, len(data), _CACHED)
+        feeds = sum(np.count_nonzero(codes[cut : cut + _CACHED] == ord("\n")) for cut in cuts)
+        return cls(first_line, data, int(feeds))
 
 
 def pieces(source: Source) -> Iterator[Text]:
@@ -54,10 +57,19 @@ def _blocks(source: Source) -> Iterator[bytes]:
         stream.seek(0)
         decoder = io.IncrementalNewlineDecoder(getincrementaldecoder(encoding)("replace"), True)
         plain = encoding == "utf-8"
-        while block := stream.read(limits.BLOCK_BYTES):
+        while block := stream.read(limits.BLOCK_BYTES if source.packed else _to_line_end(stream)):
             plain = plain and block.isascii() and b"\r" not in block
             yield _tidy(block if plain else decoder.decode(block).replace("\ufeff", "").encode())
         yield decoder.decode(b"", final=True).encode()
+
+
+def _to_line_end(stream: IO[bytes]) -> int:
+    """The size of a block that ends with a line, and so need not be copied to be cut."""
+    start = stream.tell()
+    stream.seek(start + limits.BLOCK_BYTES)
+    rest = len(stream.readline(limits.LINE_BYTES))
+    stream.seek(start)
+    return limits.BLOCK_BYTES + rest
 
 
 def _tidy(block: bytes) -> bytes:

@@ -52,7 +52,8 @@ _REWRITES = (
 def joined(cells: pl.DataFrame, columns: tuple[str, ...]) -> pl.Series:
     """The text of a date and of the columns that complete it."""
     date, *rest = (pl.col(name).cast(pl.String) for name in columns)
-    if rest:  # a spreadsheet's date comes with a midnight of its own
+    # A spreadsheet's date comes with a midnight of its own.
+    if rest and cells.select(date.str.len_bytes().max() > len(" 00:00:00") + 1).item():
         date = date.str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
     return cells.select(pl.concat_str(date, *rest, separator=" ") if rest else date).to_series()
 
@@ -62,7 +63,9 @@ def fields(text: pl.Series) -> pl.DataFrame:
     cell = pl.first().str.strip_chars(" \t\n\"'[]").str.replace_all(r"\s+", " ")
     for pattern, replacement in _REWRITES:
         cell = cell.str.replace(pattern, replacement)
-    return evaluate(text, cell.str.to_lowercase().str.extract_groups(STAMP)).struct.unnest()
+    runs = text.rle_id()  # nodes that report together share their times
+    firsts = text.filter(runs.diff().fill_null(1) > 0)
+    return evaluate(firsts, cell.str.to_lowercase().str.extract_groups(STAMP)).struct.unnest()[runs]
 
 
 def assemble(parts: pl.DataFrame, order: str) -> pl.DataFrame:
@@ -86,7 +89,8 @@ def parse(text: pl.Series, order: str, format: str | None) -> pl.DataFrame:
     """As `assemble`, for a whole column, most of which has the given format."""
     if format is None:
         return assemble(fields(text), order)
-    quick = pl.first().str.to_datetime(format, time_unit="us", strict=False, cache=False)
+    shared = text.head(256).n_unique() < 64  # by nodes that report together
+    quick = pl.first().str.to_datetime(format, time_unit="us", strict=False, cache=shared)
     micros = evaluate(text, quick).to_physical()
     aware = pl.repeat(format.endswith(("z", "Z", "UTC")), len(text), eager=True)
     early = -(10**16)  # 1653: %Y also takes a year of two digits, literally
