@@ -8,6 +8,7 @@ from typing import Any
 
 from motewatch.errors import InputError, require
 from motewatch.fleet.crew import Crew, Item, Outcome, Threads
+from motewatch.numerics.threads import serially
 
 PATIENCE = 20  # seconds to wait for a scheduler, and for its first worker
 
@@ -45,10 +46,13 @@ class Cluster:
         self.size: int = max(sum(client.nthreads().values()), 1)
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
+        # A task takes one of its worker's threads, and no more.
         # Bound into the function, an item is not searched for futures and nested tasks.
         with warnings.catch_warnings():  # the model of thousands of nodes does weigh megabytes
             warnings.filterwarnings("ignore", "Sending large graph")
-            futures = [self._client.submit(partial(task, item), pure=False) for item in items][::-1]
+            futures = [
+                self._client.submit(partial(serially, task, item), pure=False) for item in items
+            ][::-1]
         try:
             while futures:
                 yield futures.pop().result()

@@ -1,9 +1,11 @@
 """Who does the tasks of a large scan."""
 
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Protocol, TypeVar
 
-from motewatch.numerics.threads import THREADS, workers
+from motewatch.numerics.threads import THREADS, serially
 
 _MOST = 4  # partitions held at once; further cores work within each
 
@@ -27,5 +29,6 @@ class Threads:
     size, remote = min(THREADS, _MOST), False
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
-        with workers(max(min(self.size, len(items)), 1)) as pool:
-            yield from pool.map(task, items)
+        busy = min(self.size, len(items)) >= THREADS
+        with ThreadPoolExecutor(self.size) as pool:
+            yield from pool.map(partial(serially, task) if busy else task, items)

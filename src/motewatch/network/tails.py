@@ -18,23 +18,24 @@ def median(values: np.ndarray) -> float:
 
 @compiled
 def quantile(values: np.ndarray, share: float) -> float:
-    """An order statistic, with NaN taken for infinity; 0 if there are no values."""
+    """An order statistic, as `ranked` gives it; 0 if there are no values."""
     stride = len(values) // _ENOUGH | 1
     pool = np.empty((len(values) + stride - 1) // stride)
     for i in range(len(pool)):
-        value = values[np.uint64(i * stride)]
-        pool[i] = value if value == value else np.inf
+        pool[i] = values[np.uint64(i * stride)]
     return ranked(pool, int(share * (len(pool) - 1) + 0.5)) if len(pool) else 0.0
 
 
 @helping
 def ranked(pool: np.ndarray, rank: int) -> float:
-    """The value that sorting would put at `rank`. The pool is spoilt.
+    """The value that sorting would put at `rank`, with NaN taken for infinity. It spoils the pool.
 
     Each round counts the values on either side of a pivot, and keeps the side with the rank in it.
     Neither step has a branch to mispredict, and ties end the search early.
     """
     count, drawn = len(pool), np.empty(_DRAWN)
+    for i in range(count):
+        pool[i] = min(np.inf, pool[i])
     while True:
         for i in range(_DRAWN):
             value = pool[(2 * i + 1) * count // (2 * _DRAWN)]

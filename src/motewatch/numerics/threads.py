@@ -16,19 +16,23 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 THREADS: int = config.NUMBA_NUM_THREADS
-_NAME = "motewatch-pool"
 _WORTH_A_THREAD = 4_000_000  # multiplications; fewer take less time than waking a thread
+_thread = threading.local()
 
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process id, because a forked child inherits no threads."""
-    return ThreadPoolExecutor(THREADS, _NAME)
+    return ThreadPoolExecutor(THREADS, "motewatch", setattr, (_thread, "serial", True))
 
 
-def workers(count: int) -> ThreadPoolExecutor:
-    """Threads for long tasks. If they take every core, `thread_map` is serial within them."""
-    return ThreadPoolExecutor(count, _NAME if count >= THREADS else "")
+def serially(function: Callable[[Item], Outcome], item: Item) -> Outcome:
+    """Call it with `thread_map` kept to this thread, as when other tasks have the other cores."""
+    before, _thread.serial = getattr(_thread, "serial", False), True
+    try:
+        return function(item)
+    finally:
+        _thread.serial = before
 
 
 @cache
@@ -45,7 +49,7 @@ def map_in_turn(function: Callable[[Item], Outcome], items: Iterable[Item]) -> l
 def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """`map` on all cores. Within the pool it is serial, so nesting cannot deadlock."""
     items = list(items)
-    if THREADS == 1 or len(items) < 2 or threading.current_thread().name.startswith(_NAME):
+    if THREADS == 1 or len(items) < 2 or getattr(_thread, "serial", False):
         return [function(item) for item in items]
     return list(_pool(os.getpid()).map(function, items))
 
