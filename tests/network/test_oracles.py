@@ -124,6 +124,10 @@ def test_the_sample_is_the_blocks_whose_phase_is_below_the_share():
     _, start, end = sampler.spans(time, np.arange(2), np.array([0, 90_000]), np.array(ends))
     plain = phase_of(time // sampler.block) < sampler.shares.repeat(90_000)
     np.testing.assert_array_equal(ranges(start, end), np.flatnonzero(plain))
+    pairs = np.arange(89_000)
+    hoped = sampler.may_keep(np.zeros_like(pairs), time[pairs], time[pairs + 200])
+    assert hoped[np.convolve(plain[:89_200], np.ones(201), "valid") > 0].all()
+    assert not hoped.all()
 
 
 def test_spans_are_searched_and_taken_as_their_rows_would_be():

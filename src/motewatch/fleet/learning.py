@@ -8,7 +8,7 @@ import numpy as np
 from motewatch.fleet.groups import Group, renumbering, split
 from motewatch.fleet.intake import Intake
 from motewatch.fleet.parts import model_part, whole_model
-from motewatch.fleet.shelf import Shelf, Spans
+from motewatch.fleet.shelf import Shelf
 from motewatch.fleet.site import Site, Stage
 from motewatch.fleet.workspace import Workspace
 from motewatch.network.engine import Engine
@@ -31,12 +31,7 @@ class _Samples:
 
     def of(self, work: Workspace, rows: np.ndarray) -> Series:
         numbers = renumbering(rows, len(self.sampler.shares))
-
-        def pick(times: np.ndarray, node: np.ndarray, start: np.ndarray, end: np.ndarray) -> Spans:
-            which, start, end = self.sampler.spans(times, rows[node], start, end)
-            return node[which], start, end
-
-        return Shelf(work, self.pieces, numbers, self.channels).picked(pick)
+        return Shelf(work, self.pieces, numbers, self.channels).sample(self.sampler)
 
 
 @dataclass(frozen=True)

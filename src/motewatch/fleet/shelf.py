@@ -1,6 +1,6 @@
 """Readings on disk in order of node and time, from which any nodes at any times can be taken."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.fleet.workspace import Workspace
+from motewatch.network.sample import Sampler
 from motewatch.network.series import Series, by_node
 from motewatch.numerics.spans import copy_spans, firsts_from, inverse, offsets
 
@@ -18,7 +19,6 @@ _MARKS = 256  # times drawn for each window, which sizes it to within about a te
 _EARLIEST, _LATEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 Spans = Sequence[np.ndarray]  # the node, start and end of each
-Picker = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Spans]  # of times, and spans
 
 
 def shelve(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) -> None:
@@ -66,6 +66,7 @@ class _Index(NamedTuple):
     """Where each node's readings lie in a piece, and their first and last time."""
 
     node: np.ndarray
+    stock: np.ndarray  # its number there
     start: np.ndarray
     end: np.ndarray
     first: np.ndarray
@@ -91,19 +92,24 @@ class Shelf:
     ) -> None:
         self._work, self._pieces, self._numbers, self._channels = work, pieces, numbers, channels
 
-    def picked(self, pick: Picker) -> Series:
-        """The readings that `pick` keeps of each node's span of each piece, sorted."""
+    def sample(self, sampler: Sampler) -> Series:
+        """The readings that a sampler of the whole stock picks, sorted."""
         spans = {}
         for piece in range(len(self._pieces)):
-            if len((index := self._index(piece)).node):
-                spans[piece] = pick(self._times(piece), *index[:3])
+            index = self._index(piece)
+            index = _Index(*np.compress(sampler.may_keep(index.stock, *index[-2:]), index, axis=1))
+            if len(index.node):
+                which, *ends = sampler.spans(
+                    self._times(piece), index.stock, index.start, index.end
+                )
+                spans[piece] = index.node[which], *ends
         return self._spliced(spans)
 
     def within(self, window: Window) -> Series:
         """The readings of a window, sorted."""
         spans = {}
         for piece in window.pieces:
-            times, (node, start, end, *_) = self._times(piece), self._index(piece)
+            times, (node, _, start, end, *_) = self._times(piece), self._index(piece)
             edges = (np.full(len(node), time) for time in window[:2])
             spans[piece] = node, *(firsts_from(times, start, end, edge) for edge in edges)
         return self._spliced(spans)
@@ -155,7 +161,7 @@ class Shelf:
     def _index(self, piece: int) -> _Index:
         spans = self._work.array(f"{self._pieces[piece]}.spans")
         node = self._numbers[spans[:, 0]]
-        return _Index(node[node >= 0], *np.ascontiguousarray(spans[node >= 0, 1:].T))
+        return _Index(node[node >= 0], *np.ascontiguousarray(spans[node >= 0].T))
 
     def _times(self, piece: int) -> np.ndarray:
         return self._work.array(f"{self._pieces[piece]}.time")

@@ -48,7 +48,8 @@ def silent_runs(model: Model, series: Series, latest: np.ndarray) -> pl.DataFram
     count = _long_gaps(series.node, series.time, latest, model.silences, rows, before)
     if not count:
         return RUN.to_frame()
-    return _silences(series.node[rows[:count]], before[:count], series.time[rows[:count]])
+    rows, before = rows[:count], before[:count].copy()  # a view would keep all the room alive
+    return _silences(series.node[rows], before, series.time[rows])
 
 
 @compiled

@@ -36,6 +36,13 @@ class Sampler:
         # Whole days show the daily swing and the night's long rests, if enough of them fit.
         self.block = int(max(_BLOCK * interval, min(DAY, budget // _DAYS * interval), 1))
 
+    def may_keep(self, node: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """False where a node has no reading in the sample between two times."""
+        first, last = first // self.block, last // self.block
+        return (last - first > 1) | (
+            np.minimum(phase_of(first), phase_of(last)) < self.shares[node]
+        )
+
     def spans(
         self, times: np.ndarray, node: np.ndarray, start: np.ndarray, end: np.ndarray
     ) -> np.ndarray:
