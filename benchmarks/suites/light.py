@@ -107,6 +107,9 @@ def toeplitz(count, gamma=1 / 6):
             return f"with exact SVDD, {mine}; the peer's, {theirs}"
 
         yield from doors(X, ours, peer, name, remark)
+    one_draw = ToeplitzSVDD(gamma=gamma, max_draws=1)
+    agreed = f"one draw, as the peer takes; {agreement(one_draw.fit(X).predict(X), exact)}"
+    yield compare("fit", X, lambda model, X: model.fit(X), one_draw, sampled, name, agreed)
 
 
 def constant_scoring(few, many):

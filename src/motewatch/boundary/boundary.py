@@ -1,5 +1,6 @@
 """Column scaling, layers, a head and a radius."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, Self, get_args
 
@@ -8,8 +9,10 @@ import numpy as np
 from motewatch.boundary.heads import Centre, Head, KernelSum
 from motewatch.boundary.layers import Layer
 from motewatch.errors import InputError
-from motewatch.numerics.features import scaled_distances
+from motewatch.numerics.features import plain, scaled, scaled_distances
+from motewatch.numerics.threads import thread_map
 
+_BLOCK = 100_000  # values
 _PARTS = {part.__name__: part for part in get_args(Head) + get_args(Layer)}
 
 
@@ -44,23 +47,29 @@ class Boundary:
 
     def features(self, X: np.ndarray) -> np.ndarray:
         """What the head sees of each row."""
-        self._check_columns(X)
-        rows = scaled = np.subtract(X, self.shift, dtype=np.float64, order="C")
-        rows /= self.scale
-        for layer in self.layers:
-            rows = layer.apply(rows, scaled)
-        return rows
+        return self._in_blocks(self._features, X)
 
     def distance(self, X: np.ndarray) -> np.ndarray:
         """Each finite row's squared distance from the centre: the same bits alone or in a batch."""
         if self.layers or not isinstance(self.head, Centre):
-            return self.head.distance(self.features(X))
+            return self._in_blocks(lambda rows: self.head.distance(self._features(rows)), X)
         self._check_columns(X)
         out = np.empty(len(X))
-        scaled_distances(
-            np.require(X, np.float64, ["C", "W"]), self.shift, self.scale, self.head.centre, out
-        )
+        scaled_distances(plain(X), self.shift, self.scale, self.head.centre, out)
         return out
+
+    def _features(self, X: np.ndarray) -> np.ndarray:
+        rows = given = scaled(X, self.shift, self.scale)
+        for layer in self.layers:
+            rows = layer.apply(rows, given)
+        return rows
+
+    def _in_blocks(self, step: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
+        """A block goes through all the layers while it is in its core's cache."""
+        self._check_columns(X)
+        if not self.layers or X.size <= 2 * _BLOCK:
+            return step(X)
+        return np.concatenate(thread_map(step, np.array_split(X, min(X.size // _BLOCK, len(X)))))
 
     def _check_columns(self, X: np.ndarray) -> None:
         if X.shape[1:] != self.shift.shape:

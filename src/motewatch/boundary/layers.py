@@ -6,6 +6,7 @@ in a batch, which BLAS does not.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,9 +31,16 @@ class _Dense:
     def outputs(self) -> int:
         return len(self.bias)
 
+    @cached_property
+    def _padded(self) -> tuple[np.ndarray, np.ndarray]:
+        return padded(self.matrix), padded(self.bias)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Copies pad for themselves, since the padded arrays must be writable."""
+        return {"matrix": self.matrix, "bias": self.bias}
+
     def _map(self, rows: np.ndarray, squash: bool) -> np.ndarray:
-        matrix, bias = padded(self.matrix), padded(self.bias)
-        out = np.empty((len(rows), self.outputs))
+        (matrix, bias), out = self._padded, np.empty((len(rows), self.outputs))
         in_parts(
             lambda part: dense(rows[part], matrix, bias, squash, out[part]), len(rows), matrix.size
         )

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from motewatch.boundary import Boundary
 from motewatch.errors import InputError
+from motewatch.numerics.features import all_finite, plain
 
 
 class Detector(OutlierMixin, BaseEstimator):
@@ -59,21 +60,25 @@ class Detector(OutlierMixin, BaseEstimator):
     def _rows_to_judge(self, X: ArrayLike) -> np.ndarray:
         if not hasattr(self, "boundary_"):
             check_is_fitted(self, "boundary_")
-        return checked_rows(self, X, reset=False)
+        return checked_rows(self, X, reset=False, single=True)
 
 
-def checked_rows(estimator: BaseEstimator, X: Any, reset: bool) -> np.ndarray:
+def checked_rows(estimator: BaseEstimator, X: Any, reset: bool, single: bool = False) -> np.ndarray:
     """X as finite, C-ordered float64 rows, which may be the caller's own memory.
+
+    With `single`, float32 rows may stay so.
 
     scikit-learn's validation costs many times what scoring a row does, so arrays that plainly
     pass it go round it.
     """
-    plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f"
-    if plain and not hasattr(estimator, "feature_names_in_") and np.isfinite(X).all():
-        if reset:
-            estimator.n_features_in_ = X.shape[1]
-        if X.shape[1] == estimator.n_features_in_:
-            return np.ascontiguousarray(X, np.float64)
+    floats = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f"
+    if floats and not hasattr(estimator, "feature_names_in_"):
+        rows = plain(X if single else X.astype(np.float64, copy=False))
+        if all_finite(rows.ravel()):
+            if reset:
+                estimator.n_features_in_ = X.shape[1]
+            if X.shape[1] == estimator.n_features_in_:
+                return rows
     return validate_data(estimator, X, reset=reset, dtype=np.float64, order="C")
 
 
@@ -93,7 +98,7 @@ def checked_weights(sample_weight: ArrayLike | None, count: int) -> np.ndarray |
 
 def check_nu(nu: object) -> None:
     """Refuse a share of outliers that is not above 0 and at most 1."""
-    if not (isinstance(nu, Real) and 0 < float(nu) <= 1):
+    if not (isinstance(nu, float | Real) and 0 < float(nu) <= 1):
         raise InputError(f"nu must be above 0 and at most 1, got {nu!r}")
 
 

@@ -78,7 +78,7 @@ class DeepBeliefNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         """Each row's code: the last layer's probabilities."""
         if not hasattr(self, "network_"):
             check_is_fitted(self, "network_")
-        return self.network_.features(checked_rows(self, X, reset=False))
+        return self.network_.features(checked_rows(self, X, reset=False, single=True))
 
     @property
     def _n_features_out(self) -> int:

@@ -13,7 +13,7 @@ from motewatch.training.belief import Schedule
 
 def check_share(name: str, value: object) -> None:
     """Refuse a parameter that is not from 0 up to, but short of, 1."""
-    if not (isinstance(value, Real) and 0 <= float(value) < 1):
+    if not (isinstance(value, float | Real) and 0 <= float(value) < 1):
         raise InputError(f"{name} must be at least 0 and below 1, got {value!r}")
 
 

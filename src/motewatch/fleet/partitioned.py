@@ -16,7 +16,7 @@ from motewatch.fleet.intake import Intake, stored_in_files, take_in
 from motewatch.fleet.judging import Course, judge_in_groups
 from motewatch.fleet.learning import learn_in_groups
 from motewatch.fleet.site import Site
-from motewatch.fleet.sizes import SIZES
+from motewatch.fleet.sizes import SIZES, Sizes
 from motewatch.fleet.workspace import Workspace
 from motewatch.fleet.writing import Tables, gather_parts, writers
 from motewatch.job import Job
@@ -42,7 +42,8 @@ def scan_in_parts(
 ) -> tuple[Outputs, State]:
     """Scan and publish, taking up the work of an earlier try at the same scan."""
     work = Workspace.open(to.folder, _fingerprint(logs, options, job, to))
-    site = Site(work, crew, work.once("hands", int, lambda: crew.size), SIZES, progress)
+    cut = crew.size, SIZES if crew.remote else SIZES.shared_by(crew.size)
+    site = Site(work, crew, *work.once("cut", tuple[int, Sizes], lambda: cut), progress)
     try:
         scanned = _scan(site, logs, options, job, to)
     except InputError:  # the same scan would fail again, so nothing is worth keeping

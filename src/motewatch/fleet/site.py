@@ -17,7 +17,7 @@ Stage = tuple[str, float, float]  # its name, and the shares of the scan done be
 class Site:
     """A place to work, a crew, and someone to tell.
 
-    `hands` is the size of the crew that began the scan, so that a second try cuts it up alike.
+    `hands` and `sizes` are those of the crew that began the scan, so a second try cuts it up alike.
     """
 
     work: Workspace

@@ -1,6 +1,6 @@
 """How much of a large log is held at once. No verdict depends on any of these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Sizes:
     nodes: int = 20_000
     windows: int = 8
     one_file: int = 20_000_000
+
+    def shared_by(self, threads: int) -> "Sizes":
+        """Threads of one process hold two partitions' worth between them."""
+        return replace(self, values=2 * self.values // max(threads, 2))
 
     def rows(self, channels: int) -> int:
         """Readings in a partition. A reading's node, time and ticket cost as much as a value."""

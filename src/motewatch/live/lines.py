@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.live.padding import joined
-from motewatch.network.codes import NOT_EVALUATED, PASS
+from motewatch.network.codes import KINDS
 from motewatch.network.engine import Verdicts, unevaluated
 from motewatch.network.model import Model
 from motewatch.network.packing import pack, pack_series, unpack, unpack_series
@@ -20,7 +20,6 @@ from motewatch.tables.arrays import to_table
 from motewatch.tables.marks import Marks
 
 _1970 = datetime(1970, 1, 1)
-_UNFLAGGED = dict.fromkeys(["qc_kind", "qc_channel", "qc_expected"])
 
 
 class Judged(NamedTuple):
@@ -96,23 +95,17 @@ def is_flagged(cells: np.ndarray) -> np.ndarray:
 
 
 def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
-    """As the lines are. A table costs too much for a few rows, so only flagged ones go by one."""
-    series, cells, names = judged.series, judged.cells, model.channels
-    flagged = is_flagged(cells)
-    verdicts = iter(Marks.of(cells[flagged]).columns(names).to_dicts() if flagged.any() else ())
-    columns = series.node, series.time, series.values, cells["flag"], cells["score"], flagged
-    rows = []
-    for node, time, values, flags, scores, has_flag, carried in zip(
-        *(column.tolist() for column in columns), judged.carried, strict=True
-    ):
+    """As the lines are. A table costs too much for a few rows."""
+    series, marks, names = judged.series, Marks.of(judged.cells), model.channels
+    blamed, headings, rows = (None, *names), [f"{name}_qc" for name in names], []
+    columns = (column.tolist() for column in (*series[:3], *marks))
+    for node, time, values, mark, flags, carried in zip(*columns, judged.carried, strict=True):
+        expected, score, channel, kind, flag = mark
         row = {"time": time_text(time, model.clock, aware), "node": model.nodes[node]}
-        row |= {name: v if v == v else None for name, v in zip(names, values, strict=True)}
-        if has_flag:
-            row |= next(verdicts)
-        else:
-            flag = PASS if PASS in flags else NOT_EVALUATED if NOT_EVALUATED in flags else flags[0]
-            score = max((score for score in scores if score == score), default=None)
-            row |= {"qc_flag": flag, "qc_score": score} | _UNFLAGGED
-            row |= {f"{name}_qc": code for name, code in zip(names, flags, strict=True)}
+        row.update(zip(names, [value if value == value else None for value in values], strict=True))
+        row["qc_flag"], row["qc_score"] = flag, score if score == score else None
+        row["qc_kind"], row["qc_channel"] = KINDS[kind] or None, blamed[channel]
+        row["qc_expected"] = expected if expected == expected else None
+        row.update(zip(headings, flags, strict=True))
         rows.append(row | other_fields(carried, row) if carried else row)
     return rows

@@ -22,6 +22,7 @@ RUN = pl.Schema(
     # The highest score, the value furthest from expected, and the range of what was expected.
     | dict.fromkeys(["score", "value", "expected", "expected_low", "expected_high"], pl.Float64)
 )
+_NONE = RUN.to_frame()
 
 
 def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
@@ -30,7 +31,7 @@ def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
         np.flatnonzero(verdicts.cells["kind"].ravel() != 0), len(model.channels)
     )
     if not len(rows):
-        return RUN.to_frame()
+        return _NONE
     cells, series = verdicts.cells[rows, channels], verdicts.series
     times = series.time[rows]
     columns = {"node": series.node[rows], "channel": channels, "end": times}
@@ -46,8 +47,6 @@ def silent_runs(model: Model, series: Series, latest: np.ndarray) -> pl.DataFram
     """The long gaps in sorted readings, given each node's `latest` time before them."""
     rows, before = np.empty((2, len(series.time)), np.int64)
     count = _long_gaps(series.node, series.time, latest, model.silences, rows, before)
-    if not count:
-        return RUN.to_frame()
     rows, before = rows[:count], before[:count].copy()  # a view would keep all the room alive
     return _silences(series.node[rows], before, series.time[rows])
 
@@ -82,6 +81,8 @@ def still_silent(model: Model, latest: np.ndarray, now: int) -> pl.DataFrame:
 
 
 def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.DataFrame:
+    if not len(nodes):
+        return _NONE
     known = {"node": nodes, "channel": np.full(len(nodes), SILENCE), "start": starts, "end": ends}
     return pl.DataFrame({name: known.get(name, np.zeros(len(nodes))) for name in RUN}).cast(RUN)
 

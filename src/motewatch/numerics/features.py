@@ -22,6 +22,35 @@ def padded(values: np.ndarray) -> np.ndarray:
     return np.concatenate([values.ravel(), np.zeros(WIDTH)])
 
 
+def scaled(X: np.ndarray, shift: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """(X − shift) / scale in float64."""
+    out = np.empty(X.shape)
+    _scale(plain(X), shift, scale, out)
+    return out
+
+
+def plain(X: np.ndarray) -> np.ndarray:
+    """C-ordered and writable floats, since each other layout would be compiled for again."""
+    if X.flags.carray and X.dtype.char in "fd" and X.dtype.isnative:
+        return X
+    return np.array(X, np.float64, order="C")
+
+
+@compiled
+def _scale(X: np.ndarray, shift: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(X)):
+        for i in range(len(shift)):
+            out[row, i] = (X[row, i] - shift[i]) / scale[i]
+
+
+@compiled
+def all_finite(values: np.ndarray) -> bool:
+    wild = False
+    for i in range(len(values)):
+        wild |= values[i] - values[i] != 0
+    return not wild
+
+
 @inlined
 def _activation(x: Any, squash: bool) -> Any:
     if not squash:

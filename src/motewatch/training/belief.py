@@ -7,6 +7,7 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre, Sigmoid
 from motewatch.errors import InputError
+from motewatch.numerics.features import scaled
 from motewatch.numerics.rbm import contrast_epoch
 from motewatch.training.widths import choose_widths
 
@@ -38,7 +39,9 @@ def fit_belief_network(
 ) -> Boundary:
     """The trained network, as a boundary of no radius whose `features` are the rows' codes."""
     shift, scale = column_scaling(X, binary)
-    layers, codes = train_layers((X - shift) / scale, schedule, binary, np.random.default_rng(seed))
+    layers, codes = train_layers(
+        scaled(X, shift, scale), schedule, binary, np.random.default_rng(seed)
+    )
     return Boundary(shift, scale, layers, Centre(codes.mean(axis=0)), 0.0)
 
 

@@ -7,7 +7,7 @@ from motewatch.numerics.kernels import squared_distances
 from motewatch.training.belief import CLIP, Schedule, column_scaling, train_layers
 from motewatch.training.online import with_radius
 from motewatch.training.radius import squared_radius
-from motewatch.training.sample import Sample, distinct_rows
+from motewatch.training.sample import Sample, distinct_rows, thinned
 
 _MOST_COPIES = 16  # of the average distinct row in an epoch, however great the weights
 _ENCODER_ROWS, _DECODER_ROWS = 1024, 8192  # more only take longer to give the same errors
@@ -43,8 +43,8 @@ def fit_deep_quarter_sphere(
         boundary = Boundary(shift, scale, encoder, Centre(codes.mean(axis=0)), 0.0)
     else:
         widening = _widening(rows)
-        rows = _thinned(rows, _DECODER_ROWS) / widening
-        encoder, _ = train_layers(_thinned(rows, _ENCODER_ROWS), schedule, binary, random)
+        rows = thinned(rows, _DECODER_ROWS) / widening
+        encoder, _ = train_layers(thinned(rows, _ENCODER_ROWS), schedule, binary, random)
         layers, spread = _rebuilder(encoder, rows, nu)
         boundary = Boundary(shift, scale * widening * spread, layers, Centre(0 * spread), 0.0)
     return with_radius(boundary, X, nu, weights)
@@ -63,10 +63,6 @@ def _rebuilder(
     decoder, spread = _fit_decoder(codes, bulk)
     first = Sigmoid(first.matrix * spread[:, None], first.bias)
     return (first, *rest, Residual(decoder.matrix / spread, decoder.bias / spread)), spread
-
-
-def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    return rows[:: -(-len(rows) // most)]
 
 
 def _copies(sample: Sample) -> np.ndarray:

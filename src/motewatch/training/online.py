@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from motewatch.boundary import Boundary, Centre
+from motewatch.numerics.features import plain, scaled
 from motewatch.numerics.kernels import squared_distances
 from motewatch.numerics.online import COUNT, RADIUS2, follow, squared_reach
 from motewatch.training.radius import squared_radius
@@ -44,7 +45,7 @@ def _bulk_moments(
     if weights is None and len(X) > _ENOUGH:
         X = X.take((np.arange(_ENOUGH) * _GOLDEN % 1 * len(X)).astype(np.intp), axis=0)
     shift, scale, _ = choose_widths(X, weights=weights)
-    rows = np.subtract(X, shift, order="C") / scale
+    rows = scaled(X, shift, scale)
     distances = squared_distances(rows, np.zeros(len(shift)))
     near = distances <= squared_reach(squared_radius(distances, nu, weights), len(shift))
     shares = near * (1.0 if weights is None else weights)
@@ -67,7 +68,5 @@ def follow_stream(
 ) -> tuple[Boundary, np.ndarray]:
     """The boundary and tally after learning from the finite rows of X, one at a time."""
     center, scale, tally = boundary.shift.copy(), boundary.scale.copy(), tally.copy()
-    follow(
-        np.require(X, np.float64, ["C", "W"]), center, scale, tally, float(nu), float(forgetting)
-    )
+    follow(plain(X), center, scale, tally, float(nu), float(forgetting))
     return Boundary(center, scale, (), boundary.head, float(tally[RADIUS2])), tally

@@ -11,7 +11,7 @@ from motewatch.numerics.estimates import estimate_sums
 from motewatch.numerics.kernels import Kernel, pack
 from motewatch.training.dual import solve_dual
 from motewatch.training.radius import squared_radius
-from motewatch.training.sample import Sample
+from motewatch.training.sample import Sample, thinned
 
 _CANDIDATES = 2048
 
@@ -63,29 +63,25 @@ def _kernel_sum(kernel: Kernel, centres: np.ndarray, weights: np.ndarray) -> Ker
     return KernelSum(centres, weights, float(offset), *kernel)
 
 
-def _thinned(rows: np.ndarray) -> np.ndarray:
-    return rows[:: -(-len(rows) // _CANDIDATES)].copy()
-
-
 def _pre_image(full: KernelSum, margin: np.ndarray) -> np.ndarray:
     """Σ β x over the margin rows, with β on the simplex and Σ β φ(x) nearest the centre.
 
     All margin rows are equally far from the centre, which makes this SVDD's own problem on them.
     """
-    margin = _thinned(margin)
+    margin = thinned(margin, _CANDIDATES)
     beta = solve_dual(full.kernel, margin, np.ones(len(margin)), 1 / len(margin), 1e-6).alpha
     return beta @ margin
 
 
 def _inner_mean(full: KernelSum, sample: Sample) -> np.ndarray:
-    rows, weights = _thinned(sample.rows), _thinned(sample.weights)
+    rows, weights = (thinned(part, _CANDIDATES) for part in (sample.rows, sample.weights))
     sums, _ = estimate_sums(full.kernel, rows, full.centres, full.weights)
     return np.average(rows, 0, weights * (sums >= np.quantile(sums, 0.1, method="higher")))
 
 
 def _reduced_set(full: KernelSum, rows: np.ndarray, count: int) -> KernelSum:
     """Centres chosen greedily, weighted so as to project the sphere's centre onto their span."""
-    points = np.concatenate([_thinned(full.centres), _thinned(rows)])
+    points = np.concatenate([thinned(full.centres, _CANDIDATES), thinned(rows, _CANDIDATES)])
     target, _ = estimate_sums(full.kernel, points, full.centres, full.weights)
     centres = points[choose_pivots(full.kernel, points, target, count)]
     target = full.kernel.sums(centres, *pack(full.centres, full.weights))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.errors import InputError
+from motewatch.numerics.features import scaled
 from motewatch.numerics.jit import compiled
 from motewatch.numerics.kernels import row_keys
 
@@ -26,14 +27,18 @@ class Sample(NamedTuple):
         return divided
 
 
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of the rows, evenly spaced."""
+    return np.ascontiguousarray(rows[:: -(-len(rows) // most)])
+
+
 def distinct_rows(
     X: np.ndarray, weights: np.ndarray | None, shift: np.ndarray, scale: np.ndarray
 ) -> Sample:
     """Scale as `Boundary.features` does, and merge. Sensors quantise, so many rows repeat."""
     if weights is not None:
         X, weights = X[weights > 0], weights[weights > 0]
-    rows = np.subtract(X, shift, dtype=np.float64, order="C")
-    rows /= scale
+    rows = scaled(X, shift, scale)
     keys = row_keys(rows)
     if not np.isfinite(keys).all():
         raise InputError("the training rows hold NaN, infinity, or values too large to scale")

@@ -9,7 +9,7 @@ from motewatch.numerics.kernels import Kernel
 from motewatch.training.dual import solve_dual
 from motewatch.training.frequencies import draw_frequencies, frequency_matrix
 from motewatch.training.radius import squared_radius
-from motewatch.training.sample import distinct_rows
+from motewatch.training.sample import distinct_rows, thinned
 from motewatch.training.svdd import fit_svdd
 from motewatch.training.widths import Gamma, choose_widths
 
@@ -75,7 +75,7 @@ class _ExactModel:
         low, high = inliers.min(axis=0), inliers.max(axis=0)
         self.low, self.high = low - 1, high + 1  # a kernel's width beyond them
 
-        kept, gain = _thinned(alpha > 0, weights)
+        kept, gain = _kept(alpha > 0, weights)
         self.rows, self.weights, self.alpha = rows[kept], weights[kept] * gain, alpha[kept] * gain
         self.nu, self.support = nu, np.flatnonzero(self.alpha)
 
@@ -124,11 +124,11 @@ def _features(rows: np.ndarray, draws: np.ndarray, stride: int) -> np.ndarray:
     return np.hstack([np.cos(angles), np.sin(angles)], dtype=np.float64) / np.sqrt(angles.shape[1])
 
 
-def _thinned(support: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _kept(support: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Evenly spaced rows from the support and from the rest, and the factor on their weights."""
     kept, gains = [], []
     for group in (np.flatnonzero(support), np.flatnonzero(~support)):
         if len(group):
-            kept.append(group[:: -(-len(group) // _MOST_ROWS)])
+            kept.append(thinned(group, _MOST_ROWS))
             gains.append(np.full(len(kept[-1]), weights[group].sum() / weights[kept[-1]].sum()))
     return np.concatenate(kept), np.concatenate(gains)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.errors import InputError
+from motewatch.numerics.jit import vectorised
 from motewatch.training.radius import radius_rank, squared_radius
 
 Gamma = float | str
@@ -33,7 +34,7 @@ def choose_widths(
     if weights is not None:
         X, weights = X[weights > 0], weights[weights > 0]
     if gamma == "robust":
-        shift, spread = _spreads(np.ascontiguousarray(X.T, np.float64), weights)
+        shift, spread = _spreads(np.array(X.T, np.float64, order="C"), weights)
         scale = np.where(spread > 0, spread, _CONSTANT * np.where(shift, np.abs(shift), 1))
         count = len(X) if weights is None else weights.sum()
         varying = max(int(np.count_nonzero(spread)), 1)
@@ -67,25 +68,37 @@ def _spreads(columns: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarra
     The median absolute deviation would take a column that rests most of the time for a constant.
     """
     median = _quantiles(columns, 0.5, weights)
-    centred = columns - median[:, None]
-    size = np.abs(centred)
-    usual = _quantiles(size, 0.9, weights)
+    columns -= median[:, None]
+    usual = _quantiles(np.abs(columns), 0.9, weights)
     for column in np.flatnonzero(usual == 0):
-        moved = size[column] > 0
-        share = None if weights is None else weights[moved]
-        usual[column] = squared_radius(size[column, moved], 0.5, share) if moved.any() else 1.0
-    tame = size <= _WILD * usual[:, None]
-    counts = tame if weights is None else tame * weights
-    centred *= tame
-    centred /= usual[:, None]  # so that squares neither overflow nor vanish
-    total, weighted = counts.sum(1), counts * centred
-    variance = np.einsum("ij,ij->i", weighted, centred) / total - (weighted.sum(1) / total) ** 2
-    return median, usual * np.sqrt(variance)
+        moved = columns[column] != 0
+        sizes, share = np.abs(columns[column, moved]), None if weights is None else weights[moved]
+        usual[column] = squared_radius(sizes, 0.5, share) if moved.any() else 1.0
+    counts = np.ones(columns.shape[1]) if weights is None else weights.astype(np.float64)
+    return median, usual * _tame_deviations(columns, counts, usual)
+
+
+@vectorised
+def _tame_deviations(centred: np.ndarray, counts: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """In units of `usual`, so that squares neither overflow nor vanish."""
+    deviations = np.empty(len(centred))
+    for column in range(len(centred)):
+        total = first = second = 0.0
+        for i in range(len(counts)):
+            tame = abs(centred[column, i]) <= _WILD * usual[column]
+            value, count = (centred[column, i] / usual[column], counts[i]) if tame else (0.0, 0.0)
+            total, first, second = total + count, first + count * value, second + count * value**2
+        deviations[column] = np.sqrt(max(second / total - (first / total) ** 2, 0.0))
+    return deviations
 
 
 def _quantiles(columns: np.ndarray, share: float, weights: np.ndarray | None) -> np.ndarray:
-    """For each column, the least value with at most 1 − share of the rows above it."""
+    """For each column, the least value with at most 1 − share of the rows above it.
+
+    Columns without weights are left in another order.
+    """
     if weights is not None:
         return np.array([squared_radius(column, 1 - share, weights) for column in columns])
     rank = radius_rank(columns.shape[1], 1 - share)
-    return np.partition(columns, rank)[:, rank].copy()
+    columns.partition(rank)
+    return columns[:, rank].copy()
