@@ -1,9 +1,7 @@
 """The file in which a scan leaves its nodes' last state, for the next scan to carry on from."""
 
 import zlib
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -50,19 +48,14 @@ def load_state(path: Path, model: Model | None) -> tuple[Model | None, State | N
     return model, state
 
 
-def carried_on(state: State, fresh: State, node: np.ndarray, time: np.ndarray) -> State:
+def carried_on(state: State, model: Model, node: np.ndarray, time: np.ndarray) -> State:
     """The state with fresh rows for new nodes, if any of these readings comes after it."""
-    grown: dict[str, Any] = {
-        name: np.concatenate([old, getattr(fresh, name)[len(old) :]], dtype=old.dtype)
-        for name in ("alone", "together", "latest", "waiting")
-        for old in [getattr(state, name)]
-    }
-    if not (time > grown["latest"][node]).any():
+    state = state.grown(*model.profiles.shape)
+    if not (time > state.latest[node]).any():
         raise InputError(
             "the state is already past every reading of these logs: "
             "to judge them again, leave out --state"
         )
-    state = replace(state, **grown)
     # Others have moved on, so a node that is past all these logs was sent there by a wrong clock.
     restart_nodes(state, np.flatnonzero(state.latest > time.max()))
     return state

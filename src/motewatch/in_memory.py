@@ -13,6 +13,7 @@ from motewatch.network.learning import learn
 from motewatch.network.runs import silent_runs, still_silent
 from motewatch.network.sample import Sampler
 from motewatch.network.series import Series
+from motewatch.network.span import ends_of, span_of
 from motewatch.numerics.spans import take_spans
 from motewatch.outputs import Destination, Outputs
 from motewatch.progress import Progress, quietly
@@ -30,18 +31,19 @@ def scan_in_memory(
     nodes = readings.table["node"].unique().sort().to_list()
     model, positions = job.first_model(readings, nodes), job.positions_for(readings)
     series = to_series(readings.table, model.nodes, model.channels).sorted()
+    span = span_of(ends_of(series.time), len(series.time))
     if job.model is None:
         progress("Learning", 0.2)
-        sample, places = _sample(series, len(nodes)), coordinates(positions, nodes)
+        sample, places = _sample(series, len(nodes), span), coordinates(positions, nodes)
         model = learn(sample, nodes, model.channels, model.clock, job.settings, places)
 
     progress("Judging", 0.6)
     engine = Engine(model, job.first_state(model, series.node, series.time))
     gaps = silent_runs(model, series, engine.state.latest)
     verdicts = engine.advance(series)
-    silences = pl.concat([gaps, still_silent(model, engine.state.latest, series.time.max())])
+    silences = pl.concat([gaps, still_silent(model, engine.state.latest, span[1])])
     source = replace(readings, paths=job.inputs(readings, model))
-    return Result(source, model, verdicts, silences, positions, job.command), engine.state
+    return Result(source, model, verdicts, silences, span, positions, job.command), engine.state
 
 
 def write_from_memory(
@@ -66,10 +68,10 @@ def write_from_memory(
     return Outputs(paths, flags, result.incidents, result.model, source, extent), state
 
 
-def _sample(series: Series, nodes: int) -> Series:
+def _sample(series: Series, nodes: int, span: tuple[int, int]) -> Series:
     starts = series.starts(nodes)
-    spans = series.time[starts[1:] - 1] - series.time[starts[:-1]]
-    sampler = Sampler(np.diff(starts), spans, series.values.shape[1])
+    first, last = series.time[[starts[:-1], starts[1:] - 1]].clip(*span)
+    sampler = Sampler(np.diff(starts), last - first, series.values.shape[1])
     if sampler.shares.min() >= 1:
         return series
     _, start, end = sampler.spans(series.time, np.arange(nodes), starts[:-1], starts[1:])

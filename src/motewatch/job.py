@@ -82,8 +82,9 @@ class Job:
 
     def first_state(self, model: Model, node: np.ndarray, time: np.ndarray) -> State:
         """The state to start from, for a log that has readings of these nodes at these times."""
-        fresh = State.fresh(*model.profiles.shape)
-        return carried_on(self.state, fresh, node, time) if self.state else fresh
+        if self.state:
+            return carried_on(self.state, model, node, time)
+        return State.fresh(*model.profiles.shape)
 
     def positions_for(self, source: Readings) -> pl.DataFrame | None:
         return source.positions if self.positions is None else self.positions

@@ -42,6 +42,8 @@ class Result:
         In order of node and time. A reading's ticket is its row of the input.
     silences
         The runs in which nodes sent nothing.
+    span
+        The first and last time, but for readings whose clocks were far out.
     positions
         `node`, `x` and `y`, where they are known.
     command
@@ -52,6 +54,7 @@ class Result:
     model: Model
     verdicts: Verdicts
     silences: pl.DataFrame
+    span: tuple[int, int]
     positions: pl.DataFrame | None = None
     command: tuple[str, ...] = ()
 
@@ -81,8 +84,7 @@ class Result:
     def findings(self) -> Findings:
         """All that the report shows."""
         model = self.model
-        span = self.verdicts.series.time.min(), self.verdicts.series.time.max()
-        digest = Digest.of(model, span, self.verdicts, self.runs)
+        digest = Digest.of(model, self.span, self.verdicts, self.runs)
         return Findings(model, digest, self.incidents, self.source, self.positions, self.command)
 
     def plot_node(self, node: str, channels: Sequence[str] | None = None) -> "Figure":

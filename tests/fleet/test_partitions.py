@@ -33,6 +33,9 @@ LOGS = {
     "a stray time, and a node of one reading": pl.concat(
         [FEW, FEW[:1].with_columns(TIME - timedelta(days=20_000), node=pl.lit("=1+1"))]
     ),
+    "a time in the far future": FEW.with_columns(
+        pl.when(pl.int_range(pl.len()) == 9).then(TIME + timedelta(days=30_000)).otherwise(TIME)
+    ),
     "carried text and gaps": FEW.with_columns(
         note=pl.when(pl.col("humidity") > 70).then(pl.lit('a "b",\nc')),
         pressure=pl.when(pl.col("temperature") < 15).then("pressure"),

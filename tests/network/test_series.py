@@ -322,3 +322,13 @@ def test_hundreds_of_channels():
     result = scan(log(values[:, 0], **{f"c{i}": values[:, i] for i in range(1, 200)}))
     assert (result.readings["qc_channel"][1220:1300] == "c7").all()
     assert flagged(result).sum() < 130
+
+
+@pytest.mark.parametrize("years", [-54, 1, 75])
+def test_one_wild_time_silences_no_other_node_and_stretches_no_chart(years):
+    frame = network(daily(4, seed=seed) for seed in range(4))
+    wild = frame[5:6].with_columns(pl.col("time").dt.offset_by(f"{years}y"))
+    plain, result = scan(frame), scan(pl.concat([frame, wild]))
+    assert result.incidents.select("kind", "nodes").rows() == [("silent", ["n0"])]
+    assert result.findings.digest.grid == plain.findings.digest.grid
+    assert result.findings.digest.by_time.sum() == frame.height + 1

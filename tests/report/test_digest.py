@@ -95,8 +95,6 @@ def test_closeups_stay_within_their_budget(result, verdicts, monkeypatch):
 
 
 def test_other_spans_are_refused(result, verdicts):
-    with pytest.raises(ValueError, match="outside the span"):
-        Digest.of(result.model, (0, 1), verdicts)
     nothing = Verdicts(Series.empty(3), verdicts.cells[:0])
     with pytest.raises(ValueError, match="one model and span"):
         Digest.merged([Digest.of(result.model, (0, end), nothing) for end in (1, 2)])

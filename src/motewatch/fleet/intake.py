@@ -44,14 +44,11 @@ class Intake:
     files: list[str]
     pieces: list[Piece]
     census: pl.DataFrame  # node, count, first, last
+    span: tuple[int, int]
 
     @property
     def names(self) -> list[str]:
         return [piece.name for piece in self.pieces]
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.census.select(pl.min("first"), pl.max("last")).row(0)
 
     @property
     def rows(self) -> int:
@@ -77,8 +74,8 @@ def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
         raise no_readings(logs, readings)
     if any(piece.repeats_an_hour for piece in pieces):
         readings = noting_the_hour(readings)
-    [census] = site.run(("Reading", 0.15, 0.15), take_stock, [[piece.name for piece in pieces]])
-    return Intake(readings, plan.files, pieces, census)
+    [stock] = site.run(("Reading", 0.15, 0.15), take_stock, [[piece.name for piece in pieces]])
+    return Intake(readings, plan.files, pieces, *stock)
 
 
 def _by_path(logs: Logs) -> list[Path]:

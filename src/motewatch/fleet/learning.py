@@ -48,7 +48,9 @@ def learn_in_groups(
 ) -> Model:
     """Teach an untaught model, to the last digit as `learn` would."""
     counts, first, last = (intake.census[name].to_numpy() for name in ("count", "first", "last"))
-    sampler = Sampler(counts, last - first, len(model.channels))
+    sampler = Sampler(
+        counts, last.clip(*intake.span) - first.clip(*intake.span), len(model.channels)
+    )
     samples = _Samples(intake.names, sampler, len(model.channels))
     sampled = (np.minimum(sampler.shares, 1) * counts).astype(np.int64)
     limit = site.sizes.rows(len(model.channels))

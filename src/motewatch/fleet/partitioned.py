@@ -89,7 +89,8 @@ def _scan(
     gather_parts(work, tables, len(intake.pieces))
     paths = to.publish(work / "drafts", format, inputs)
 
-    span = pl.Series(intake.span).cast(source.table["time"].dtype)
+    ends = intake.census.select(pl.min("first"), pl.max("last")).row(0)
+    span = pl.Series(ends).cast(source.table["time"].dtype)
     extent = Extent(intake.rows, len(nodes), judged.repeats, *span)
     return Outputs(paths, judged.flags, incidents, model, source, extent), judged.state
 

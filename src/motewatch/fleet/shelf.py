@@ -10,6 +10,7 @@ import polars as pl
 from motewatch.fleet.workspace import Workspace
 from motewatch.network.sample import Sampler
 from motewatch.network.series import Series, by_node
+from motewatch.network.span import ends_of, span_of
 from motewatch.numerics.spans import copy_spans, firsts_from, inverse, offsets
 
 PIECE_SHIFT = 32  # a ticket is the number of a piece, shifted by this, plus a row of that piece
@@ -26,6 +27,7 @@ def shelve(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) ->
     columns = series.time, series.values, series.ticket.astype(np.uint32)
     for name, column in zip(_COLUMNS, columns, strict=True):
         work.save(f"{piece}.{name}", column)
+    work.save(f"{piece}.ends", ends_of(series.time))
     starts = series.starts(len(nodes))
     present = np.flatnonzero(np.diff(starts))
     start, end = starts[present], starts[present + 1]
@@ -34,10 +36,14 @@ def shelve(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) ->
     work.save(f"{piece}.index", pl.DataFrame(index | times))
 
 
-def take_stock(work: Workspace, pieces: Sequence[str]) -> pl.DataFrame:
-    """Number the nodes of all pieces by name. Each one's `count`, `first` and `last` time."""
-    census = pl.DataFrame()
+def take_stock(work: Workspace, pieces: Sequence[str]) -> tuple[pl.DataFrame, tuple[int, int]]:
+    """Number the nodes of all pieces by name.
+
+    Returns each one's `count`, `first` and `last` time, and the span of them all.
+    """
+    census, ends = pl.DataFrame(), np.empty(0, np.int64)
     for piece in pieces:
+        ends = ends_of(np.append(ends, work.array(f"{piece}.ends")))
         index = work.frame(f"{piece}.index").with_columns(count=pl.col("end") - pl.col("start"))
         counted = pl.concat([census, index.select("node", "count", "first", "last")])
         census = counted.group_by("node").agg(pl.sum("count"), pl.min("first"), pl.max("last"))
@@ -46,7 +52,7 @@ def take_stock(work: Workspace, pieces: Sequence[str]) -> pl.DataFrame:
     for piece in pieces:
         index = work.frame(f"{piece}.index").with_columns(number).cast(pl.Int64)
         work.save(f"{piece}.spans", index.to_numpy(order="c"))
-    return census
+    return census, span_of(ends, int(census["count"].sum()))
 
 
 def unshelve(work: Workspace, piece: str) -> Series:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.live.padding import joined, padded
 from motewatch.network.engine import NEVER
 from motewatch.network.packing import pack, pack_series, unpack, unpack_series
+from motewatch.network.padding import joined, padded
 from motewatch.network.series import Series
 from motewatch.tables.timing.times import EPOCH_YEARS
 

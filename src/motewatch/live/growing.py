@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from motewatch.live.padding import padded, widened
 from motewatch.network.codes import HEALTHY
-from motewatch.network.engine import NEVER, Engine, unevaluated
+from motewatch.network.engine import Engine
 from motewatch.network.model import Model
 
 
@@ -33,21 +32,10 @@ def carried_on(engine: Engine, model: Model) -> Engine:
 
     If the model has no neighbours, no reading may be waiting for any.
     """
-    state, (nodes, channels) = engine.state, model.profiles.shape
-    together = state.together if engine.model.neighbours.size else state.alone.copy()
-    recent = widened(state.recent, channels)
-    cells = unevaluated(recent).cells
-    cells[:, : state.recent_cells.shape[1]] = state.recent_cells
-    grown = replace(
-        state,
-        alone=padded(state.alone, (nodes, channels)),
-        together=padded(together, (nodes, channels)),
-        latest=padded(state.latest, (nodes,), NEVER),
-        recent=recent,
-        recent_cells=cells,
-        waiting=padded(state.waiting, (nodes,)),
-    )
-    return Engine(model, grown)
+    state = engine.state.grown(*model.profiles.shape)
+    if not engine.model.neighbours.size:
+        state.together = state.alone.copy()
+    return Engine(model, state)
 
 
 def final_memory(engine: Engine) -> np.ndarray:

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motewatch.live.padding import joined, padded
 from motewatch.network.packing import pack, pack_series, unpack, unpack_series
+from motewatch.network.padding import joined, padded
 from motewatch.network.runs import PATIENCE
 from motewatch.network.sample import phase_of
 from motewatch.network.series import Series

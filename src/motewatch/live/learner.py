@@ -14,13 +14,13 @@ import numpy as np
 from motewatch.live import history
 from motewatch.live.growing import final_memory, refitted
 from motewatch.live.history import Past
-from motewatch.live.padding import padded
 from motewatch.network import codes
 from motewatch.network.days import DAY, READINGS_A_DAY
 from motewatch.network.engine import NEVER, Engine, Verdicts
 from motewatch.network.learning import learn
 from motewatch.network.model import Model
 from motewatch.network.packing import pack, unpack
+from motewatch.network.padding import padded
 from motewatch.network.series import Series
 from motewatch.network.tails import median
 

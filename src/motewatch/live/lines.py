@@ -9,11 +9,11 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from motewatch.live.padding import joined
 from motewatch.network.codes import KINDS
 from motewatch.network.engine import Verdicts, unevaluated
 from motewatch.network.model import Model
 from motewatch.network.packing import pack, pack_series, unpack, unpack_series
+from motewatch.network.padding import joined
 from motewatch.network.records import VERDICT
 from motewatch.network.series import Series
 from motewatch.tables.arrays import to_table

@@ -8,6 +8,7 @@ import numpy as np
 from motewatch.network.around import WAIT
 from motewatch.network.codes import MISSING, NOT_EVALUATED
 from motewatch.network.model import Model
+from motewatch.network.padding import padded, widened
 from motewatch.network.passes import Batch, judge_alone, judge_together
 from motewatch.network.records import MEMORY, VERDICT
 from motewatch.network.series import Series
@@ -52,6 +53,21 @@ class State:
             recent_cells=np.empty((0, channels), VERDICT),
             recent_distances=np.empty(0),
             waiting=np.zeros(nodes, np.int64),
+        )
+
+    def grown(self, nodes: int, channels: int) -> "State":
+        """With fresh rows and columns for further nodes and channels."""
+        recent = widened(self.recent, channels)
+        cells = unevaluated(recent).cells
+        cells[:, : self.recent_cells.shape[1]] = self.recent_cells
+        return State(
+            alone=padded(self.alone, (nodes, channels)),
+            together=padded(self.together, (nodes, channels)),
+            latest=padded(self.latest, (nodes,), NEVER),
+            recent=recent,
+            recent_cells=cells,
+            recent_distances=self.recent_distances,
+            waiting=padded(self.waiting, (nodes,)),
         )
 
 

@@ -12,6 +12,7 @@ from motewatch.boundary.layers import Linear
 from motewatch.network.days import Days, habitual
 from motewatch.network.strangeness import FAINTEST
 from motewatch.network.tails import median, quantile
+from motewatch.training.sample import thinned
 
 MANY_CHANNELS = 16  # above this, "auto" picks the deep belief network
 _NU = 0.05
@@ -28,7 +29,7 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
         boundary = _fit("deep", rows)
     else:
         bulk, mean, whitening = _whitened(rows)
-        inner = _fit(detector, (_thinned(bulk, _ROWS) - mean) @ whitening)
+        inner = _fit(detector, (thinned(bulk, _ROWS) - mean) @ whitening)
         first = Linear(whitening / inner.scale, -inner.shift / inner.scale)
         boundary = replace(
             inner, shift=mean, scale=np.ones(len(mean)), layers=(first, *inner.layers)
@@ -63,10 +64,6 @@ def _in_other_weather(boundary: Boundary, rows: np.ndarray, days: Days) -> np.nd
     changes = np.diff(means, axis=0)[sizes <= 2.5 * median(sizes)]
     changes = changes[random.integers(len(changes), size=len(rows))]
     return rows + changes * random.normal(0, math.sqrt(32 / len(counts)), (len(rows), 1))
-
-
-def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
 def _whitened(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -79,25 +79,22 @@ class Digest:
     ) -> "Digest":
         """Digest one batch, in any order.
 
-        `span` is the first and last time of the whole log, as the engine counts time. `runs` are
-        the batch's `flagged_runs`, if they are at hand.
+        `span` is the first and last time of the whole log, as the engine counts time. Readings
+        outside it are counted, and not drawn. `runs` are the batch's `flagged_runs`, if at hand.
         """
         grid, verdicts = Grid.of(model, span), _in_order(verdicts)
         series, (nodes, channels) = verdicts.series, model.profiles.shape
-        if (
-            len(series.time)
-            and not grid.start <= series.time.min() <= series.time.max() <= grid.end
-        ):
-            raise ValueError("a reading lies outside the span")
         by_time = np.zeros((nodes, grid.columns, len(STATES)), np.uint32)
         by_channel = np.zeros((nodes, channels, len(STATES)), np.int64)
-        columns = (series.time - grid.start) // grid.column
+        columns = (series.time.clip(grid.start, grid.end) - grid.start) // grid.column
         tally(series.node, columns, verdicts.cells, by_time, by_channel)
 
+        runs = flagged_runs(model, verdicts) if runs is None else runs
+        verdicts = _within(grid, verdicts)
+        series = verdicts.series
         starts, latest = series.starts(nodes), np.full(nodes, NEVER)
         present = starts[1:] > starts[:-1]
         latest[present] = series.time[starts[1:][present] - 1]
-        runs = flagged_runs(model, verdicts) if runs is None else runs
         outline = _outline(grid, verdicts, starts)
         return cls(grid, by_time, by_channel, latest, outline, *closeups(model, verdicts, runs))
 
@@ -133,6 +130,12 @@ def _in_order(verdicts: Verdicts) -> Verdicts:
         return verdicts
     order = series.order()
     return Verdicts(series.take(order), cells.take(order, axis=0))
+
+
+def _within(grid: Grid, verdicts: Verdicts) -> Verdicts:
+    series, cells = verdicts
+    inside = (series.time >= grid.start) & (series.time <= grid.end)
+    return verdicts if inside.all() else Verdicts(series.take(inside.nonzero()[0]), cells[inside])
 
 
 def _outline(grid: Grid, verdicts: Verdicts, starts: np.ndarray) -> np.ndarray:

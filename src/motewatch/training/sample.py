@@ -29,7 +29,7 @@ class Sample(NamedTuple):
 
 def thinned(rows: np.ndarray, most: int) -> np.ndarray:
     """At most so many of the rows, evenly spaced."""
-    return np.ascontiguousarray(rows[:: -(-len(rows) // most)])
+    return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int), axis=0)
 
 
 def distinct_rows(
