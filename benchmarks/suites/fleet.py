@@ -1,19 +1,21 @@
 """A fleet from Parquet to Parquet: against a pandas script, and on one worker against two."""
 
+import os
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import pandas as pd
 from distributed import Client, LocalCluster
 from sklearn.ensemble import IsolationForest
 
 from benchmarks.fleets import scan_cost, warm_up, write_fleet
-from benchmarks.harness import Row
+from benchmarks.harness import Row, seconds
 from motewatch import scan
 
 CHANNELS = ["temperature", "humidity", "pressure"]
-POOLS = ("NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 EVERY = 10  # the peer fits one node in so many, and that time is scaled to all
 
 
@@ -33,28 +35,16 @@ def forests(logs, out):
     return time.perf_counter() - start + sum(fitting) * (len(nodes) / len(fitting) - 1)
 
 
-def _load_code(logs):
-    scan(logs).findings.html()
-
-
 def on_workers(count, logs, scratch):
-    """Seconds for a scan on single-threaded workers that have already loaded the code."""
+    """Seconds for the quicker of two scans on single-threaded workers. The first loads the code."""
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(scratch)}
     with (
-        LocalCluster(
-            n_workers=count,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            local_directory=str(scratch),
-            env=dict.fromkeys(POOLS, "1"),
-        ) as cluster,
+        patch.dict(os.environ, POLARS_MAX_THREADS="1"),  # workers read it as they start
+        LocalCluster(n_workers=count, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
-        client.run(_load_code, scratch / "warm")
-        scan(scratch / "warm", out=scratch / "warm-out", client=client)
-        start = time.perf_counter()
-        scan(logs, out=scratch / f"on-{count}", format="parquet", client=client)
-        return time.perf_counter() - start
+        job = partial(scan, logs, out=scratch / "out", format="parquet", client=client)
+        return min(seconds(job, budget=1e-9) for _ in range(2))
 
 
 def rows():

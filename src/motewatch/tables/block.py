@@ -70,7 +70,11 @@ def check_header(where: str, row: list[str], header: list[str]) -> None:
 
 def placed(cells: pl.DataFrame, file: int | pl.Series, lines: pl.Series) -> pl.DataFrame:
     """The cells with the columns that say where each row came from."""
-    files = file if isinstance(file, pl.Series) else pl.repeat(file, len(lines), eager=True)
+    files = (
+        file
+        if isinstance(file, pl.Series)
+        else pl.repeat(file, len(lines), dtype=pl.UInt32, eager=True)
+    )
     return cells.hstack([files.cast(pl.UInt32).alias(FILE), lines.cast(pl.Int64).alias(LINE)])
 
 

@@ -104,8 +104,10 @@ class Converter:
         if plan.wide:
             result.table, result.files = _a_node_a_column(time, values, carried, result.files)
         else:
-            blank = pl.repeat(None, cells.height, dtype=pl.Float64, eager=True)
-            channels = [values.get(name, blank).alias(to) for name, to in plan.channels.items()]
+            channels = [
+                (values[name] if name in values else _blank(pl.Float64(), cells.height)).alias(to)
+                for name, to in plan.channels.items()
+            ]
             result.table = pl.DataFrame([time, rows["node"], *channels, *carried])
             if layout.coordinates:
                 result.places = places(rows["node"], cells, layout.coordinates, layout.decimals)
@@ -219,7 +221,11 @@ def _is_header(cells: pl.DataFrame, layout: Layout) -> pl.Series:
 def _column(cells: pl.DataFrame, layout: Layout, name: str, dtype: pl.DataType) -> pl.Series:
     if name in layout.carried:
         return cells[name].cast(dtype, strict=False)
-    return pl.Series(dtype=dtype).extend_constant(None, cells.height)
+    return _blank(dtype, cells.height)
+
+
+def _blank(dtype: pl.DataType, rows: int) -> pl.Series:
+    return pl.Series(dtype=dtype).extend_constant(None, rows)
 
 
 def _a_node_a_column(

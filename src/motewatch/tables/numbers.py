@@ -83,9 +83,10 @@ def given_markers(missing: Names) -> tuple[float, ...] | None:
 
 def markers_in(numbers: pl.Series) -> list[float]:
     """The usual marks for "no value" that the column holds with next to no values near them."""
-    low = numbers.filter(numbers < 0.75 * max(MARKERS))
-    if low.is_empty():
+    highest = 0.75 * max(MARKERS)
+    if (numbers.min() or 0) >= highest:  # type: ignore[operator]
         return []
+    low = numbers.filter(numbers < highest)
     # Rounding lets a marker through that was stored in single precision.
     marked = low.round(2).is_in(MARKERS)
     others = low.filter(~marked)

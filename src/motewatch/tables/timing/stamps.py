@@ -51,11 +51,13 @@ _REWRITES = (
 
 def joined(cells: pl.DataFrame, columns: tuple[str, ...]) -> pl.Series:
     """The text of a date and of the columns that complete it."""
-    date, *rest = (pl.col(name).cast(pl.String) for name in columns)
-    # A spreadsheet's date comes with a midnight of its own.
-    if rest and cells.select(date.str.len_bytes().max() > len(" 00:00:00") + 1).item():
+    date, *rest = (cells[name].cast(pl.String) for name in columns)
+    if not rest:
+        return date
+    if date.str.ends_with("00:00:00").any() or date.str.ends_with(".000000").any():
+        # A spreadsheet's date comes with a midnight of its own.
         date = date.str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
-    return cells.select(pl.concat_str(date, *rest, separator=" ") if rest else date).to_series()
+    return pl.select(pl.concat_str(date, *rest, separator=" ")).to_series()
 
 
 def fields(text: pl.Series) -> pl.DataFrame:
