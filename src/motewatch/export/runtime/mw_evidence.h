@@ -1,5 +1,5 @@
 /* One reading of one channel: its evidence, its place in the quarter-sphere, and its kind.
-   This follows motewatch/network/evidence.py function for function, without the neighbours;
+   This follows motewatch/network/evidence.py, a value at a time and without the neighbours;
    the reasons are given there. Two things differ, so that floats are enough. Values and levels
    are less the channel's centre. And the memory's `time` and `since` are intervals ago. */
 
