@@ -1,16 +1,15 @@
 """The scan of a log that is held whole."""
 
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
 from motewatch.job import Job
+from motewatch.network.copies import without_copies
 from motewatch.network.engine import Engine, State
 from motewatch.network.learning import learn
-from motewatch.network.runs import silent_runs, still_silent
+from motewatch.network.runs import all_silences, silent_runs
 from motewatch.network.sample import Sampler
 from motewatch.network.series import Series
 from motewatch.network.span import ends_of, span_of
@@ -20,7 +19,9 @@ from motewatch.progress import Progress, quietly
 from motewatch.result import Result
 from motewatch.tables.account import Extent, quantities
 from motewatch.tables.arrays import repeats_in, to_series
+from motewatch.tables.marks import Marks
 from motewatch.tables.matching import coordinates
+from motewatch.tables.read import noting_strays
 from motewatch.tables.readings import Readings
 
 
@@ -31,18 +32,21 @@ def scan_in_memory(
     nodes = readings.table["node"].unique().sort().to_list()
     model, positions = job.first_model(readings, nodes), job.positions_for(readings)
     series = to_series(readings.table, model.nodes, model.channels).sorted()
-    span = span_of(ends_of(series.time), len(series.time))
+    ends = ends_of(series.time)
+    span = span_of(ends, len(series.time))
     if job.model is None:
         progress("Learning", 0.2)
-        sample, places = _sample(series, len(nodes), span), coordinates(positions, nodes)
+        sample = without_copies(_sample(series, len(nodes), span), len(nodes))
+        places = coordinates(positions, nodes)
         model = learn(sample, nodes, model.channels, model.clock, job.settings, places)
 
     progress("Judging", 0.6)
-    engine = Engine(model, job.first_state(model, series.node, series.time))
+    engine = Engine(model, job.first_state(model, series.node, series.time), whole=True)
     gaps = silent_runs(model, series, engine.state.latest)
     verdicts = engine.advance(series)
-    silences = pl.concat([gaps, still_silent(model, engine.state.latest, span[1])])
-    source = replace(readings, paths=job.inputs(readings, model))
+    silences = all_silences(model, gaps, engine.state.latest, span, int(ends[0]))
+    source = noting_strays(readings, span != (ends[0], ends[-1]))
+    source = replace(source, paths=job.inputs(readings, model))
     return Result(source, model, verdicts, silences, span, positions, job.command), engine.state
 
 
@@ -51,13 +55,14 @@ def write_from_memory(
 ) -> tuple[Outputs, State]:
     """Scan, and publish the outputs."""
     result, state = scan_in_memory(readings, job, progress)
+    if job.state:
+        to.spare_earlier(Marks.of(result.verdicts.cells).counts())
     progress("Writing", 0.8)
     format, inputs = to.format or "csv", result.source.paths
     to.paths(format, inputs)
-    to.folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".motewatch-", dir=to.folder) as drafts:
+    with to.drafting() as drafts:
         result.write(drafts, format, to.clean)
-        paths = to.publish(Path(drafts), format, inputs)
+        paths = to.publish(drafts, format, inputs)
     flags = dict(result.readings["qc_flag"].value_counts().rows())
     source = replace(result.source, table=readings.table.clear())
     series, model = result.verdicts.series, result.model

@@ -2,13 +2,16 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from motewatch.errors import InputError
+from motewatch.network.codes import NOT_EVALUATED
 from motewatch.network.model import Model
 from motewatch.report.findings import NAMES
 from motewatch.tables.account import Extent
@@ -55,14 +58,22 @@ class Destination:
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise InputError(f"the format is csv or parquet, not {self.format!r}")
-        nearest = next(p for p in (self.folder, *self.folder.absolute().parents) if p.exists())
-        if not nearest.is_dir():
-            raise InputError(f"{nearest} is not a folder")
+        _check_folder(self.folder)
 
     def keep_clear_of(self, path: Path) -> None:
         """Refuse a further file that an output would take the place of."""
         if path.resolve() in [self.folder.resolve() / name for name in ("", *_TABLES, *NAMES)]:
             raise InputError(f"{path} is an output of the scan: give the state another name")
+        _check_folder(path.parent)
+
+    def spare_earlier(self, flags: dict[int, int]) -> None:
+        """Refuse to replace readings with a scan that a state has left mostly unevaluated."""
+        written = any((self.folder / name).exists() for name in _TABLES)
+        if written and 2 * flags.get(NOT_EVALUATED, 0) > sum(flags.values()):
+            raise InputError(
+                "the state is already past most readings of these logs, and their verdicts in "
+                f"{self.folder} would be lost: give another --out, or leave out --state"
+            )
 
     def tables(self, format: str) -> list[str]:
         return [f"{table}.{format}" for table in ("readings", "clean")[: 1 + self.clean]]
@@ -78,6 +89,13 @@ class Destination:
         protect_inputs(paths, inputs)
         return paths
 
+    @contextmanager
+    def drafting(self) -> Iterator[Path]:
+        """A passing folder beside the outputs, from which `publish` can move them in one step."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".motewatch-", dir=self.folder) as drafts:
+            yield Path(drafts)
+
     def publish(self, drafts: Path, format: str, inputs: Sequence[Path]) -> list[Path]:
         """Put finished drafts in place of the earlier outputs, which go first, report and all."""
         paths, model = self.paths(format, inputs), self.folder / "model.mw"
@@ -90,6 +108,12 @@ class Destination:
         for path in sorted(paths, key=lambda path: path != model):
             (drafts / path.name).replace(path)
         return paths
+
+
+def _check_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is not a folder")
 
 
 def _set_aside(tables: list[Path], inputs: Sequence[Path]) -> None:

@@ -61,7 +61,7 @@ def test_a_missing_label_column_is_one_message(cli, log):
 def test_labels_never_reach_a_detector_and_unlabelled_rows_are_not_counted(monkeypatch):
     seen = []
 
-    def scan(readings, settings, detector):
+    def scan(readings, detector):
         seen.append(readings.table.columns)
         score = readings.table["x"].to_numpy()
         return score > 1, score

@@ -68,6 +68,22 @@ def test_a_night_is_not_taken_twice(log, whole, tmp_path, way):
     assert (tmp_path / "readings.csv").read_bytes() == before
 
 
+def test_one_late_row_does_not_cost_a_night_its_verdicts(world, whole, tmp_path, way):
+    options = {"model": whole / "model.mw", "state": tmp_path / "state.mw", "out": tmp_path}
+    scan(world.readings[:-1], **options)
+    before = (tmp_path / "readings.csv").read_bytes()
+    with pytest.raises(InputError, match="already past most readings"):
+        scan(world.readings, **options)
+    assert (tmp_path / "readings.csv").read_bytes() == before
+
+
+def test_a_state_that_cannot_be_written_is_refused_first(log, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="file is not a folder"):
+        scan(log, out=tmp_path / "out", state=tmp_path / "file" / "state.mw")
+    assert not (tmp_path / "out").exists()
+
+
 def test_readings_from_before_the_state_are_not_evaluated(world, whole, tmp_path):
     options = {"model": whole / "model.mw", "state": tmp_path / "state.mw", "out": tmp_path}
     scan(world.readings.filter(EARLY), **options)

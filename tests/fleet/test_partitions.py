@@ -24,6 +24,7 @@ LOGS = {
     "shuffled, with repeated times": FEW.with_columns(TIME.dt.truncate("10m")).sample(
         fraction=1, shuffle=True, seed=0
     ),
+    "overlapping exports": pl.concat([FEW[:3000], FEW[1000:]]),
     "one node": FEW.filter(node="n1"),
     "no clock": FEW.drop("time"),
     "times of day": FEW.with_columns(TIME.dt.to_string("%H:%M:%S")),

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from motewatch import scan
+from motewatch import InputError, scan
 
 DIES = """
 import os, sys
@@ -69,3 +69,18 @@ def test_other_work_is_not_taken_up(world, whole, tmp_path, partitions, assert_s
         os.utime(path, ns=times)
     scan(path, out=out)
     assert_same(out, whole)
+
+
+def test_a_second_scan_is_refused_while_one_runs(log, whole, tmp_path, partitions, assert_same):
+    refusals = []
+
+    def start_another(stage, share):
+        if share > 0.5 and not refusals:
+            with pytest.raises(InputError, match="another scan is writing") as refusal:
+                scan(log, out=tmp_path)
+            refusals.append(refusal)
+
+    partitions()
+    scan(log, out=tmp_path, progress=start_another)
+    assert refusals
+    assert_same(tmp_path, whole)

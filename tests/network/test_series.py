@@ -325,10 +325,32 @@ def test_hundreds_of_channels():
 
 
 @pytest.mark.parametrize("years", [-54, 1, 75])
-def test_one_wild_time_silences_no_other_node_and_stretches_no_chart(years):
+def test_one_wild_time_silences_no_node_and_stretches_no_chart(years):
     frame = network(daily(4, seed=seed) for seed in range(4))
     wild = frame[5:6].with_columns(pl.col("time").dt.offset_by(f"{years}y"))
     plain, result = scan(frame), scan(pl.concat([frame, wild]))
-    assert result.incidents.select("kind", "nodes").rows() == [("silent", ["n0"])]
+    assert result.incidents.is_empty()
+    assert "dated far from" in result.source.findings[-1].understood
+    early = pl.concat(
+        [frame.filter((pl.col("node") != "n0") | (pl.int_range(pl.len()) < 500)), wild]
+    )
+    silent = scan(early).incidents.select("kind", "nodes", "start", "end").rows()
+    assert silent == [("silent", ["n0"], frame["time"][499], frame["time"].max())]
     assert result.findings.digest.grid == plain.findings.digest.grid
     assert result.findings.digest.by_time.sum() == frame.height + 1
+
+
+@pytest.mark.parametrize("copied", [slice(None), slice(3000, 9000)])
+def test_overlapping_exports_are_judged_as_one(copied):
+    frame = simulate(nodes=6, days=14, seed=1).readings
+    once, twice = scan(frame), scan(pl.concat([frame, frame[copied]]))
+    assert "noise" in once.incidents["kind"]
+    assert twice.readings.equals(pl.concat([once.readings, once.readings[copied]]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e-310, 1e-200, 1e200, 1.7e308])
+def test_a_channel_too_small_or_large_to_square(size):
+    frame = network(daily(2, seed=seed) for seed in range(3))
+    frame = frame.with_columns(odd=size * random().uniform(-1, 1, frame.height), flat=size)
+    assert scan(frame).readings["x_qc"].to_list() == [1] * frame.height

@@ -8,8 +8,7 @@ import pytest
 
 from motewatch import SVDD, InputError, scan
 from motewatch.network.records import JOINT
-from motewatch.network.strangeness import _strangeness
-from motewatch.report.plots import _alarm
+from motewatch.network.strangeness import alarming_distance, depth_at
 from motewatch.report.provenance import scan_command
 from motewatch.report.words import percent
 from motewatch.simulate import simulate
@@ -108,7 +107,7 @@ def test_the_plotted_boundary_holds_most_healthy_readings(result):
 @pytest.mark.parametrize("ceiling", [0, 1.3])
 def test_the_outer_line_is_where_readings_become_unusual(ceiling):
     (joint,) = np.rec.array([(ceiling, 1.2, 4.0)], dtype=JOINT)
-    assert _strangeness.py_func(joint, _alarm(joint)) == pytest.approx(1)
+    assert depth_at(ceiling, alarming_distance(joint)) == pytest.approx(1.2 + 4.0)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motewatch.errors import InputError
+from motewatch.simulate import simulate
+from motewatch.tables.read import read
 from motewatch.tables.timing import stamps
 
 TIMES = [datetime(2024, 3, 10, 9, 5) + timedelta(minutes=97 * i) for i in range(40)]
@@ -175,3 +177,10 @@ def test_the_quick_format_agrees_with_the_pattern(moments, date, clock):
 def test_humidity_beside_a_date_is_no_hour(load):
     readings = load(log((f"2024-03-{day};{day + 30}" for day in range(10, 20)), "date;h"))
     assert (times(readings)[0], readings.channels) == (datetime(2024, 3, 10), ("h", "level"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shuffled_rows_of_an_autumn_night_keep_their_times(seed):
+    log = simulate(nodes=40, days=3).readings.with_columns(pl.col("time").dt.offset_by("194d"))
+    log = log.sample(fraction=1, shuffle=True, seed=seed)
+    assert read(log).table["time"].equals(log["time"])

@@ -35,7 +35,6 @@ class Evaluation(msgspec.Struct, frozen=True):
 def evaluate(
     readings: Readings,
     label: str,
-    settings: Settings | None = None,
     progress: Callable[[list[str]], Iterable[str]] = iter,
 ) -> tuple[Evaluation, dict[str, Curve]]:
     """Compare our detectors and the baselines with the labels in a column, which none of them sees.
@@ -46,8 +45,6 @@ def evaluate(
         The log.
     label
         The column that says which readings are faulty.
-    settings
-        For our detectors; each takes its turn as `settings.detector`.
     progress
         Wraps the detectors' names as they are worked through.
     """
@@ -61,10 +58,7 @@ def evaluate(
     runs = faulty_runs(table.select("time", "node", labels["fault"]).filter(labelled))
 
     blind = replace(readings, table=table.select("time", "node", *readings.channels))
-    jobs = {
-        f"motewatch {name}": partial(_scan, blind, settings or Settings(), name)
-        for name in DETECTORS
-    } | {
+    jobs = {f"motewatch {name}": partial(_scan, blind, name) for name in DETECTORS} | {
         name: partial(run_baseline, baseline, blind.table, blind.channels)
         for name, baseline in BASELINES.items()
     }
@@ -88,8 +82,8 @@ def evaluate(
     return evaluation, curves
 
 
-def _scan(readings: Readings, settings: Settings, detector: str) -> tuple[np.ndarray, np.ndarray]:
-    job = Job(msgspec.structs.replace(settings, detector=detector))
+def _scan(readings: Readings, detector: str) -> tuple[np.ndarray, np.ndarray]:
+    job = Job(Settings(detector=detector))
     judged = scan_in_memory(readings, job)[0].readings
     return judged["qc_flag"].is_in([3, 4]).to_numpy(), judged["qc_score"].cast(
         pl.Float64

@@ -12,7 +12,7 @@ from motewatch.export.literals import LARGEST
 from motewatch.export.records import records
 from motewatch.network.evidence import BAND
 from motewatch.network.model import Model
-from motewatch.network.strangeness import FAINTEST
+from motewatch.network.strangeness import FAINTEST, alarming_distance, depth_at
 from motewatch.numerics.online import COUNT
 from motewatch.tables.names import some
 from motewatch.training.frequencies import frequency_matrix
@@ -67,7 +67,7 @@ class Device:
             return replace(self, boundary=boundary)
         assert isinstance(boundary.head, KernelSum)
         limits = self.node.joint | {"ceiling": 1 + boundary.head.offset}
-        depth = -np.log(max((limits["ceiling"] - boundary.squared_radius) / 2, FAINTEST))
+        depth = depth_at(limits["ceiling"], boundary.squared_radius)
         if self.node.joint["typical"] + self.node.joint["limit"] < -np.log(FAINTEST):
             limits["typical"] = min(limits["typical"], depth / 2)
             limits["limit"] = depth - limits["typical"]
@@ -114,9 +114,8 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
             )
         memory = min(max(_WEEK / interval, 256), _LONGEST_MEMORY) if model.clock else 10_000
         learning = Learning(_NU, 1 / memory, memory)
-    if boundary and limits["ceiling"] > 0:  # the radius at which the strangeness is 1
-        least_sum = max(np.exp(-limits["typical"] - limits["limit"]), FAINTEST)
-        boundary = replace(boundary, squared_radius=limits["ceiling"] - 2 * least_sum)
+    if boundary and limits["ceiling"] > 0:
+        boundary = replace(boundary, squared_radius=alarming_distance(limits))
     columns = np.flatnonzero(profiles["joined"]).tolist()
     own = Node(node, model.clock, interval, fields, limits, features)
     return Device(model.channels, origins, coarse.any(), boundary, columns, own, learning)

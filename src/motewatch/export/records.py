@@ -11,7 +11,7 @@ import numpy as np
 
 from motewatch.boundary import heads, waves
 from motewatch.export.literals import LARGEST, single, text
-from motewatch.network import codes, evidence, joint
+from motewatch.network import codes, evidence, strangeness
 from motewatch.network.records import MEMORY, PROFILE
 from motewatch.numerics import online
 
@@ -32,7 +32,7 @@ def runtime() -> dict[str, str]:
 def constants() -> dict[str, str]:
     """Every code, and each number of the engine that the runtime names, without its MW_."""
     named = set(re.findall(r"\bMW_(\w+)", "".join(runtime().values())))
-    modules = (evidence, joint, online, heads, waves)
+    modules = (evidence, strangeness, online, heads, waves)
     known = {name: value for module in modules for name, value in vars(module).items()}
     numbers = {name: known[name] for name in sorted(named & set(known) - set(vars(codes)))}
     numbers |= {"LARGEST": LARGEST, "DECAY_RATE": _DECAY_STEPS / math.log(2)}

@@ -63,7 +63,8 @@ class Judged:
     """The last state, the merged runs, where each piece's verdicts are, and the digests' names."""
 
     state: State
-    runs: pl.DataFrame
+    flagged: pl.DataFrame
+    gaps: pl.DataFrame
     verdicts: dict[int, list[Span]]
     digests: list[str]
     flags: dict[int, int]  # how many readings got each
@@ -144,7 +145,7 @@ def _route(
 
 def _together(model: Model, state: State, arrivals: list[_Arrival]) -> Judged:
     flagged = merge_runs(model, pl.concat(arrival.flagged for arrival in arrivals))
-    runs = pl.concat([*(arrival.silences for arrival in arrivals), flagged])
+    gaps = pl.concat(arrival.silences for arrival in arrivals)
     verdicts: dict[int, list[Span]] = {}
     for window in (window for arrival in arrivals for window in arrival.verdicts):
         for piece, span in window.items():
@@ -152,7 +153,7 @@ def _together(model: Model, state: State, arrivals: list[_Arrival]) -> Judged:
     digests = [arrival.digest for arrival in arrivals]
     flags = sum((Counter(arrival.flags) for arrival in arrivals), Counter())
     repeats = sum(arrival.repeats for arrival in arrivals)
-    return Judged(state, runs, verdicts, digests, dict(flags), repeats)
+    return Judged(state, flagged, gaps, verdicts, digests, dict(flags), repeats)
 
 
 def _travel(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival]:
@@ -161,7 +162,9 @@ def _travel(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival
 
 def _judge_leg(course: Course, work: Workspace, leg: _Leg) -> tuple[bytes, _Arrival]:
     """The state at the end of a leg, and what was found on the way."""
-    engine = Engine(model_from_bytes(leg.model), state_from_bytes(leg.state), leg.group.own)
+    engine = Engine(
+        model_from_bytes(leg.model), state_from_bytes(leg.state), leg.group.own, whole=True
+    )
     network = model_from_bytes(work.recall("network", bytes))
     shelf = course.shelf(work, leg.group)
     runs, digests, kept, repeats = [], [], [], 0

@@ -11,6 +11,7 @@ from motewatch.fleet.parts import model_part, whole_model
 from motewatch.fleet.shelf import Shelf
 from motewatch.fleet.site import Site, Stage
 from motewatch.fleet.workspace import Workspace
+from motewatch.network.copies import without_copies
 from motewatch.network.engine import Engine
 from motewatch.network.grid import bin_edges, on_grid, timekeepers
 from motewatch.network.learning import learn_alone, learn_limits, linked, wants_links
@@ -31,7 +32,8 @@ class _Samples:
 
     def of(self, work: Workspace, rows: np.ndarray) -> Series:
         numbers = renumbering(rows, len(self.sampler.shares))
-        return Shelf(work, self.pieces, numbers, self.channels).sample(self.sampler)
+        sample = Shelf(work, self.pieces, numbers, self.channels).sample(self.sampler)
+        return without_copies(sample, len(rows))
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ from motewatch.fleet.judging import Course, judge_in_groups
 from motewatch.fleet.learning import learn_in_groups
 from motewatch.fleet.site import Site
 from motewatch.fleet.sizes import SIZES, Sizes
-from motewatch.fleet.workspace import Workspace
+from motewatch.fleet.workspace import Workspace, only_scan_into
 from motewatch.fleet.writing import Tables, gather_parts, writers
 from motewatch.job import Job
 from motewatch.network.engine import State
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model_file import model_from_bytes, model_to_bytes, state_to_bytes
-from motewatch.network.runs import still_silent
+from motewatch.network.runs import all_silences
 from motewatch.outputs import Destination, Outputs
 from motewatch.progress import Progress
 from motewatch.report.digest import Digest
@@ -32,6 +32,7 @@ from motewatch.tables.account import Extent, quantities
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.matching import coordinates
 from motewatch.tables.options import ReadOptions
+from motewatch.tables.read import noting_strays
 from motewatch.tables.readings import Readings
 
 _MERGED = 4  # digests taken in at a time
@@ -41,15 +42,16 @@ def scan_in_parts(
     logs: Logs, options: ReadOptions, job: Job, to: Destination, crew: Crew, progress: Progress
 ) -> tuple[Outputs, State]:
     """Scan and publish, taking up the work of an earlier try at the same scan."""
-    work = Workspace.open(to.folder, _fingerprint(logs, options, job, to))
-    cut = crew.size, SIZES if crew.remote else SIZES.shared_by(crew.size)
-    site = Site(work, crew, *work.once("cut", tuple[int, Sizes], lambda: cut), progress)
-    try:
-        scanned = _scan(site, logs, options, job, to)
-    except InputError:  # the same scan would fail again, so nothing is worth keeping
+    with only_scan_into(to.folder):
+        work = Workspace.open(to.folder, _fingerprint(logs, options, job, to))
+        cut = crew.size, SIZES if crew.remote else SIZES.shared_by(crew.size)
+        site = Site(work, crew, *work.once("cut", tuple[int, Sizes], lambda: cut), progress)
+        try:
+            scanned = _scan(site, logs, options, job, to)
+        except InputError:  # the same scan would fail again, so nothing is worth keeping
+            work.discard()
+            raise
         work.discard()
-        raise
-    work.discard()
     return scanned
 
 
@@ -74,7 +76,11 @@ def _scan(
     counts = np.bincount(rows, intake.census["count"], len(model.nodes)).astype(np.int64)
     course = Course(intake.names, source.channels, rows, counts, intake.span, quantities(source))
     judged = judge_in_groups(site, ("Judging", 0.4, 0.8), course, model, state)
-    runs = pl.concat([judged.runs, still_silent(model, judged.state.latest, intake.span[1])])
+    if job.state:
+        to.spare_earlier(judged.flags)
+    ends = intake.census.select(pl.min("first"), pl.max("last")).row(0)
+    silences = all_silences(model, judged.gaps, judged.state.latest, intake.span, ends[0])
+    runs, source = pl.concat([silences, judged.flagged]), noting_strays(source, intake.span != ends)
 
     fractional = {column for piece in intake.pieces for column in piece.fractional}
     columns = source.table, intake.census["node"], source.channels, model.channels, fractional
@@ -89,7 +95,6 @@ def _scan(
     gather_parts(work, tables, len(intake.pieces))
     paths = to.publish(work / "drafts", format, inputs)
 
-    ends = intake.census.select(pl.min("first"), pl.max("last")).row(0)
     span = pl.Series(ends).cast(source.table["time"].dtype)
     extent = Extent(intake.rows, len(nodes), judged.repeats, *span)
     return Outputs(paths, judged.flags, incidents, model, source, extent), judged.state

@@ -3,7 +3,9 @@
 import io
 import os
 import shutil
-from collections.abc import Callable
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,11 +14,29 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from motewatch.locks import locked
 from motewatch.tables.write import atomic
 
 Kept = TypeVar("Kept")
 
 _PREFIX = ".motewatch-work-"
+
+
+@contextmanager
+def only_scan_into(out: Path) -> Iterator[None]:
+    """Refuse while another scan works there, as when a nightly job overruns."""
+    out.mkdir(parents=True, exist_ok=True)
+    path = out / ".motewatch-lock"
+    try:
+        lock = locked(path, f"another scan is writing to {out}")
+    except sqlite3.OperationalError:  # a network file system may have no locks
+        lock = None
+    try:
+        yield
+    finally:
+        if lock:
+            lock.close()
+        path.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from motewatch.live.clock import UNSET
 from motewatch.live.lines import time_text
 from motewatch.network import runs
 from motewatch.network.around import WAIT
 from motewatch.network.engine import NEVER, Verdicts
-from motewatch.network.incidents import incident_groups, incidents_of, run_kind
+from motewatch.network.incidents import SEVERITIES, incident_groups, incidents_of, run_kind
 from motewatch.network.model import Model
 from motewatch.network.packing import pack, unpack
 from motewatch.network.runs import RUN, SILENCE
@@ -18,7 +19,6 @@ from motewatch.network.series import Series
 
 Alert = dict[str, Any]
 
-_SEVERITIES = ("low", "medium", "high")
 _PIECES = 256  # of flagged verdicts, from which they are merged into runs unasked
 
 
@@ -38,7 +38,10 @@ class Alerts:
         before, limit = latest[series.node], model.silences[series.node]
         if len(limit) > len(latest) or ((before != NEVER) & (series.time - before > limit)).any():
             timely = series.take(np.flatnonzero(series.time >= before)).sorted()
-            if (gaps := runs.silent_runs(model, timely, latest)).height:
+            gaps = runs.silent_runs(model, timely, latest)
+            if gaps.height and model.clock:  # a clock that has just been set has missed nothing
+                gaps = gaps.filter((pl.col("start") >= UNSET) | (pl.col("end") < UNSET))
+            if gaps.height:
                 self._gaps.append(gaps)
 
     def note_flags(self, model: Model, verdicts: Verdicts) -> None:
@@ -68,7 +71,7 @@ class Alerts:
     ) -> list[Alert]:
         """What there is to tell, when it is `now` by each node's clock."""
         self.gather(model)
-        silent = (latest != NEVER) & (now - latest > model.silences)
+        silent = runs.are_silent(model, latest, now)
         seen = self._ended(model, self._runs, now).tobytes() + silent.tobytes()
         if seen == self._seen and not self._changed:
             return []
@@ -128,7 +131,7 @@ def _still_silent(held: pl.DataFrame) -> pl.Series:
 
 
 def _rank(alert: Alert) -> int:
-    return _SEVERITIES.index(alert["severity"])
+    return SEVERITIES.index(alert["severity"])
 
 
 def _name(node: str, channel: str, start: int) -> str:

@@ -17,7 +17,7 @@ from motewatch.tables.timing.times import EPOCH_YEARS
 
 HOUR = 3_600_000_000
 _WITNESSES = 8  # readings in a row, at the least, that make a leap true
-_UNSET = int(EPOCH_YEARS[0]) * 10**6  # a clock that says less has started from 1970
+UNSET = int(EPOCH_YEARS[0]) * 10**6  # a clock that says less has started from 1970
 _YEAR = 24 * 366  # in leaps of an hour
 _RESET = 100  # readings in a row, far behind their node's last, that show its clock was set back
 _ARRAYS = ("heard", "said", "lag", "behind")
@@ -141,7 +141,7 @@ class NetworkClock:
             held.append(row)
             witnesses.add(nodes[row])
             punctual = arrival is not None and abs(time - arrival) <= HOUR
-            plain = punctual or front < _UNSET <= time or len(witnesses) > max(active, 1)
+            plain = punctual or front < UNSET <= time or len(witnesses) > max(active, 1)
             if plain or len(held) >= (_WITNESSES if 2 * len(witnesses) > active else window):
                 front = min(times[row] for row in held)
                 rows.extendleft(reversed(held))

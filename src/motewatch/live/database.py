@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from motewatch.errors import InputError
+from motewatch.locks import locked
 
 VERSION = 1
 _ROWS_AT_ONCE = 250
@@ -45,7 +46,9 @@ class Database:
         try:
             if writer:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                self._lock = _locked(path)
+                self._lock = locked(
+                    Path(f"{path.resolve()}-lock"), f"another motewatch watch is using {path}"
+                )
             uri = f"{path.resolve().as_uri()}?mode={'rwc' if writer else 'ro'}"
             self._sql = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
             self._prepare(writer)
@@ -115,15 +118,3 @@ class Database:
 def is_full(error: sqlite3.Error) -> bool:
     """Whether the disk took no more, which time may mend."""
     return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-
-
-def _locked(path: Path) -> sqlite3.Connection:
-    """A lock on a file beside the state, which ends with the process however that ends."""
-    lock = sqlite3.connect(f"{path.resolve()}-lock", timeout=0, isolation_level=None)
-    try:
-        lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
-        raise InputError(f"another motewatch watch is using {path}") from None
-    return lock

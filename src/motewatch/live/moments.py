@@ -61,6 +61,8 @@ class Moments:
             return self._of_date(self._date(stated))
         if isinstance(stated, np.datetime64):
             stated = stated.astype("M8[us]").item()
+        if isinstance(stated, np.number | np.str_):
+            return self._parse(stated.item())
         if isinstance(stated, datetime):
             return self._of_date(stated)
         if type(stated) is str:

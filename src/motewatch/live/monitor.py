@@ -63,9 +63,9 @@ class Monitor:
     def update(self, reading: Mapping[str, Any]) -> list[dict[str, Any]]:
         """Take one reading, and give the readings whose verdicts are now final.
 
-        Each has the fields of `readings.csv`. A node without neighbours gets its verdict at once.
-        In a network a verdict waits for the neighbours' next readings, so it comes from a later
-        call. A reading that cannot be understood raises `InputError`, and changes nothing.
+        Each has the fields of `readings.csv`. A model without neighbours gives each verdict at
+        once. In a network, verdicts come from later calls, once a round of the nodes has been
+        heard. A reading that cannot be understood raises `InputError`, and changes nothing.
         """
         self._intake.add(dict(reading), time.time_ns() // 1000)
         # Verdicts wait for a round of the network anyway, so the engine runs once a round.

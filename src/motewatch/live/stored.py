@@ -3,29 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from msgspec import json, msgpack
+from msgspec import msgpack
 
 from motewatch.errors import InputError
 from motewatch.live.database import Database
 from motewatch.live.journal import recovered
-from motewatch.live.lines import Judged, as_table, in_order, other_fields
+from motewatch.live.lines import Judged, as_table, in_order
+from motewatch.live.stored_table import write_readings
 from motewatch.network import runs
 from motewatch.network.codes import NOT_EVALUATED
 from motewatch.network.engine import NEVER, Verdicts
 from motewatch.network.incidents import incidents_of
 from motewatch.network.model import Model
+from motewatch.network.span import ends_of, span_of
+from motewatch.outputs import Destination
 from motewatch.report.digest import Digest
-from motewatch.report.findings import Findings, checked_outputs
-from motewatch.tables.limits import COLUMNS
+from motewatch.report.findings import Findings
 from motewatch.tables.marks import Marks
-from motewatch.tables.names import tidy
 from motewatch.tables.readings import Readings, Skipped
-from motewatch.tables.write import atomic, spreadsheet_safe
 
 _VALUES = 1_000_000  # in memory at once
 
@@ -35,20 +35,22 @@ def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFr
 
     Readings that still wait for neighbours are judged without them, here only.
     """
-    paths = checked_outputs(out, [f"readings.{format}"], [state])
+    to = Destination(out, format)
+    to.paths(format, [state])
     with closing(Database(state, writer=False)) as database:
         stream = recovered(database)
         if stream is None or not stream.tickets:
             raise InputError(f"{state} holds no readings yet")
         waiting, model, aware = stream.flush(), stream.model, bool(stream.aware)
-        with atomic(paths[0]) as draft:
-            flags, span = _write_readings(_pieces(database, waiting, model), model, aware, draft)
-        digest, found = _digest(_pieces(database, waiting, model), model, span, stream.clock.front)
+        pieces = partial(_pieces, database, waiting, model)
+        digest, found = _digest(pieces(), model, _span(pieces()), stream.clock.front)
         source = _account(database, as_table(model, waiting.series, aware).clear(), model)
-    incidents = incidents_of(model, found, {})
-    command = "motewatch", "report", str(state), "--out", "results"
-    Findings(model, digest, incidents, source, None, command).write(out)
-    return flags, incidents, paths
+        incidents = incidents_of(model, found, {})
+        command = "motewatch", "report", str(state), "--out", "results"
+        with to.drafting() as drafts:
+            flags = write_readings(pieces(), model, aware, drafts / f"readings.{format}")
+            Findings(model, digest, incidents, source, None, command).write(drafts)
+            return flags, incidents, to.publish(drafts, format, [state])
 
 
 def _pieces(database: Database, waiting: Judged, model: Model) -> Iterator[Judged]:
@@ -71,59 +73,18 @@ def _one(pieces: list[Judged], width: int) -> Judged:
     return Judged(*verdicts, [carried[row] for row in order.tolist()])
 
 
-def _write_readings(
-    pieces: Iterator[Judged], model: Model, aware: bool, path: Path
-) -> tuple[Counter[int], tuple[int, int]]:
-    """Returns the count of each flag, and the span of the times that could be judged."""
-    flags, names, ends, every = Counter[int](), dict[str, None](), [], []
-    with TemporaryDirectory(dir=path.parent) as folder:
-        parts, fractions = [], False
-        for number, (series, cells, carried) in enumerate(pieces):
-            table, qc = as_table(model, series, aware), Marks.of(cells).columns(model.channels)
-            others = _carried(carried, {*table.columns, *qc.columns}, names)
-            whole = table.hstack([*others, *qc])
-            parts.append(Path(folder, f"{number}.parquet"))
-            (spreadsheet_safe(whole) if path.suffix == ".csv" else whole).write_parquet(parts[-1])
-            flags.update(dict(qc["qc_flag"].value_counts().rows()))
-            fractions |= bool((series.time % 1_000_000).any())
-            ends += _ends(series.time[qc["qc_flag"].to_numpy() != NOT_EVALUATED])
-            every += _ends(series.time)
-        frames = [pl.scan_parquet(part, glob=False) for part in parts]
-        joined = pl.concat(frames, how="diagonal")
-        columns = joined.collect_schema().names()
-        own = columns[columns.index("qc_flag") :][: qc.width]
-        joined = joined.select(*(name for name in columns if name not in own), *own)
-        if path.suffix == ".csv":
-            time = "%Y-%m-%dT%H:%M:%S" + "%.6f" * fractions + "Z" * aware
-            joined.sink_csv(path, datetime_format=time)
-        else:
-            joined.sink_parquet(path)
-    # Warm-up belongs on the page, but a reading from a wrong clock would squeeze the rest off it.
-    first, last = min(ends or every, default=0), max(ends or every, default=0)
-    return flags, (max(min(every, default=0), 2 * first - last), last)
-
-
-def _ends(times: np.ndarray) -> list[int]:
-    return [int(times.min()), int(times.max())] if len(times) else []
-
-
-def _carried(carried: list[bytes], own: set[str], names: dict[str, None]) -> list[pl.Series]:
-    """The other fields as columns of text. `names` gathers theirs, up to the limit for a log."""
-    if not any(carried):
-        return []
-    records = [other_fields(fields, own) for fields in carried]
-    for name in dict.fromkeys(name for record in records for name in record):
-        if len(names) + len(own) < COLUMNS // 4:
-            names[name] = None
-    headings = tidy("the state", [*own, *names])[len(own) :]
-    return [
-        pl.Series(heading, [_text(record.get(name)) for record in records], pl.String)
-        for heading, name in zip(headings, names, strict=True)
-    ]
-
-
-def _text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.encode(value).decode()
+def _span(pieces: Iterator[Judged]) -> tuple[int, int]:
+    """That of the readings that could be judged, and of the warm-up before them."""
+    every = judged = np.empty(0, np.int64)
+    count = 0
+    for series, cells, _ in pieces:
+        times = series.time[Marks.of(cells).rows["flag"] != NOT_EVALUATED]
+        every, judged = ends_of(np.append(every, series.time)), ends_of(np.append(judged, times))
+        count += len(times)
+    if not len(every):
+        return 0, 0
+    first, last = span_of(judged if count else every, count)
+    return int(every[every >= 2 * first - last].min(initial=first)), last
 
 
 def _digest(

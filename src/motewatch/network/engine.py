@@ -75,9 +75,14 @@ class Engine:
     """Advances a model's nodes through their readings.
 
     Nodes after the first `own` are only followed for their neighbours' sake, and get no verdicts.
+    `whole` promises that a node's readings at one time come in one call, as a log's do. A copy of
+    a reading then gets that reading's verdict.
     """
 
-    def __init__(self, model: Model, state: State | None = None, own: int | None = None) -> None:
+    def __init__(
+        self, model: Model, state: State | None = None, own: int | None = None, whole: bool = False
+    ) -> None:
+        self.whole = whole
         self.model, self.own = model, len(model.nodes) if own is None else own
         self.state = state or State.fresh(*model.profiles.shape)
 
@@ -100,11 +105,11 @@ class Engine:
     def _advance(self, series: Series, starts: np.ndarray, until: int) -> Verdicts:
         model, state = self.model, self.state
         if not model.neighbours.size:
-            batch = Batch.of(series, starts)
+            batch = Batch.of(series, starts, self.whole)
             judge_alone(model, state.alone, batch, starts[:-1])
             return Verdicts(series, batch.cells)
 
-        batch, new = _after_recent(state, series, starts)
+        batch, new = _after_recent(state, series, starts, self.whole)
         judge_alone(model, state.alone, batch, new)
         first, stop = new - state.waiting, batch.starts[1:]
         first[self.own :] = stop[self.own :]
@@ -120,14 +125,19 @@ class Engine:
         return Verdicts(Series(*take_spans(first, end, *batch.series)), cells)
 
 
-def _after_recent(state: State, series: Series, starts: np.ndarray) -> tuple[Batch, np.ndarray]:
+def _after_recent(
+    state: State, series: Series, starts: np.ndarray, whole: bool
+) -> tuple[Batch, np.ndarray]:
     """Each node's recent readings and then its new ones, and the row at which those begin."""
     if not len(state.recent.time):
-        return Batch.of(series, starts), starts[:-1]
+        return Batch.of(series, starts, whole), starts[:-1]
     held = state.recent.starts(len(state.latest))
     both, new = held + starts, held[1:] + starts[:-1]
     room = Series(*(np.empty((both[-1], *old.shape[1:]), old.dtype) for old in state.recent))
-    batch, olds = Batch.of(room, both), (*state.recent, state.recent_cells, state.recent_distances)
+    batch, olds = (
+        Batch.of(room, both, whole),
+        (*state.recent, state.recent_cells, state.recent_distances),
+    )
     for old, column in zip(olds, (*room, batch.cells, batch.distances), strict=True):
         copy_spans(old, held[:-1], held[1:], column, both)
     for fresh, column in zip(series, room, strict=True):

@@ -10,6 +10,7 @@ from motewatch.network.model import Model
 from motewatch.network.runs import PATIENCE, SILENCE, combined, settled
 from motewatch.network.sentences import explain
 
+SEVERITIES = ("low", "medium", "high")
 _LONG = 30  # failed readings that make an incident severe
 # The first wins a tie.
 _FAULTS = (

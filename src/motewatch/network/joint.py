@@ -10,7 +10,7 @@ import numpy as np
 from motewatch.boundary import Boundary, KernelSum
 from motewatch.boundary.layers import Linear
 from motewatch.network.days import Days, habitual
-from motewatch.network.strangeness import FAINTEST
+from motewatch.network.strangeness import depth_at
 from motewatch.network.tails import median, quantile
 from motewatch.training.sample import thinned
 
@@ -37,19 +37,12 @@ def learn_joint(limits: Any, rows: np.ndarray, days: Days, detector: str) -> Bou
 
     if isinstance(boundary.head, KernelSum):
         limits["ceiling"] = 1 + boundary.head.offset
-    seen = _depths(limits, boundary, rows)
-    unseen = _depths(limits, boundary, _in_other_weather(boundary, rows, days))
+    seen = depth_at(limits["ceiling"], boundary.distance(rows))
+    unseen = depth_at(limits["ceiling"], boundary.distance(_in_other_weather(boundary, rows, days)))
     typical, high = median(seen), quantile(unseen, 0.9)
     limit = max(6 * (high - typical), 2 * (habitual(days, seen) - typical), 0)
     limits["typical"], limits["limit"] = typical, limit or math.inf
     return boundary
-
-
-def _depths(limits: Any, boundary: Boundary, rows: np.ndarray) -> np.ndarray:
-    distances = boundary.distance(rows)
-    if not limits["ceiling"]:
-        return distances
-    return -np.log(np.maximum((limits["ceiling"] - distances) / 2, FAINTEST))
 
 
 def _in_other_weather(boundary: Boundary, rows: np.ndarray, days: Days) -> np.ndarray:

@@ -31,6 +31,7 @@ from motewatch.numerics.threads import in_parts, map_in_turn
 from motewatch.training.radius import radius_rank
 
 _JOINT_ROWS, _JOINT_MOST = 100, 1024  # healthy rows that a joint boundary needs, and takes
+_SQUARABLE = 1e150
 _LEARNING = 400  # multiplications that take as long as learning from one value
 _NU = 0.02  # of the quarter-sphere around a channel's evidence
 _SILENT = 30  # intervals, at the least, without a reading
@@ -208,6 +209,7 @@ def _learn_margins(
             profile.radius = max(1.0, 1.25 * radius)
 
 
+@np.errstate(over="ignore")
 def _learn_together(
     model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
 ) -> Boundary | None:
@@ -217,7 +219,8 @@ def _learn_together(
     if np.count_nonzero(healthy) < _JOINT_ROWS:
         return None
     rows = np.flatnonzero(healthy)[:: 1 + len(times) // _JOINT_MOST]
-    joined &= np.ptp(values[rows].T.copy(), axis=1) > 0
+    ranges = np.ptp(values[rows].T.copy(), axis=1)
+    joined &= (ranges > 1 / _SQUARABLE) & (ranges < _SQUARABLE)
     if np.count_nonzero(joined) < 2:
         return None
     profiles["joined"] = joined

@@ -31,6 +31,7 @@ def choose_candidates(grid: np.ndarray, positions: np.ndarray | None) -> np.ndar
     return candidates
 
 
+@np.errstate(all="ignore")
 def fit_links(
     grid: np.ndarray, nodes: np.ndarray, candidates: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -66,11 +67,11 @@ def _middles(ordered: np.ndarray) -> np.ndarray:
     return middles
 
 
+@np.errstate(all="ignore")
 def _signatures(grid: np.ndarray) -> np.ndarray:
     """How each node moves apart from the whole network, as a unit vector."""
     centred = grid - _median(grid)
-    with np.errstate(all="ignore"):
-        scaled = np.clip(centred / _median(np.abs(centred)), -5, 5)
+    scaled = np.clip(centred / _median(np.abs(centred)), -5, 5)
     common = _median(scaled.transpose(1, 2, 0)).transpose(2, 0, 1)
     own = np.nan_to_num(scaled - common).reshape(len(grid), -1)
     if len(own) > 8 * _PATTERNS:  # the patterns that many nodes share, by subspace iteration

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.network.consensus import speak
+from motewatch.network.copies import originals_of
 from motewatch.network.model import Model
 from motewatch.network.records import VERDICT, VOICE
 from motewatch.network.series import Series
@@ -27,11 +28,12 @@ class Batch(NamedTuple):
     starts: np.ndarray
     cells: np.ndarray
     distances: np.ndarray  # from the node's joint boundary; NaN if it has none that can alarm
+    whole: bool  # whether it has all of a node's readings at one time, so that copies can be told
 
     @classmethod
-    def of(cls, series: Series, starts: np.ndarray) -> "Batch":
+    def of(cls, series: Series, starts: np.ndarray, whole: bool) -> "Batch":
         distances = np.full(len(series.time), np.nan)
-        return cls(series, starts, np.empty(series.values.shape, VERDICT), distances)
+        return cls(series, starts, np.empty(series.values.shape, VERDICT), distances, whole)
 
 
 def judge_alone(model: Model, memories: np.ndarray, batch: Batch, first: np.ndarray) -> None:
@@ -91,7 +93,12 @@ def _pass(
         batch.series.time,
         np.ascontiguousarray(batch.series.values),
     )
-    shared = *readings, model.profiles, memories, model.intervals, neighbours, out, shifts
+    back = (
+        originals_of(batch.series, first, end)
+        if batch.whole
+        else np.zeros(len(batch.cells), np.int16)
+    )
+    shared = *readings, back, model.profiles, memories, model.intervals, neighbours, out, shifts
 
     def each_channel(sensors: np.ndarray) -> None:
         sweep(sensors, *shared, model.links, batch.cells, voices, *room_to_sweep())
@@ -103,6 +110,9 @@ def _pass(
     sensors = _sensors((-lengths).argsort(kind="stable"), lengths, out.shape[1])
     thread_map(each_channel, _shares(sensors, batch, LANES))
     thread_map(jointly, _shares(watched, batch))
+    if batch.whole and len(copies := np.flatnonzero(back)):
+        places = copies + shifts[batch.series.node[copies]]
+        out[places] = out[places - back[copies]]
 
 
 @compiled

@@ -72,9 +72,28 @@ def _long_gaps(
     return count
 
 
+def all_silences(
+    model: Model, gaps: pl.DataFrame, latest: np.ndarray, span: tuple[int, int], earliest: int
+) -> pl.DataFrame:
+    """A log's silences, from its `silent_runs` and each node's `latest` time at its end.
+
+    A reading from outside the span neither begins nor ends one. A gap that begins before even the
+    log's `earliest` reading was carried over from the last scan.
+    """
+    start, last = pl.col("start"), latest.copy()
+    unended = gaps.filter(start <= span[1], pl.col("end") > span[1])
+    last[unended["node"].to_numpy()] = unended["start"].to_numpy()
+    ended = gaps.filter(~start.is_between(earliest, span[0], "left"), pl.col("end") <= span[1])
+    return pl.concat([ended, still_silent(model, last, span[1])])
+
+
+def are_silent(model: Model, latest: np.ndarray, now: int | np.ndarray) -> np.ndarray:
+    return (latest != NEVER) & (now - latest > model.silences)
+
+
 def still_silent(model: Model, latest: np.ndarray, now: int) -> pl.DataFrame:
     """The silences that have not ended by `now`."""
-    nodes = np.flatnonzero((latest != NEVER) & (now - latest > model.silences))
+    nodes = np.flatnonzero(are_silent(model, latest, now))
     return _silences(nodes, latest[nodes], np.full(len(nodes), now)).with_columns(
         failed=pl.lit(1, pl.Int64)
     )

@@ -14,12 +14,23 @@ from motewatch.numerics.jit import borrowing, embedded
 FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
 
 
+def depth_at(ceiling: float, distance: Any) -> Any:
+    """A kernel's distance levels off at the ceiling; the logarithm of what is left does not."""
+    return -np.log(np.maximum((ceiling - distance) / 2, FAINTEST)) if ceiling > 0 else distance
+
+
+def alarming_distance(joint: Any) -> float:
+    """The distance at which strangeness reaches 1, or at which it stops growing short of that."""
+    ceiling, depth = joint["ceiling"], joint["typical"] + joint["limit"]
+    return ceiling - 2 * max(np.exp(-depth), FAINTEST) if ceiling > 0 else depth
+
+
+_depth_at = embedded(depth_at)
+
+
 @embedded
 def _strangeness(joint: Any, distance: float) -> float:
-    """A kernel's distance levels off at the ceiling; the logarithm of what is left does not."""
-    if joint.ceiling > 0:
-        distance = -math.log(max((joint.ceiling - distance) / 2, FAINTEST))
-    return math.sqrt(max(distance - joint.typical, 0.0) / joint.limit)
+    return math.sqrt(max(_depth_at(joint.ceiling, distance) - joint.typical, 0.0) / joint.limit)
 
 
 @embedded
@@ -60,6 +71,7 @@ def judge_jointly(
     starts: np.ndarray,
     times: np.ndarray,
     values: np.ndarray,
+    copied: np.ndarray,
     profiles: Any,
     memories: Any,
     intervals: np.ndarray,
@@ -74,7 +86,7 @@ def judge_jointly(
     for node in nodes:
         others = neighbours[node]
         for row in range(first[node], end[node]):
-            if math.isnan(distances[row]):
+            if math.isnan(distances[row]) or copied[row]:
                 continue
             strangeness = _strangeness(joints[node], distances[row])
             if strangeness > 1:

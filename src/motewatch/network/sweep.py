@@ -78,6 +78,7 @@ def sweep(
     starts: np.ndarray,
     times: np.ndarray,
     values: np.ndarray,
+    copied: np.ndarray,
     profiles: Any,
     memories: Any,
     intervals: np.ndarray,
@@ -94,7 +95,7 @@ def sweep(
 ) -> None:
     """Write to `out` the verdicts of rows `first[node]` to `end[node]` of each of `sensors`.
 
-    A node's rows lie `shifts[node]` further on in `out`.
+    A node's rows lie `shifts[node]` further on in `out`. Those `copied` are passed over.
     `neighbours[node]` lists nodes (-1 for none), whose rows begin at `starts` and whose verdicts
     when judged alone are `alone`. With no columns in `neighbours`, this makes those verdicts.
     """
@@ -123,6 +124,7 @@ def sweep(
             for step in range(min(_TILE, longest - tile)):
                 row = min(begin + tile + step, stop - 1)
                 going = (begin + tile + step < stop) & (lane_numbers() < used)
+                going = going & (gather(copied, row) == 0)
                 cell = row * channels + column
                 value, verdict = gather(values, cell), gather(out, cell + shift)
                 known = going & ~math.isnan(value) & (profile.interval != 0)

@@ -101,7 +101,7 @@ class _Announcer(event.Listener):
         ours = compilation.data["dispatcher"].py_func.__module__.startswith("motewatch.")
         if ours and not self.said:
             self.said = True
-            print("motewatch: compiling for this machine (first run only)...", file=sys.stderr)
+            print("motewatch: compiling for this machine (each part only once)...", file=sys.stderr)
 
     def on_end(self, compilation: event.Event) -> None:
         pass

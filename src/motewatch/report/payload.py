@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.network import codes
+from motewatch.network.incidents import SEVERITIES
 from motewatch.network.model import Model
 from motewatch.numerics.threads import thread_map
 from motewatch.report.bands import leeways, usual_ranges
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from motewatch.report.findings import Findings
 
 MOST_INCIDENTS = 20_000  # the gravest; incidents.csv has them all
-_SEVERITY = pl.col("severity").cast(pl.Enum(["low", "medium", "high"])).to_physical()
+_SEVERITY = pl.col("severity").cast(pl.Enum(SEVERITIES)).to_physical()
 
 
 def payload(findings: "Findings") -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 from motewatch.errors import InputError, require
 from motewatch.network.engine import Verdicts
 from motewatch.network.model import Model
-from motewatch.network.strangeness import FAINTEST
+from motewatch.network.strangeness import alarming_distance
 from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.thinning import EVENT, FAIL, PASS, STATES, SUSPECT, states_of
 from motewatch.report.words import several
@@ -76,7 +76,8 @@ def plot_boundary(model: Model, verdicts: Verdicts, channels: Sequence[str] | No
     chart = figure.subplots()
     chart.plot(*healthy[:, pair].T, ".", ms=2, color=_HEALTHY, alpha=0.5, label="pass")
     _mark(chart, values[:, pair[0]], values[:, pair[1]], states[:, pair].max(axis=1))
-    levels = {"boundary": boundary.squared_radius, "unusual beyond": _alarm(model.joints[row])}
+    alarm = alarming_distance(model.joints[row]) if model.alarming[row] else np.inf
+    levels = {"boundary": boundary.squared_radius, "unusual beyond": alarm}
     for (name, level), dash in zip(levels.items(), ("-", "--"), strict=True):
         if distances.min() < level < distances.max():
             surface = distances.reshape(across.shape)
@@ -91,14 +92,6 @@ def _completed(plane: np.ndarray, pairs: np.ndarray, rows: np.ndarray) -> np.nda
     """Whole rows for points of the plane: the other channels as the two best predict them."""
     middle, mean = pairs.mean(axis=0), rows.mean(axis=0)
     return mean + (plane - middle) @ np.linalg.lstsq(pairs - middle, rows - mean)[0]
-
-
-def _alarm(joint: Any) -> float:
-    """The distance at which strangeness reaches 1: the inverse of `strangeness._strangeness`."""
-    depth = joint["typical"] + joint["limit"]
-    if joint["ceiling"] > 0:
-        return joint["ceiling"] - 2 * np.exp(-depth) if np.exp(-depth) > FAINTEST else np.inf
-    return depth
 
 
 def _columns(model: Model, channels: Sequence[str]) -> list[int]:

@@ -55,14 +55,18 @@ class Deployment:
         events: bool = True,
         loss: float = 0.02,
     ) -> None:
-        if not (nodes >= 1 and 0.01 <= interval <= days * DAY < np.inf):
-            raise InputError("a simulation needs a node, and an interval from 0.01 s to its length")
+        if not (nodes % 1 == 0 and nodes >= 1 and 0.01 <= interval <= days * DAY < np.inf):
+            raise InputError(
+                "a simulation needs whole nodes, and an interval from 0.01 s to its length"
+            )
         if not (seed >= 0 and 0 <= loss < 1):
             raise InputError("the seed must be at least 0, and the loss at least 0 and below 1")
-        self.nodes, self.steps = range(nodes), range(round(days * DAY / interval))
+        self.nodes, self.steps = range(int(nodes)), range(round(days * DAY / interval))
         self._interval, self._loss, self._dice = interval, loss, Dice(seed)
-        self._places = scatter(self._dice, nodes)
-        self._names = pl.Series("node", [f"n{k + 1:0{len(str(nodes))}}" for k in self.nodes])
+        self._places = scatter(self._dice, len(self.nodes))
+        self._names = pl.Series(
+            "node", [f"n{k + 1:0{len(str(len(self.nodes)))}}" for k in self.nodes]
+        )
         self._mishaps = plan(seed, self._places, len(self.steps), interval, faults, events)
 
     def pieces(
@@ -73,6 +77,8 @@ class Deployment:
         By `"node"`, a piece holds the whole history of some nodes; by `"time"`, all nodes for a
         while. Where even one history or one moment is too large, it is cut too.
         """
+        if rows < 1:
+            raise InputError(f"a piece needs at least one row, not {rows}")
         if by == "node":
             wide, long = max(1, rows // len(self.steps)), rows
         else:

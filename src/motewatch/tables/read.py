@@ -116,6 +116,12 @@ def noting_the_hour(readings: Readings) -> Readings:
     return replace(readings, findings=findings)
 
 
+def noting_strays(readings: Readings, strays: bool) -> Readings:
+    understood = "a few readings are dated far from all others: check the clocks"
+    finding = Finding("time", understood, "they are judged, but not drawn", notable=True)
+    return replace(readings, findings=(*readings.findings, finding)) if strays else readings
+
+
 def gathered(logs: Logs, plan: Plan, parts: list[Converted]) -> Readings:
     """Converted blocks as one table, with one account."""
     markers: dict[float, dict[str, None]] = {}

@@ -55,7 +55,7 @@ def write_csv(frame: pl.DataFrame, path: Path, exact: Collection[str], header: b
     """Write a table, or a part of one. The columns of times in `exact` show microseconds."""
     safe = spreadsheet_safe(frame)
     formats = {
-        column.name: _time_format(column, name in exact)
+        column.name: time_format(name in exact, bool(getattr(column.dtype, "time_zone", None)))
         for name, column in zip(frame.columns, safe, strict=True)
         if column.dtype == pl.Datetime
     }
@@ -117,7 +117,6 @@ def _defused(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).replace(risky, "'" + risky) if len(risky) else column
 
 
-def _time_format(times: pl.Series, exact: bool) -> str:
+def time_format(exact: bool, in_utc: bool) -> str:
     """ISO 8601 with the same digits on every row, which is what other readers expect."""
-    fraction = "%.6f" if exact else ""
-    return "%Y-%m-%dT%H:%M:%S" + fraction + ("Z" if getattr(times.dtype, "time_zone", None) else "")
+    return "%Y-%m-%dT%H:%M:%S" + "%.6f" * exact + "Z" * in_utc

@@ -12,6 +12,7 @@ import polars as pl
 from motewatch.tables.block import FILE
 
 _SECOND, _HOUR = 10**6, 3600 * 10**6
+_LOOKED_AT = 200_000  # rows
 _SUNDAY = 72  # hours from the start of 1970, a Thursday
 
 
@@ -24,7 +25,7 @@ class Autumn:
     def in_order(self, rows: pl.DataFrame) -> pl.Series:
         """The times of rows that have `time`, `node` and their file."""
         places = _nights(rows["time"])
-        if places.is_empty():
+        if places.is_empty() or _is_shuffled(rows):
             return rows["time"]
         night = rows[places].select(FILE, "node", pl.col("time").to_physical())
         self.seen = night if self.seen is None else pl.concat([self.seen, night])
@@ -38,6 +39,13 @@ class Autumn:
         times = self.seen.select(pl.when(time // _HOUR == hour).then(fitted).otherwise(time))
         settled = rows["time"].to_physical().clone()
         return settled.scatter(places, times.to_series().tail(len(places))).cast(rows["time"].dtype)
+
+
+def _is_shuffled(rows: pl.DataFrame) -> bool:
+    """Whether nodes' times go back so often that one more step back says nothing."""
+    rows = rows.head(_LOOKED_AT)
+    back = rows.select((pl.col("time").to_physical().diff() < 0).over(FILE, "node").sum()).item()
+    return back > max(rows.height / 5, 2 * rows.n_unique([FILE, "node"]))
 
 
 def repeats_an_hour(table: pl.DataFrame) -> bool:
