@@ -44,6 +44,15 @@ def tuned_flags(logs):
     return max((climb(rng.permutation(len(options))) for _ in range(6)), key=f1)
 
 
+def untuned_flags(log, names):
+    """One pass of each test on each channel, with the middle one of its candidate thresholds."""
+    nodes = log.with_row_index("row").sort("time").partition_by("node")
+    tests = [
+        (family[len(family) // 2], name) for name in names for family in _families(nodes, name)
+    ]
+    return np.any([_flags(test, nodes, name) for test, name in tests], axis=0)
+
+
 def _families(nodes, channel):
     """For each test, its candidates: thresholds at quantiles of what the test looks at."""
     values = np.concatenate([node[channel] for node in nodes])

@@ -15,6 +15,7 @@ import sys
 import time
 from collections import deque
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,6 +29,10 @@ from motewatch.simulate import Deployment, simulate
 
 WATCH = sys.executable, "-m", "motewatch", "watch"
 RIVER = "River HalfSpaceTrees"
+COPY = """
+import sqlite3, sys, pandas
+pandas.read_sql("SELECT * FROM log", sqlite3.connect(sys.argv[1])).to_csv(sys.argv[2])
+"""
 BARE = """
 import sys, paho.mqtt.client as mqtt
 left = int(sys.argv[2])
@@ -70,6 +75,22 @@ def piped(folder, days):
         subprocess.run(command, input=text, capture_output=True, check=True)
         ours, input = time.perf_counter() - start, f"{log.height:,} readings, 24 nodes"
         yield Row(f"watch -, {name}", input, ours, RIVER, peer, "target 3×; peer scaled from 1/16")
+    yield reported(folder, folder / "--model.db", log)
+
+
+def reported(folder, state, log):
+    """The peer only copies the same readings from SQLite to CSV."""
+    with closing(sqlite3.connect(plain := folder / "plain.db")) as database:
+        log.to_pandas().to_sql("log", database, index=False)
+    commands = [
+        [sys.executable, "-m", "motewatch", "report", state, "--out", folder / "report"],
+        [sys.executable, "-c", COPY, plain, folder / "plain.csv"],
+    ]
+    ours, peer = (
+        seconds(partial(subprocess.run, command, capture_output=True, check=True), budget=5)
+        for command in commands
+    )
+    return Row("report", f"{log.height:,} readings", ours, "pandas, SQLite to CSV", peer)
 
 
 def brokered(folder, days):
@@ -134,7 +155,9 @@ def single(days):
             return [monitor.update(reading) for reading in readings]
 
         each, input = seconds(ours) / len(readings), f"a reading; nodes: {nodes}"
-        yield Row("Monitor.update", input, each, RIVER, river_pace(readings))
+        yield Row("Monitor.update", input, each, RIVER, peer := river_pace(readings))
+        at_once = seconds(lambda model=model, all_=readings: Monitor(model).update_many(all_))
+        yield Row("Monitor.update_many", input, at_once / len(readings), RIVER, peer)
 
 
 def river_pace(readings):

@@ -30,6 +30,7 @@ def log(count, nodes=100):
 def rows(count=2_000_000, files=2_000):
     with tempfile.TemporaryDirectory() as folder:
         yield from _one_file(Path(folder), log(count))
+        yield _long_file(Path(folder, "long.csv"), log(5 * count))
         yield _many_files(Path(folder, "many"), files)
 
 
@@ -57,6 +58,14 @@ def _one_file(folder, frame):
     ours = seconds(lambda: write_table(frame, text))
     peer = seconds(lambda: frame.write_csv(text))
     yield Row("write", f"{frame.height:,} rows, .csv", ours, "polars write_csv", peer)
+
+
+def _long_file(path, frame):
+    frame.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
+    ours = seconds(lambda: read(path), budget=3)
+    peer = seconds(lambda: pd.read_csv(path, parse_dates=["time"]), budget=3)
+    remark = _agreement(read(path).table, frame)
+    return Row("read", f"{frame.height:,} rows, .csv", ours, "pandas.read_csv", peer, remark)
 
 
 def _many_files(folder, files):

@@ -13,6 +13,7 @@ import motewatch
 from benchmarks import forest_script
 from benchmarks.harness import DATA, Row, seconds
 from benchmarks.kernel_cases import synthetic
+from benchmarks.tuned_qc import untuned_flags
 from motewatch.simulate import CHANNELS, simulate
 
 SCRIPT = "pandas and an IsolationForest for each node"
@@ -92,6 +93,7 @@ def frames(nodes, days):
     peers = {
         "IsolationForest": lambda: forest_script.judge(part.to_pandas())["outlier"],
         "PyOD ECOD": lambda: _each_node(part, lambda X: ECOD().fit(X).labels_ > 0),
+        "ioos_qc": lambda: untuned_flags(part, CHANNELS),
     }
     for name, job in peers.items():
         remark = f"F1 {found} against {f1(job(), faulty.filter(some))}"
