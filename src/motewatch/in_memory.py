@@ -1,6 +1,7 @@
 """The scan of a log that is held whole."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from motewatch.network.learning import learn
 from motewatch.network.runs import all_silences, silent_runs
 from motewatch.network.sample import Sampler
 from motewatch.network.series import Series
+from motewatch.network.settings import Settings
 from motewatch.network.span import ends_of, span_of
 from motewatch.numerics.spans import take_spans
 from motewatch.outputs import Destination, Outputs
@@ -23,6 +25,14 @@ from motewatch.tables.marks import Marks
 from motewatch.tables.matching import coordinates
 from motewatch.tables.read import noting_strays
 from motewatch.tables.readings import Readings
+
+
+@cache
+def warm_up() -> None:
+    """Load the largest compiled loops, by learning from one reading."""
+    zero = np.zeros(1, np.int64)
+    reading = Series(zero.astype(np.int32), zero, np.zeros((1, 1)), zero)
+    learn(reading, ["node"], ["channel"], True, Settings())
 
 
 def scan_in_memory(

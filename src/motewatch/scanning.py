@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from motewatch.outputs import Outputs
     from motewatch.result import Result
 
+_LONG = 4_000_000  # bytes, which are still being read when the imports are done
+
 
 @overload
 def scan(source: Any, *, out: str | Path, **options: Any) -> "Outputs": ...
@@ -81,7 +83,7 @@ def scan(
         read = read_all if out is None else read_if_small
         coming = None if client else reader.submit(read, logs, options)
         from motewatch.carrying import save_state
-        from motewatch.in_memory import scan_in_memory, write_from_memory
+        from motewatch.in_memory import scan_in_memory, warm_up, write_from_memory
         from motewatch.job import Job
         from motewatch.outputs import Destination
         from motewatch.report.provenance import scan_command
@@ -92,6 +94,8 @@ def scan(
         if to and state:
             to.keep_clear_of(Path(state))
             job = job.carrying_on(Path(state))
+        if coming and job.model is None and sum(each.size for each in logs.sources) > _LONG:
+            warm_up()
     readings = coming and coming.result()
 
     if to is None:
