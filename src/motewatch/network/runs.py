@@ -27,20 +27,24 @@ _NONE = RUN.to_frame()
 
 def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
     """The merged runs of a batch of verdicts."""
-    rows, channels = np.divmod(
-        np.flatnonzero(verdicts.cells["kind"].ravel() != 0), len(model.channels)
-    )
-    if not len(rows):
+    places = np.flatnonzero(verdicts.cells["kind"].ravel() != 0)
+    if not len(places):
         return _NONE
-    cells, series = verdicts.cells[rows, channels], verdicts.series
-    times = series.time[rows]
-    columns = {"node": series.node[rows], "channel": channels, "end": times}
-    columns |= {"start": cells["since"]}  # so a gap in a fault does not cut it in two
-    columns |= {"readings": np.ones(len(rows)), "failed": cells["flag"] == FAIL}
-    columns |= {kind: cells["kind"] == code for code, kind in enumerate(KINDS) if kind}
-    columns |= {"score": cells["score"], "value": series.values[rows, channels]}
-    columns |= dict.fromkeys(["expected", "expected_low", "expected_high"], cells["expected"])
-    return merge_runs(model, pl.DataFrame(columns).cast(RUN).fill_nan(0))
+    (rows, channels), series = np.divmod(places, len(model.channels)), verdicts.series
+    cells = verdicts.cells.take(places)
+    flag, kinds, since = (np.ascontiguousarray(cells[name]) for name in ("flag", "kind", "since"))
+    score, value, expected = (
+        np.where(np.isnan(numbers), 0, numbers)
+        for numbers in (cells["score"], series.values.take(places), cells["expected"])
+    )
+    # Counts stay booleans until they are added up, since a dead sensor flags every reading.
+    columns = {"node": series.node[rows], "channel": channels, "end": series.time[rows]}
+    columns |= {"start": since}  # so a gap in a fault does not cut it in two
+    columns |= {"readings": np.ones(len(rows), bool), "failed": flag == FAIL}
+    columns |= {kind: kinds == code for code, kind in enumerate(KINDS) if kind}
+    columns |= {"score": score, "value": value}
+    columns |= dict.fromkeys(["expected", "expected_low", "expected_high"], expected)
+    return merge_runs(model, pl.DataFrame(columns))
 
 
 def silent_runs(model: Model, series: Series, latest: np.ndarray) -> pl.DataFrame:
@@ -108,7 +112,7 @@ def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.Dat
 
 def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     """Join a channel's faults that are at most `PATIENCE` intervals apart, and so its events."""
-    keys = pl.col("node"), pl.col("channel"), pl.col("event") > 0
+    keys = pl.col("node"), pl.col("channel"), pl.col("event").cast(pl.Boolean)
     return _joined(model, runs, keys, PATIENCE).drop("parts")
 
 
@@ -138,6 +142,7 @@ def _joined(
         runs.group_by(pl.Series("run", begins.cumsum()), maintain_order=True)
         .agg(pl.first("node", "channel"), *combined(badness), "parts")
         .select(*RUN, "parts")
+        .cast(RUN)
     )
 
 

@@ -120,8 +120,8 @@ class Digest:
 
 def in_order(points: np.ndarray) -> np.ndarray:
     """Points by series, then time."""
-    keys = pl.DataFrame({name: np.ascontiguousarray(points[name]) for name in ("series", "time")})
-    return points.take(keys.select(pl.arg_sort_by("series", "time")).to_series().to_numpy())
+    series, time = (np.ascontiguousarray(points[name]) for name in ("series", "time"))
+    return points.take(Series(series, time, time, time).order())
 
 
 def _in_order(verdicts: Verdicts) -> Verdicts:
