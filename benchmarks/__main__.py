@@ -1,9 +1,11 @@
 """`python -m benchmarks [SUITE...]` prints a Markdown table. A suite is a module with `rows()`."""
 
+import compileall
 import pkgutil
 import sys
 from importlib import import_module
 
+import motewatch
 from benchmarks import suites
 
 
@@ -12,6 +14,8 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
+# As pip does on installing, and has done for the peers. Python may be told not to by itself.
+compileall.compile_dir(motewatch.__path__[0], quiet=1)
 print("| door | input | ours | peer | peer's time | ratio | remark |\n" + "|---" * 7 + "|")
 for name in sys.argv[1:] or [suite.name for suite in pkgutil.iter_modules(suites.__path__)]:
     for row in import_module(f"benchmarks.suites.{name}").rows():

@@ -1,6 +1,8 @@
 """The folder in which a large scan keeps its work, so that a second try can take it up."""
 
 import io
+import json
+import mmap
 import os
 import shutil
 import sqlite3
@@ -13,12 +15,14 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 import polars as pl
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from motewatch.locks import locked
 from motewatch.tables.write import atomic
 
 Kept = TypeVar("Kept")
 
+_HEADER = 512  # bytes for an array's type and shape
 _PREFIX = ".motewatch-work-"
 
 
@@ -86,7 +90,8 @@ class Workspace:
 
     def array(self, name: str) -> np.ndarray:
         """A saved array, of which only the parts that are looked at are read."""
-        return np.asarray(np.load(self / name, mmap_mode="c"))
+        with (self / name).open("rb") as file:
+            return _array(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
 
     def frame(self, name: str) -> pl.DataFrame:
         with (self / name).open("rb") as file:
@@ -101,7 +106,15 @@ def _write(data: np.ndarray | pl.DataFrame, file: Any) -> None:
     if isinstance(data, pl.DataFrame):
         data.write_ipc(file)
     else:
-        np.save(file, data, allow_pickle=False)
+        file.write(json.dumps([dtype_to_descr(data.dtype), data.shape]).encode().ljust(_HEADER))
+        file.write(data.ravel().view(np.uint8))
+
+
+def _array(stored: Any) -> np.ndarray:
+    """Not `np.load`, whose parser of headers can fail in threads on Python 3.11."""
+    kind, shape = json.loads(stored[:_HEADER])
+    described: Any = kind if isinstance(kind, str) else list(map(tuple, kind))
+    return np.ndarray(shape, descr_to_dtype(described), stored, _HEADER)
 
 
 def _encoded(value: Any) -> Any:
@@ -114,4 +127,4 @@ def _encoded(value: Any) -> Any:
 def _decoded(kind: type, stored: bytes) -> Any:
     if kind is Path:
         return Path(os.fsdecode(stored))
-    return (pl.read_ipc if kind is pl.DataFrame else np.load)(io.BytesIO(stored))
+    return pl.read_ipc(io.BytesIO(stored)) if kind is pl.DataFrame else _array(bytearray(stored))
