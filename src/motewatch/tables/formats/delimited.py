@@ -114,8 +114,8 @@ def _irregular(
     good = (count >= pl.when(broken).then(header.usual).otherwise(header.least)) & (spare == "")
     lines = lines.filter(fields.list.join("").str.contains(r"\S")).with_columns(good=good)
     short = lines.filter(~pl.col("good") & ~broken & (count < header.usual))
-    if short.height:
-        ended = _ended_early(short, lines.filter(pl.col("good") & (count >= header.usual)))
+    if short.height and (whole := lines.filter(pl.col("good") & (count >= header.usual))).height:
+        ended = _ended_early(short, whole)
         lines = lines.with_columns(pl.col("good") | pl.col("row").is_in(ended.implode()))
     kept = lines.filter("good")
     check_cells(name, kept.height, width)
