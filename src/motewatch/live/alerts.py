@@ -37,8 +37,7 @@ class Alerts:
         """Before judging: the silences that these readings end."""
         before, limit = latest[series.node], model.silences[series.node]
         if len(limit) > len(latest) or ((before != NEVER) & (series.time - before > limit)).any():
-            timely = series.take(np.flatnonzero(series.time >= before)).sorted()
-            gaps = runs.silent_runs(model, timely, latest)
+            gaps = runs.silent_runs(model, series.sorted(), latest)
             if gaps.height and model.clock:  # a clock that has just been set has missed nothing
                 gaps = gaps.filter((pl.col("start") >= UNSET) | (pl.col("end") < UNSET))
             if gaps.height:

@@ -94,10 +94,8 @@ def _digest(
     for series, cells, _ in pieces:
         rows = np.flatnonzero((series.time >= span[0]) & (series.time <= span[1]))
         verdicts = Verdicts(series.take(rows), cells[rows])
-        timely = verdicts.series.sorted()
-        timely = timely.take(np.flatnonzero(timely.time >= latest[timely.node]))
-        silent.append(runs.silent_runs(model, timely, latest))
-        latest[timely.node] = timely.time
+        silent.append(runs.silent_runs(model, verdicts.series.sorted(), latest))
+        np.maximum.at(latest, verdicts.series.node, verdicts.series.time)
         flagged.append(runs.flagged_runs(model, verdicts))
         digests = [Digest.merged([*digests, Digest.of(model, span, verdicts, flagged[-1])])]
     silent.append(runs.still_silent(model, latest, min(now, span[1])))

@@ -22,12 +22,13 @@ def write_readings(pieces: Iterator[Judged], model: Model, aware: bool, path: Pa
     with TemporaryDirectory(dir=path.parent) as folder:
         parts, fractions = [], False
         for number, (series, cells, carried) in enumerate(pieces):
-            table, qc = as_table(model, series, aware), Marks.of(cells).columns(model.channels)
+            marks = Marks.of(cells)
+            table, qc = as_table(model, series, aware), marks.columns(model.channels)
             others = _carried(carried, {*table.columns, *qc.columns}, names)
             whole = table.hstack([*others, *qc])
             parts.append(Path(folder, f"{number}.parquet"))
             (spreadsheet_safe(whole) if path.suffix == ".csv" else whole).write_parquet(parts[-1])
-            flags.update(dict(qc["qc_flag"].value_counts().rows()))
+            flags.update(marks.counts())
             fractions |= bool((series.time % 1_000_000).any())
         frames = [pl.scan_parquet(part, glob=False) for part in parts]
         joined = pl.concat(frames, how="diagonal")

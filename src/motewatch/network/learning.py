@@ -219,8 +219,8 @@ def _learn_together(
     if np.count_nonzero(healthy) < _JOINT_ROWS:
         return None
     rows = np.flatnonzero(healthy)[:: 1 + len(times) // _JOINT_MOST]
-    ranges = np.ptp(values[rows].T.copy(), axis=1)
-    joined &= (ranges > 1 / _SQUARABLE) & (ranges < _SQUARABLE)
+    widths = np.ptp(values[rows].T.copy(), axis=1)
+    joined &= (widths > 1 / _SQUARABLE) & (widths < _SQUARABLE)
     if np.count_nonzero(joined) < 2:
         return None
     profiles["joined"] = joined

@@ -144,8 +144,9 @@ def _learn_limits(profile: Any, history: _History) -> None:
     # Quantised moves must not tie with the limit, so it is no whole multiple of one.
     profile.step = max(profile.step, 3.5 * resolution, 0.25 * spread)
     swings, means = _by_day(values, good, days)
-    _learn_holding(profile, picked(values, good), swings, daily)
-    _learn_levels(profile, history, picked(values, good), means, 2 * resolution, 2 * switch)
+    sound = picked(values, good)
+    _learn_holding(profile, sound, swings, daily)
+    _learn_levels(profile, history, sound, means, 2 * resolution, 2 * switch)
 
 
 @helping
