@@ -11,7 +11,7 @@ from benchmarks import boards
 from benchmarks.boards.logs import readings_of
 from benchmarks.harness import DATA
 from motewatch import SVDD, DeepQuarterSphere, OnlineQuarterSphere, QuarterSphere, ToeplitzSVDD
-from motewatch.network.runs import PATIENCE
+from motewatch.incidents.runs import PATIENCE
 
 CHANNELS = "column_5,column_6,column_7"  # temperature, humidity and light
 EMULATED = 1000  # readings on the ATmega

@@ -7,7 +7,7 @@ import sys
 import polars as pl
 import pytest
 
-from motewatch.network.settings import DETECTORS
+from motewatch.detect.settings import DETECTORS
 from motewatch.simulate import simulate
 
 QC = ["qc_flag", "qc_score", "qc_kind", "qc_channel", "qc_expected"]

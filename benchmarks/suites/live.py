@@ -23,8 +23,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import Row, seconds
 from benchmarks.live_accuracy import river_scores
 from motewatch import Monitor, scan
-from motewatch.live.broker import Broker, Publisher
-from motewatch.live.lines import iso_times
+from motewatch.live.sources.broker import Broker, Publisher
+from motewatch.live.stream.judged import iso_times
 from motewatch.simulate import Deployment, simulate
 
 WATCH = sys.executable, "-m", "motewatch", "watch"

@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from motewatch.detect.model_file import load_model as load_model
+    from motewatch.detect.settings import ChannelFacts as ChannelFacts
     from motewatch.errors import InputError as InputError
     from motewatch.estimators.belief import DeepBeliefNetwork as DeepBeliefNetwork
     from motewatch.estimators.deep import DeepQuarterSphere as DeepQuarterSphere
@@ -17,20 +19,18 @@ if TYPE_CHECKING:
     from motewatch.estimators.toeplitz import ToeplitzSVDD as ToeplitzSVDD
     from motewatch.export.exporting import export_c as export_c
     from motewatch.live.monitor import Monitor as Monitor
-    from motewatch.network.model_file import load_model as load_model
-    from motewatch.network.settings import ChannelFacts as ChannelFacts
-    from motewatch.outputs import Outputs as Outputs
-    from motewatch.result import Result as Result
-    from motewatch.scanning import scan as scan
+    from motewatch.scanning.outputs import Outputs as Outputs
+    from motewatch.scanning.result import Result as Result
+    from motewatch.scanning.scan import scan as scan
 
 _HOMES = {
     "InputError": "errors",
-    "ChannelFacts": "network.settings",
-    "Outputs": "outputs",
-    "Result": "result",
+    "ChannelFacts": "detect.settings",
+    "Outputs": "scanning.outputs",
+    "Result": "scanning.result",
     "export_c": "export.exporting",
-    "load_model": "network.model_file",
-    "scan": "scanning",
+    "load_model": "detect.model_file",
+    "scan": "scanning.scan",
     "Monitor": "live.monitor",
     "QuarterSphere": "estimators.quarter_sphere",
     "SVDD": "estimators.svdd",

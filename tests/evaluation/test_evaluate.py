@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics import f1_score
 
 import motewatch
+from motewatch.detect.settings import DETECTORS
 from motewatch.evaluation import compare
 from motewatch.evaluation.baselines import BASELINES
-from motewatch.network.settings import DETECTORS
 from motewatch.simulate import CHANNELS, simulate
 from motewatch.tables.readings import Readings
 

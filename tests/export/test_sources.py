@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from benchmarks import boards
 from benchmarks.boards.logs import readings_of
 from motewatch import SVDD, InputError, ToeplitzSVDD, export_c, scan
+from motewatch.detect.model_file import model_to_bytes
 from motewatch.export import literals
-from motewatch.network.model_file import model_to_bytes
 
 COMPILERS = [
     ["gcc", "-std=c99"],

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import motewatch
-from motewatch.live.lines import iso_times
+from motewatch.live.stream.judged import iso_times
 from motewatch.simulate import simulate
 
 
@@ -169,7 +169,7 @@ def site(tmp_path_factory):
 @pytest.fixture
 def reported(tmp_path):
     """The readings that `report` finds in a state."""
-    from motewatch.live.stored import report
+    from motewatch.live.report import report
 
     def read(state):
         report(state, tmp_path / "report", "parquet")

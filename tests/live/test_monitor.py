@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import live_accuracy
 from motewatch import InputError, Monitor, scan
-from motewatch.live import history
+from motewatch.live.stream import history
 from motewatch.simulate import simulate
 
 

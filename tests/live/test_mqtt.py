@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from motewatch.live.broker import Broker, Publisher
-from motewatch.live.subscriber import Subscriber
+from motewatch.live.sources.broker import Broker, Publisher
+from motewatch.live.sources.subscriber import Subscriber
 
 
 def publish(broker, messages):

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from motewatch import InputError
+from motewatch.detect.model import Model
+from motewatch.detect.settings import Settings
 from motewatch.live import limits
-from motewatch.live.intake import Intake
-from motewatch.live.moments import Moments
-from motewatch.live.payloads import Message
-from motewatch.network.model import Model
-from motewatch.network.settings import Settings
+from motewatch.live.payloads.decoding import Message
+from motewatch.live.payloads.parser import MessageParser
+from motewatch.live.payloads.times import TimeParser
 from motewatch.tables.options import ReadOptions
 
 NOW, THEN, ISO = 1_800_000_000 * 10**6, 1_700_000_000 * 10**6, "2023-11-14T22:13:20"
@@ -19,16 +19,16 @@ NOW, THEN, ISO = 1_800_000_000 * 10**6, 1_700_000_000 * 10**6, "2023-11-14T22:13
 def read(*payloads, topic="", topics="#", **options):
     options = ReadOptions(**options)
     blank = Model.blank((), (), True, Settings())
-    intake = Intake(options, Moments(options, True, None), blank, False, topics)
+    parser = MessageParser(options, TimeParser(options, True, None), blank, False, topics)
     for payload in payloads:
         text = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        intake.add_message(Message(text, topic), NOW)
-    batch = intake.batch()
+        parser.add_message(Message(text, topic), NOW)
+    batch = parser.batch()
     return [
         (
-            intake.nodes[node],
+            parser.nodes[node],
             time,
-            {c: v for c, v in zip(intake.channels, row, strict=True) if v == v},
+            {c: v for c, v in zip(parser.channels, row, strict=True) if v == v},
         )
         for node, time, row in zip(*(column.tolist() for column in batch[:3]), strict=True)
     ]

@@ -10,15 +10,15 @@ import polars as pl
 import pytest
 
 from motewatch import InputError
-from motewatch.live.database import Database
-from motewatch.live.intake import Intake
-from motewatch.live.journal import recovered
-from motewatch.live.ledger import Ledger
-from motewatch.live.moments import Moments
-from motewatch.live.payloads import Message
-from motewatch.live.stream import Stream
-from motewatch.network.days import DAY
-from motewatch.network.settings import Settings
+from motewatch.detect.days import DAY
+from motewatch.detect.settings import Settings
+from motewatch.live.payloads.decoding import Message
+from motewatch.live.payloads.parser import MessageParser
+from motewatch.live.payloads.times import TimeParser
+from motewatch.live.storage.database import Database
+from motewatch.live.storage.journal import recovered
+from motewatch.live.storage.ledger import Ledger
+from motewatch.live.stream.stream import Stream
 from motewatch.tables.options import ReadOptions
 
 FORMAT_1 = Path(__file__).with_name("format_1.sql")
@@ -29,8 +29,10 @@ def session(path, batches, days=90, flush=False):
     with closing(Database(path, writer=True)) as database:
         stream = recovered(database) or Stream(Settings())
         stream.wait, options = True, ReadOptions()
-        intake = Intake(options, Moments(options, True, stream.aware), stream.model, False)
-        ledger = Ledger(database, stream, intake, [], None, days * DAY)
+        parser = MessageParser(
+            options, TimeParser(options, True, stream.aware), stream.model, False
+        )
+        ledger = Ledger(database, stream, parser, [], None, days * DAY)
         ledger.settle(flush=False)
         for messages in batches:
             ledger.take(messages, real_time=False)

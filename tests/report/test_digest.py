@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from motewatch import scan
-from motewatch.network.codes import EVENT, FAIL
-from motewatch.network.engine import Verdicts
-from motewatch.network.series import Series
+from motewatch.detect.codes import EVENT, FAIL
+from motewatch.detect.engine import Verdicts
+from motewatch.detect.series import Series
 from motewatch.report import closeups, digest
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings

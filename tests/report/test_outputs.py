@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from motewatch import SVDD, InputError, scan
-from motewatch.network.records import JOINT
-from motewatch.network.strangeness import alarming_distance, depth_at
+from motewatch.detect.joint.scoring import alarming_distance, depth_at
+from motewatch.detect.records import JOINT
 from motewatch.report.provenance import scan_command
 from motewatch.report.words import percent
 from motewatch.simulate import simulate

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from motewatch.errors import InputError
-from motewatch.scanning import scan
+from motewatch.scanning.scan import scan
 from motewatch.tables import limits
 from motewatch.tables.account import print_account
 from motewatch.tables.read import read

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from motewatch.network.settings import DETECTORS
+from motewatch.detect.settings import DETECTORS
 
 if TYPE_CHECKING:
     import polars as pl

@@ -28,8 +28,8 @@ def replay(
     ca_file: connecting.CaFile = None,
 ) -> None:
     """Send logs, or a simulated network, as live readings."""
-    from motewatch.live import replaying
-    from motewatch.live.broker import Broker
+    from motewatch.live import replay as replaying
+    from motewatch.live.sources.broker import Broker
     from motewatch.simulate import simulate
     from motewatch.tables.read import read
 

@@ -14,6 +14,6 @@ def report(
     format: judging.Format = "csv",
 ) -> None:
     """Write scan's outputs from a live state, even while it is in use."""
-    from motewatch.live import stored
+    from motewatch.live import report as stored
 
     judging.print_summary(*stored.report(state, out, format))

@@ -46,11 +46,11 @@ def scan(
     scheduler: Scheduler = None,
 ) -> None:
     """Learn from logs and judge every reading."""
-    from motewatch import scanning
+    import motewatch
     from motewatch.tables.account import print_account
 
     with _client(scheduler) as client, judging.progress_bar() as progress:
-        outputs = scanning.scan(
+        outputs = motewatch.scan(
             paths,
             out=out,
             format=format,
@@ -73,6 +73,6 @@ def scan(
 def _client(scheduler: str | None) -> AbstractContextManager[Any]:
     if scheduler is None:
         return nullcontext()
-    from motewatch.cluster import connected
+    from motewatch.scanning.partitions.cluster import connected
 
     return connected(scheduler)

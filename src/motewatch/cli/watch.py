@@ -58,9 +58,9 @@ def watch(
     ca_file: connecting.CaFile = None,
 ) -> None:
     """Judge live readings, from MQTT or standard input."""
-    from motewatch.live import watching
-    from motewatch.live.broker import Broker
-    from motewatch.network.model_file import load_model
+    from motewatch.detect.model_file import load_model
+    from motewatch.live import watch as watching
+    from motewatch.live.sources.broker import Broker
 
     logging.basicConfig(format="motewatch: %(message)s")
     logging.getLogger("motewatch").setLevel(logging.INFO)

@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from motewatch.detect.settings import DETECTORS, Settings
 from motewatch.errors import InputError
 from motewatch.evaluation.baselines import BASELINES, run_baseline
 from motewatch.evaluation.labels import read_labels
 from motewatch.evaluation.metrics import Curve, Metrics, faulty_runs, measure
-from motewatch.in_memory import scan_in_memory
-from motewatch.job import Job
-from motewatch.network.settings import DETECTORS, Settings
+from motewatch.scanning.in_memory import scan_in_memory
+from motewatch.scanning.job import Job
 from motewatch.tables.readings import Readings
 
 

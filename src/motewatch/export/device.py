@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum, Waves
+from motewatch.detect.evidence.rules import BAND
+from motewatch.detect.joint.scoring import FAINTEST, alarming_distance, depth_at
+from motewatch.detect.model import Model
 from motewatch.errors import InputError
 from motewatch.export.literals import LARGEST
 from motewatch.export.records import records
-from motewatch.network.evidence import BAND
-from motewatch.network.model import Model
-from motewatch.network.strangeness import FAINTEST, alarming_distance, depth_at
 from motewatch.numerics.online import COUNT
 from motewatch.tables.names import some
 from motewatch.training.frequencies import frequency_matrix

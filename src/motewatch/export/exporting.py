@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from motewatch.boundary import KernelSum
+from motewatch.detect.model import Model
+from motewatch.detect.model_file import load_model
 from motewatch.errors import InputError
 from motewatch.export.budget import fitted
 from motewatch.export.device import Device, estimator_device, node_device
 from motewatch.export.footprint import TARGETS, footprint
 from motewatch.export.literals import checked_name, identifier
 from motewatch.export.sources import write_sources
-from motewatch.network.model import Model
-from motewatch.network.model_file import load_model
 from motewatch.tables.names import some
 
 

@@ -10,9 +10,11 @@ from importlib.resources import files
 import numpy as np
 
 from motewatch.boundary import heads, waves
+from motewatch.detect import codes
+from motewatch.detect.evidence import rules as evidence
+from motewatch.detect.joint import scoring as strangeness
+from motewatch.detect.records import MEMORY, PROFILE
 from motewatch.export.literals import LARGEST, single, text
-from motewatch.network import codes, evidence, strangeness
-from motewatch.network.records import MEMORY, PROFILE
 from motewatch.numerics import online
 
 _DECAY_STEPS = 16

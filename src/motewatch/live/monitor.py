@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from motewatch.job import choose_settings
-from motewatch.live.alerts import Alert
-from motewatch.live.intake import Intake
-from motewatch.live.lines import as_dicts
-from motewatch.live.moments import Moments
-from motewatch.live.stream import Stream
-from motewatch.network.model import Model
-from motewatch.network.model_file import load_model
-from motewatch.network.settings import ChannelFacts
+from motewatch.detect.model import Model
+from motewatch.detect.model_file import load_model
+from motewatch.detect.settings import ChannelFacts
+from motewatch.live.alerts.tracker import Alert
+from motewatch.live.payloads.parser import MessageParser
+from motewatch.live.payloads.times import TimeParser
+from motewatch.live.stream.judged import as_dicts
+from motewatch.live.stream.stream import Stream
+from motewatch.scanning.job import choose_settings
 from motewatch.tables.options import ReadOptions
 
 
@@ -52,8 +52,10 @@ class Monitor:
         self._stream = Stream(
             choose_settings(model, sensitivity, detector, neighbours, config), model
         )
-        moments = Moments(options, model.clock if model else None, None)
-        self._intake = Intake(options, moments, self._stream.model, fixed=model is not None)
+        time_parser = TimeParser(options, model.clock if model else None, None)
+        self._parser = MessageParser(
+            options, time_parser, self._stream.model, fixed=model is not None
+        )
 
     @property
     def model(self) -> Model:
@@ -67,17 +69,17 @@ class Monitor:
         once. In a network, verdicts come from later calls, once a round of the nodes has been
         heard. A reading that cannot be understood raises `InputError`, and changes nothing.
         """
-        self._intake.add(dict(reading), time.time_ns() // 1000)
+        self._parser.add(dict(reading), time.time_ns() // 1000)
         # Verdicts wait for a round of the network anyway, so the engine runs once a round.
         model = self.model
-        if model.neighbours.size and len(self._intake) < len(model.nodes):
+        if model.neighbours.size and len(self._parser) < len(model.nodes):
             return []
         return self._judge()
 
     def update_many(self, readings: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """As `update` for each reading in turn, but faster."""
         for reading in readings:
-            self._intake.add(dict(reading), time.time_ns() // 1000)
+            self._parser.add(dict(reading), time.time_ns() // 1000)
         return self._judge()
 
     def flush(self) -> list[dict[str, Any]]:
@@ -90,8 +92,8 @@ class Monitor:
         return self._stream.changes()
 
     def _judge(self) -> list[dict[str, Any]]:
-        stream, intake = self._stream, self._intake
-        stream.aware = intake.moments.aware
-        stream.grow(intake.nodes, intake.channels, bool(intake.moments.clock))
-        judged = stream.take(intake.batch())
+        stream, parser = self._stream, self._parser
+        stream.aware = parser.time_parser.aware
+        stream.grow(parser.nodes, parser.channels, bool(parser.time_parser.clock))
+        judged = stream.take(parser.batch())
         return as_dicts(stream.model, judged, bool(stream.aware))

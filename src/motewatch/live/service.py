@@ -5,11 +5,11 @@ import sqlite3
 import time
 from collections.abc import Sequence
 
-from motewatch.live.database import is_full
-from motewatch.live.ledger import Ledger
-from motewatch.live.outbox import Courier, print_outbox
-from motewatch.live.piped import Piped
-from motewatch.live.subscriber import Subscriber
+from motewatch.live.alerts.outbox import Courier, print_outbox
+from motewatch.live.sources.stdin import Piped
+from motewatch.live.sources.subscriber import Subscriber
+from motewatch.live.storage.database import is_full
+from motewatch.live.storage.ledger import Ledger
 
 log = logging.getLogger("motewatch")
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from motewatch.network.engine import NEVER
-from motewatch.network.model import Model
-from motewatch.network.runs import PATIENCE
-from motewatch.network.sentences import duration
+from motewatch.detect.engine import NEVER
+from motewatch.detect.model import Model
+from motewatch.incidents.runs import PATIENCE
+from motewatch.incidents.sentences import duration
 from motewatch.report.digest import Digest
 from motewatch.report.thinning import FAIL, PASS
 from motewatch.report.words import count, percent, several

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from motewatch.network.model import Model
+from motewatch.detect.model import Model
 
 
 def leeways(model: Model) -> np.ndarray:

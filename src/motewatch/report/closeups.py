@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from motewatch.network.engine import Verdicts
-from motewatch.network.model import Model
-from motewatch.network.runs import SILENCE
+from motewatch.detect.engine import Verdicts
+from motewatch.detect.model import Model
+from motewatch.incidents.runs import SILENCE
 from motewatch.numerics.spans import firsts_from
 from motewatch.report.thinning import most_points, thin, windows_of
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from motewatch.network.engine import NEVER, Verdicts
-from motewatch.network.model import Model
-from motewatch.network.records import VERDICT
-from motewatch.network.runs import flagged_runs
-from motewatch.network.series import Series
+from motewatch.detect.engine import NEVER, Verdicts
+from motewatch.detect.model import Model
+from motewatch.detect.records import VERDICT
+from motewatch.detect.series import Series
+from motewatch.incidents.runs import flagged_runs
 from motewatch.report.closeups import closeups, within_budget
 from motewatch.report.thinning import STATES, tally, thin, windows_of
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from motewatch.network.model import Model
-from motewatch.network.model_file import model_to_bytes
+from motewatch.detect.model import Model
+from motewatch.detect.model_file import model_to_bytes
 from motewatch.report.attention import Standing, ranking
 from motewatch.report.digest import Digest
 from motewatch.report.page import render

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from motewatch.network import codes
-from motewatch.network.incidents import SEVERITIES
-from motewatch.network.model import Model
+from motewatch.detect import codes
+from motewatch.detect.model import Model
+from motewatch.incidents.grouping import SEVERITIES
 from motewatch.numerics.threads import thread_map
 from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.closeups import CONTEXT, NEIGHBOURS

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from motewatch.detect.engine import Verdicts
+from motewatch.detect.joint.scoring import alarming_distance
+from motewatch.detect.model import Model
 from motewatch.errors import InputError, require
-from motewatch.network.engine import Verdicts
-from motewatch.network.model import Model
-from motewatch.network.strangeness import alarming_distance
 from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.thinning import EVENT, FAIL, PASS, STATES, SUSPECT, states_of
 from motewatch.report.words import several

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from motewatch.network.settings import ChannelFacts
+from motewatch.detect.settings import ChannelFacts
 from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.report.words import Html, count, joined, several, table, tag
 

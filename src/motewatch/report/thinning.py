@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.network import codes
-from motewatch.network.engine import Verdicts
+from motewatch.detect import codes
+from motewatch.detect.engine import Verdicts
 from motewatch.numerics.jit import compiled, inlined
 
 # What is shown of a value, from the least to the most telling.

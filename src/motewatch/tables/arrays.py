@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from motewatch.network.series import Series
+from motewatch.detect.series import Series
 from motewatch.tables.account import count_repeats
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from motewatch.network.codes import FAIL, KINDS, MISSING, NOT_EVALUATED, PASS, SUSPECT
+from motewatch.detect.codes import FAIL, KINDS, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.numerics.jit import compiled
 
 _RANK = np.zeros(MISSING + 1, np.int8)  # from the least to the most telling

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from motewatch.detect.model import Model
 from motewatch.errors import InputError
-from motewatch.network.model import Model
 from motewatch.tables.names import some
 from motewatch.tables.readings import Readings
 

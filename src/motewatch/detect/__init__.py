@@ -1,0 +1,1 @@
+"""Detection: the model of a network, how it is learnt, and the engine that judges with it."""

@@ -1,0 +1,1 @@
+"""A node's channels together: the boundary around them, and what lies outside it."""

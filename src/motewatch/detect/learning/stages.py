@@ -1,0 +1,228 @@
+"""Learning a model from readings, with no labels.
+
+`learn_alone` and `learn_limits` take each node by itself, so a large network can go through them
+group by group.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from motewatch.boundary import Boundary
+from motewatch.detect.codes import HEALTHY, OFFSET, PASS
+from motewatch.detect.days import days_of, habitual, often
+from motewatch.detect.engine import Engine
+from motewatch.detect.evidence.stuck import doubt_flat_lines
+from motewatch.detect.joint.fitting import learn_joint
+from motewatch.detect.learning.profile import ENOUGH, learn_profile, usual_gap
+from motewatch.detect.model import Model
+from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
+from motewatch.detect.neighbours.links import choose_candidates, fit_links
+from motewatch.detect.series import Series
+from motewatch.detect.settings import Settings
+from motewatch.detect.statistics import differences, quantile, ranked, running_mean
+from motewatch.numerics.jit import compiled, embedded
+from motewatch.numerics.spans import ranges, take_spans
+from motewatch.numerics.threads import in_parts, map_in_turn
+from motewatch.training.radius import radius_rank
+
+_JOINT_ROWS, _JOINT_MOST = 100, 1024  # healthy rows that a joint boundary needs, and takes
+_SQUARABLE = 1e150
+_LEARNING = 400  # multiplications that take as long as learning from one value
+_NU = 0.02  # of the quarter-sphere around a channel's evidence
+_SILENT = 30  # intervals, at the least, without a reading
+
+_radius_rank = embedded(radius_rank)
+
+
+def learn(
+    sample: Series,
+    nodes: Sequence[str],
+    channels: Sequence[str],
+    clock: bool,
+    settings: Settings,
+    positions: np.ndarray | None = None,
+) -> Model:
+    """Learn a network from a sample of its readings, faults and all.
+
+    `positions` has a row of x and y for each node, NaN where unknown.
+    """
+    sample, model = sample.sorted(), untaught(nodes, channels, clock, settings)
+    cells = learn_alone(model, sample)
+    if wants_links(model):
+        starts, keepers = sample.starts(len(nodes)), timekeepers(len(nodes))
+        [times] = take_spans(starts[keepers], starts[keepers + 1], sample.time)
+        grid = on_grid(sample, cells, len(nodes), bin_edges(times, len(keepers)))
+        links = fit_links(grid, np.arange(len(nodes)), choose_candidates(grid, positions))
+        model = linked(model, np.diff(starts), *links)
+        del cells  # so that the next can have their memory
+        cells = Engine(model).advance(sample).cells
+    return learn_limits(model, sample, cells).tuned(settings)
+
+
+def untaught(
+    nodes: Sequence[str], channels: Sequence[str], clock: bool, settings: Settings
+) -> Model:
+    """The model that learning starts from. Limits are learnt at sensitivity 1, and tuned last."""
+    return Model.blank(nodes, channels, clock, msgspec.structs.replace(settings, sensitivity=1.0))
+
+
+def learn_alone(model: Model, sample: Series) -> np.ndarray:
+    """Fill in what each node shows by itself, and give the verdicts on the sorted sample so far."""
+    starts, facts = sample.starts(len(model.nodes)), _facts(model)
+    learnt = model.profiles, model.intervals, model.silences, model.clock, facts
+    _each_sensor(_learn_alone, model, sample, *learnt)
+    cells = Engine(model).advance(sample).cells
+    changed = np.flatnonzero(_give_up_holding(model.profiles, starts, sample.values, cells))
+    if len(rows := ranges(starts[changed], starts[changed + 1])):
+        cells[rows] = Engine(model).advance(sample.take(rows)).cells
+    return cells
+
+
+def wants_links(model: Model) -> bool:
+    return model.settings.neighbours and len(model.nodes) > 1
+
+
+def linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.ndarray) -> Model:
+    """The model with its nodes' neighbours. `counts` are their readings in the sample."""
+    doubt_flat_lines(model.profiles, counts)
+    unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
+    links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
+    return replace(model, neighbours=neighbours, links=links)
+
+
+def learn_limits(model: Model, sample: Series, cells: np.ndarray) -> Model:
+    """Finish learning, from the verdicts that the model so far gives on the sample."""
+    among = model.neighbours.size > 0
+    _each_sensor(_learn_margins, model, sample, model.profiles, cells, model.clock, among)
+    spans = [slice(*ends) for ends in pairwise(sample.starts(len(model.nodes)).tolist())]
+
+    def together(node: int) -> Boundary | None:
+        rows = spans[node]
+        return _learn_together(model, node, sample.time[rows], sample.values[rows], cells[rows])
+
+    return replace(model, boundaries=tuple(map_in_turn(together, range(len(spans)))))
+
+
+def _facts(model: Model) -> np.ndarray:
+    """Each channel's `ChannelFacts` as numbers, with NaN for None."""
+    return np.array(
+        [msgspec.structs.astuple(model.settings.facts_of(c)) for c in model.channels], float
+    )
+
+
+def _each_sensor(step: Callable[..., None], model: Model, sample: Series, *given: Any) -> None:
+    """Share out a compiled step, which takes a range of node × channels + channel."""
+    readings = sample.starts(len(model.nodes)), sample.time, np.ascontiguousarray(sample.values)
+    sensors = model.profiles.size
+    cost = _LEARNING * sample.values.size // max(sensors, 1)
+    in_parts(lambda part: step(*part.indices(sensors)[:2], *readings, *given), sensors, cost)
+
+
+@compiled
+def _learn_alone(
+    first: int,
+    end: int,
+    starts: np.ndarray,
+    times: np.ndarray,
+    values: np.ndarray,
+    profiles: Any,
+    intervals: np.ndarray,
+    silences: np.ndarray,
+    clock: bool,
+    facts: np.ndarray,
+) -> None:
+    for sensor in range(first, end):
+        node, channel = divmod(sensor, values.shape[1])
+        own = times[starts[node] : starts[node + 1]]
+        if channel == 0:
+            gaps = differences(own)[1:]
+            intervals[node] = interval = usual_gap(gaps)
+            if len(own) >= ENOUGH and interval:
+                longest = often(days_of(own[1:], clock), gaps)
+                silences[node] = max(_SILENT * interval, 6 * longest)
+        column = np.empty(len(own))
+        for i in range(len(own)):
+            column[i] = values[starts[node] + i, channel]
+        learn_profile(profiles[node, channel], own, column, clock, facts[channel])
+
+
+@compiled
+def _give_up_holding(
+    profiles: Any, starts: np.ndarray, values: np.ndarray, cells: Any
+) -> np.ndarray:
+    """Stop holding the jumps of a channel that jumps by nature. Says which nodes have one.
+
+    Such a channel is held a third of the time, or its holds fade away, as when a tank is refilled,
+    where a fault would end with a jump back.
+    """
+    changed = np.zeros(len(profiles), np.bool_)
+    for node in range(len(profiles)):
+        for channel in range(values.shape[1]):
+            profile, end, held, ended, faded = profiles[node, channel], starts[node + 1], 0, 0, 0
+            for row in range(starts[node], end):
+                value = values[row, channel]
+                if cells[row, channel].kind == OFFSET and profile.low <= value <= profile.high:
+                    held += 1
+                    if row + 1 < end and cells[row + 1, channel].kind == HEALTHY:
+                        ended += 1
+                        faded += abs(values[row + 1, channel] - value) < profile.step
+            if 3 * held > end - starts[node] or (faded >= 2 and 2 * faded > ended):
+                profile.hold, changed[node] = np.inf, True
+    return changed
+
+
+@compiled
+def _learn_margins(
+    first: int,
+    end: int,
+    starts: np.ndarray,
+    times: np.ndarray,
+    values: np.ndarray,
+    profiles: Any,
+    cells: Any,
+    clock: bool,
+    among: bool,
+) -> None:
+    """How far a channel may be from what its neighbours predict, and the radius of its evidence."""
+    for sensor in range(first, end):
+        node, channel = divmod(sensor, values.shape[1])
+        profile, count = profiles[node, channel], starts[node + 1] - starts[node]
+        scores, sizes, when = np.empty(count), np.empty(count), np.empty(count, np.int64)
+        passed = predicted = 0
+        for row in range(starts[node], starts[node + 1]):
+            cell = cells[row, channel]
+            if cell.flag == PASS:
+                size = abs(values[row, channel] - cell.expected)
+                scores[passed], sizes[predicted], when[predicted] = cell.score, size, times[row]
+                passed, predicted = passed + 1, predicted + (size > 0)
+        if among and predicted >= ENOUGH:
+            sizes = sizes[:predicted]
+            most_days = habitual(days_of(when[:predicted], clock), running_mean(sizes, 8))
+            profile.apart = max(7 * quantile(sizes, 0.6), 2.5 * most_days, 0.4 * profile.step)
+        if passed:  # the quarter-sphere around the healthy evidence, with a margin
+            radius = ranked(scores[:passed], _radius_rank(passed, _NU))
+            profile.radius = max(1.0, 1.25 * radius)
+
+
+@np.errstate(over="ignore")
+def _learn_together(
+    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
+) -> Boundary | None:
+    profiles, passed = model.profiles[node], np.equal(cells["flag"].T, PASS, order="C")
+    joined = np.isfinite(profiles["above"]) & (2 * passed.sum(axis=1) > len(times))
+    healthy = passed[joined].all(axis=0)
+    if np.count_nonzero(healthy) < _JOINT_ROWS:
+        return None
+    rows = np.flatnonzero(healthy)[:: 1 + len(times) // _JOINT_MOST]
+    widths = np.ptp(values[rows].T.copy(), axis=1)
+    joined &= (widths > 1 / _SQUARABLE) & (widths < _SQUARABLE)
+    if np.count_nonzero(joined) < 2:
+        return None
+    profiles["joined"] = joined
+    days = days_of(times[rows], model.clock)
+    return learn_joint(model.joints[node], values[rows][:, joined], days, model.settings.detector)

@@ -1,0 +1,140 @@
+"""All that is learnt about a network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from motewatch.boundary import Boundary
+from motewatch.detect.joint.scoring import FAINTEST
+from motewatch.detect.records import JOINT, LINK, PROFILE
+from motewatch.detect.settings import Settings
+
+_LIMITS = ("below", "above", "step", "hold", "rough", "run", "apart")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A learnt network. Arrays have a row for each node.
+
+    Attributes
+    ----------
+    clock
+        True if times are microseconds, False if they are reading numbers.
+    profiles
+        A PROFILE record for each channel: its limits.
+    intervals, silences
+        The usual time between readings, and the gap after which a node is called silent.
+    neighbours, links
+        The neighbours' rows (-1 for none), and a LINK record for each of them and each channel.
+    boundaries, joints
+        The boundary around the channels together (or None), and its JOINT record.
+    """
+
+    nodes: tuple[str, ...]
+    channels: tuple[str, ...]
+    clock: bool
+    settings: Settings
+    profiles: np.ndarray
+    intervals: np.ndarray
+    silences: np.ndarray
+    neighbours: np.ndarray
+    links: np.ndarray
+    boundaries: tuple[Boundary | None, ...]
+    joints: np.ndarray
+
+    @classmethod
+    def blank(
+        cls, nodes: Sequence[str], channels: Sequence[str], clock: bool, settings: Settings
+    ) -> "Model":
+        """A model that knows nothing, and so flags every reading "not evaluated"."""
+        count, width = len(nodes), len(channels)
+        return cls(
+            nodes=tuple(nodes),
+            channels=tuple(channels),
+            clock=clock,
+            settings=settings,
+            profiles=np.zeros((count, width), PROFILE),
+            intervals=np.zeros(count),
+            silences=np.full(count, np.inf),
+            neighbours=np.empty((count, 0), np.int32),
+            links=np.empty((count, 0, width), LINK),
+            boundaries=(None,) * count,
+            joints=np.zeros(count, JOINT),
+        )
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each node's row."""
+        return {node: row for row, node in enumerate(self.nodes)}
+
+    @cached_property
+    def joined(self) -> list[slice | np.ndarray]:
+        """The channels that each node's boundary takes."""
+        return [
+            slice(None) if row.all() else np.flatnonzero(row) for row in self.profiles["joined"]
+        ]
+
+    @cached_property
+    def alarming(self) -> np.ndarray:
+        """Whether each node's boundary can raise a flag, or has seen too little weather."""
+        deepest = np.where(self.joints["ceiling"] > 0, -np.log(FAINTEST), np.inf)
+        return self.joints["typical"] + self.joints["limit"] < deepest
+
+    def tuned(self, settings: Settings) -> "Model":
+        """The model at another sensitivity, within other physical ranges, or without neighbours."""
+        profiles, joints = self.profiles.copy(), self.joints.copy()
+        factor = self.settings.sensitivity / settings.sensitivity
+        for limit in _LIMITS:
+            profiles[limit] *= factor
+        joints["limit"] *= factor**2
+        for column, channel in zip(profiles.T, self.channels, strict=True):
+            facts = settings.facts_of(channel)
+            column["least"], column["most"] = facts.min, facts.max
+        kept = slice(None if settings.neighbours else 0)
+        neighbours, links = self.neighbours[:, kept].copy(), self.links[:, kept].copy()
+        return replace(
+            self,
+            settings=settings,
+            profiles=profiles,
+            joints=joints,
+            neighbours=neighbours,
+            links=links,
+        )
+
+    def including(self, nodes: Sequence[str]) -> "Model":
+        """The model with rows added for those of `nodes` that it lacks.
+
+        A new node has no neighbours, and is judged as the most typical known node would be.
+        """
+        new = [node for node in dict.fromkeys(nodes) if node not in self.index]
+        if not new:
+            return self
+        if not self.nodes:
+            return Model.blank(new, self.channels, self.clock, self.settings)
+        known = len(self.nodes)
+        rows = np.append(np.arange(known), np.full(len(new), self._typical))
+        neighbours = self.neighbours[rows]
+        neighbours[known:] = -1
+        profiles = self.profiles[rows]
+        profiles["joined"][known:] &= known == 1
+        stranger = self.boundaries[0] if known == 1 else None
+        return replace(
+            self,
+            nodes=(*self.nodes, *new),
+            profiles=profiles,
+            intervals=self.intervals[rows],
+            silences=self.silences[rows],
+            neighbours=neighbours,
+            links=self.links[rows],
+            boundaries=self.boundaries + (stranger,) * len(new),
+            joints=self.joints[rows],
+        )
+
+    @cached_property
+    def _typical(self) -> int:
+        """Of the nodes that know most channels, the one whose centres rank nearest the middle."""
+        ranks = self.profiles["centre"].argsort(axis=0).argsort(axis=0)
+        off_middle = np.abs(ranks - (len(self.nodes) - 1) / 2).sum(axis=1)
+        return int(np.lexsort((off_middle, (self.profiles["interval"] == 0).sum(axis=1)))[0])

@@ -1,0 +1,1 @@
+"""Which nodes are neighbours, and what their readings say of each other."""

@@ -1,0 +1,1 @@
+"""From runs of flags to incidents, and from those to sentences."""

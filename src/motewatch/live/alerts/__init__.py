@@ -1,0 +1,1 @@
+"""Which incidents to tell of, and sending them."""

@@ -1,0 +1,138 @@
+"""Incidents as they open, worsen and close."""
+
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from motewatch.detect.engine import NEVER, Verdicts
+from motewatch.detect.model import Model
+from motewatch.detect.neighbours.alignment import WAIT
+from motewatch.detect.packing import pack, unpack
+from motewatch.detect.series import Series
+from motewatch.incidents import runs
+from motewatch.incidents.grouping import SEVERITIES, incident_groups, incidents_of, run_kind
+from motewatch.incidents.runs import RUN, SILENCE
+from motewatch.live.stream.clock import UNSET
+from motewatch.live.stream.judged import time_text
+
+Alert = dict[str, Any]
+
+_PIECES = 256  # of flagged verdicts, from which they are merged into runs unasked
+
+
+class Alerts:
+    """Holds the runs of the incidents that are open, and what was last told of each."""
+
+    def __init__(self) -> None:
+        self.told: dict[str, Alert] = {}
+        self._runs = RUN.to_frame()
+        self._flagged: list[Verdicts] = []
+        self._gaps: list[pl.DataFrame] = []
+        self._changed = False
+        self._seen = b""  # which runs had ended, and which nodes were silent, at the last look
+
+    def note_gaps(self, model: Model, series: Series, latest: np.ndarray) -> None:
+        """Before judging: the silences that these readings end."""
+        before, limit = latest[series.node], model.silences[series.node]
+        if len(limit) > len(latest) or ((before != NEVER) & (series.time - before > limit)).any():
+            gaps = runs.silent_runs(model, series.sorted(), latest)
+            if gaps.height and model.clock:  # a clock that has just been set has missed nothing
+                gaps = gaps.filter((pl.col("start") >= UNSET) | (pl.col("end") < UNSET))
+            if gaps.height:
+                self._gaps.append(gaps)
+
+    def note_flags(self, model: Model, verdicts: Verdicts) -> None:
+        kinds = verdicts.cells["kind"]
+        if kinds.any():
+            rows = np.flatnonzero(kinds.any(axis=1))
+            self._flagged.append(Verdicts(verdicts.series.take(rows), verdicts.cells[rows]))
+            if len(self._flagged) >= _PIECES:
+                self.gather(model)
+
+    def gather(self, model: Model) -> None:
+        """Bring what was noted into the runs."""
+        if not (self._flagged or self._gaps):
+            return
+        silent = self._runs["channel"] == SILENCE
+        flags = self._runs.filter(~silent)
+        if self._flagged:
+            series = zip(*(piece.series for piece in self._flagged), strict=True)
+            cells = np.concatenate([piece.cells for piece in self._flagged])
+            noted = Verdicts(Series(*map(np.concatenate, series)), cells)
+            flags = runs.merge_runs(model, pl.concat([flags, runs.flagged_runs(model, noted)]))
+        self._runs = pl.concat([flags, self._runs.filter(silent), *self._gaps], rechunk=True)
+        self._flagged, self._gaps, self._changed = [], [], True
+
+    def changes(
+        self, model: Model, latest: np.ndarray, now: np.ndarray, aware: bool
+    ) -> list[Alert]:
+        """What there is to tell, when it is `now` by each node's clock."""
+        self.gather(model)
+        silent = runs.are_silent(model, latest, now)
+        seen = self._ended(model, self._runs, now).tobytes() + silent.tobytes()
+        if seen == self._seen and not self._changed:
+            return []
+        until = int(now[silent].max(initial=0))
+        silences = runs.still_silent(model, np.where(silent, latest, NEVER), until)
+        merged = pl.concat([self._runs, silences])
+        held = runs.settled(model, merged).sort("start", "node", "channel")
+        groups = incident_groups(model, held.with_columns(kind=run_kind()))
+        is_open = np.isin(groups, groups[~self._ended(model, held, now)])
+        incidents = incidents_of(model, merged, {}).with_columns(
+            pl.col("start", "end").to_physical()
+        )
+
+        alerts, before, self.told = [], self.told, {}
+        for first, found in zip(np.unique(groups).tolist(), incidents.to_dicts(), strict=True):
+            node, channel, start = held.row(first)[:3]
+            name = _name(model.nodes[node], (*model.channels, "")[channel], start)
+            times = {end: time_text(found[end], model.clock, aware) for end in ("start", "end")}
+            alert = {"id": name, "status": "open"} | found | times | {"id": name}
+            told = before.pop(name, None)
+            if told is None:
+                alerts.append(told := alert)
+            elif is_open[first] and _rank(alert) > _rank(told):
+                alerts.append(told := alert | {"status": "worse"})
+            if is_open[first]:
+                self.told[name] = told
+            else:
+                alerts.append(alert | {"status": "closed"})
+        # These have become part of an earlier incident, or were silences that a backlog filled.
+        alerts += [told | {"status": "closed"} for told in before.values()]
+
+        kept = held.filter(pl.Series(is_open) & ~_still_silent(held))
+        self._runs = merged[kept["parts"].explode().drop_nulls()]
+        self._seen = self._ended(model, self._runs, now).tobytes() + silent.tobytes()
+        self._changed = False
+        return alerts
+
+    def _ended(self, model: Model, held: pl.DataFrame, now: np.ndarray) -> np.ndarray:
+        """Whether each run is over: no verdict still to come could continue it."""
+        if held.is_empty():
+            return np.empty(0, bool)
+        node, channel, end = (held[name].to_numpy() for name in ("node", "channel", "end"))
+        quiet = now[node] - end > (runs.PATIENCE + WAIT + 1) * model.intervals[node]
+        return np.where(channel == SILENCE, held["failed"].to_numpy() == 0, quiet)
+
+    def to_data(self, model: Model) -> dict[str, Any]:
+        self.gather(model)
+        return {"told": self.told, "runs": {c.name: pack(c.to_numpy()) for c in self._runs}}
+
+    def restore(self, data: dict[str, Any]) -> None:
+        columns = {name: unpack(packed, packed[0]) for name, packed in data["runs"].items()}
+        self.told, self._runs = data["told"], pl.DataFrame(columns).cast(RUN)
+
+
+def _still_silent(held: pl.DataFrame) -> pl.Series:
+    return (held["channel"] == SILENCE) & (held["failed"] > 0)
+
+
+def _rank(alert: Alert) -> int:
+    return SEVERITIES.index(alert["severity"])
+
+
+def _name(node: str, channel: str, start: int) -> str:
+    """An id from where and when the incident began, so the same after a restart or a replay."""
+    return blake2b(repr((node, channel, start)).encode(), digest_size=8).hexdigest()

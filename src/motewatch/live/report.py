@@ -1,0 +1,121 @@
+"""`report`: scan's outputs from a state, which a running `watch` may be writing."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from msgspec import msgpack
+
+from motewatch.detect.codes import NOT_EVALUATED
+from motewatch.detect.engine import NEVER, Verdicts
+from motewatch.detect.model import Model
+from motewatch.detect.span import ends_of, span_of
+from motewatch.errors import InputError
+from motewatch.incidents import runs
+from motewatch.incidents.grouping import incidents_of
+from motewatch.live.storage.database import Database
+from motewatch.live.storage.journal import recovered
+from motewatch.live.storage.readings_table import write_readings
+from motewatch.live.stream.judged import Judged, as_table, in_order
+from motewatch.report.digest import Digest
+from motewatch.report.findings import Findings
+from motewatch.scanning.outputs import Destination
+from motewatch.tables.marks import Marks
+from motewatch.tables.readings import Readings, Skipped
+
+_VALUES = 1_000_000  # in memory at once
+
+
+def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFrame, list[Path]]:
+    """Write the outputs. Returns how many readings got each flag, the incidents, and the paths.
+
+    Readings that still wait for neighbours are judged without them, here only.
+    """
+    to = Destination(out, format)
+    to.paths(format, [state])
+    with closing(Database(state, writer=False)) as database:
+        stream = recovered(database)
+        if stream is None or not stream.tickets:
+            raise InputError(f"{state} holds no readings yet")
+        waiting, model, aware = stream.flush(), stream.model, bool(stream.aware)
+        pieces = partial(_pieces, database, waiting, model)
+        digest, found = _digest(pieces(), model, _span(pieces()), stream.clock.front)
+        source = _account(database, as_table(model, waiting.series, aware).clear(), model)
+        incidents = incidents_of(model, found, {})
+        command = "motewatch", "report", str(state), "--out", "results"
+        with to.drafting() as drafts:
+            flags = write_readings(pieces(), model, aware, drafts / f"readings.{format}")
+            Findings(model, digest, incidents, source, None, command).write(drafts)
+            return flags, incidents, to.publish(drafts, format, [state])
+
+
+def _pieces(database: Database, waiting: Judged, model: Model) -> Iterator[Judged]:
+    """All readings in order of arrival. One that waited is held back until its turn has come."""
+    width, held, size = len(model.channels), list[Judged](), 0
+    for (body,) in database.rows("SELECT body FROM judged ORDER BY id"):
+        held.append(Judged.from_data(msgpack.decode(body)))
+        size += max(len(held[-1].cells), 50) * width
+        if size >= _VALUES:
+            (series, cells, carried), size = _one(held, width), 0
+            early, late = np.split(np.arange(len(cells)), [len(cells) // 2])
+            yield Judged(series.take(early), cells[early], carried[: len(early)])
+            held = [Judged(series.take(late), cells[late], carried[len(early) :])]
+    yield _one([*held, waiting], width)
+
+
+def _one(pieces: list[Judged], width: int) -> Judged:
+    verdicts, order = in_order(pieces, width)
+    carried = [fields for piece in pieces for fields in piece.carried]
+    return Judged(*verdicts, [carried[row] for row in order.tolist()])
+
+
+def _span(pieces: Iterator[Judged]) -> tuple[int, int]:
+    """That of the readings that could be judged, and of the warm-up before them."""
+    every = judged = np.empty(0, np.int64)
+    count = 0
+    for series, cells, _ in pieces:
+        times = series.time[Marks.of(cells).rows["flag"] != NOT_EVALUATED]
+        every, judged = ends_of(np.append(every, series.time)), ends_of(np.append(judged, times))
+        count += len(times)
+    if not len(every):
+        return 0, 0
+    first, last = span_of(judged if count else every, count)
+    return int(every[every >= 2 * first - last].min(initial=first)), last
+
+
+def _digest(
+    pieces: Iterator[Judged], model: Model, span: tuple[int, int], now: int
+) -> tuple[Digest, pl.DataFrame]:
+    latest, digests, flagged, silent = np.full(len(model.nodes), NEVER), list[Digest](), [], []
+    for series, cells, _ in pieces:
+        rows = np.flatnonzero((series.time >= span[0]) & (series.time <= span[1]))
+        verdicts = Verdicts(series.take(rows), cells[rows])
+        silent.append(runs.silent_runs(model, verdicts.series.sorted(), latest))
+        np.maximum.at(latest, verdicts.series.node, verdicts.series.time)
+        flagged.append(runs.flagged_runs(model, verdicts))
+        digests = [Digest.merged([*digests, Digest.of(model, span, verdicts, flagged[-1])])]
+    silent.append(runs.still_silent(model, latest, min(now, span[1])))
+    return digests[0], pl.concat([runs.merge_runs(model, pl.concat(flagged)), *silent])
+
+
+def _account(database: Database, table: pl.DataFrame, model: Model) -> Readings:
+    rows = database.rows(
+        "SELECT number, topic, reason, payload FROM set_aside ORDER BY 1"
+    ).fetchall()
+    skipped = tuple(
+        Skipped(topic or "-", number, reason, payload.decode(errors="replace"))
+        for number, topic, reason, payload in rows
+    )
+    count, path = rows[-1][0] if rows else 0, database.path
+    return Readings(
+        table,
+        model.channels,
+        files=(str(path),),
+        skipped=skipped,
+        skipped_lines=count,
+        paths=(path,),
+    )

@@ -1,0 +1,1 @@
+"""The engine kept running, and learning as it goes."""

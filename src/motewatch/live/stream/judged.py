@@ -1,0 +1,111 @@
+"""Judged readings with the fields of `readings.csv`: as a table, as JSON lines, or as dicts."""
+
+import io
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from motewatch.detect.codes import KINDS
+from motewatch.detect.engine import Verdicts, unevaluated
+from motewatch.detect.model import Model
+from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
+from motewatch.detect.padding import joined
+from motewatch.detect.records import VERDICT
+from motewatch.detect.series import Series
+from motewatch.tables.arrays import to_table
+from motewatch.tables.marks import Marks
+
+_1970 = datetime(1970, 1, 1)
+
+
+class Judged(NamedTuple):
+    """Readings in order of arrival, their verdicts, and the other fields that they carried."""
+
+    series: Series
+    cells: np.ndarray
+    carried: list[bytes]
+
+    def to_data(self) -> list[Any]:
+        carried = self.carried if any(self.carried) else []
+        return [pack_series(self.series), pack(self.cells), carried]
+
+    @classmethod
+    def from_data(cls, data: list[Any]) -> "Judged":
+        cells = unpack(data[1], VERDICT)
+        return cls(unpack_series(data[0]), cells, data[2] or [b""] * len(cells))
+
+
+def in_order(pieces: Sequence[Verdicts | Judged], channels: int) -> tuple[Verdicts, np.ndarray]:
+    """The pieces as one, in order of arrival, and where each row was among them."""
+    series = joined([piece.series for piece in pieces], channels)
+    cells, start = unevaluated(series).cells, 0
+    for piece in pieces:
+        count, width = piece.cells.shape
+        cells[start : start + count, :width] = piece.cells
+        start += count
+    order = series.ticket.argsort(kind="stable")
+    return Verdicts(series.take(order), cells.take(order, axis=0)), order
+
+
+def time_text(time: int, clock: bool, aware: bool) -> str | int:
+    return (_1970 + timedelta(microseconds=time)).isoformat() + "Z" * aware if clock else time
+
+
+def as_table(model: Model, series: Series, aware: bool) -> pl.DataFrame:
+    """`time`, `node` and the channels."""
+    dtype = pl.Datetime("us", "UTC" if aware else None) if model.clock else pl.Int64()
+    return to_table(series, model.nodes, model.channels, dtype)
+
+
+def iso_times(table: pl.DataFrame) -> pl.DataFrame:
+    dtype = table["time"].dtype
+    if not isinstance(dtype, pl.Datetime):
+        return table
+    text = pl.col("time").dt.to_string("%Y-%m-%dT%H:%M:%S%.6f").str.strip_suffix(".000000")
+    return table.with_columns(text + "Z" * bool(dtype.time_zone))
+
+
+def as_lines(model: Model, judged: Judged, aware: bool) -> bytes:
+    table = iso_times(as_table(model, judged.series, aware))
+    table = table.hstack(Marks.of(judged.cells).columns(model.channels))
+    table.write_ndjson(text := io.BytesIO())
+    if not any(judged.carried):
+        return text.getvalue()
+    own, lines = set(table.columns), text.getvalue().split(b"\n")[:-1]
+    others = (msgspec.json.encode(other_fields(carried, own)) for carried in judged.carried)
+    return b"".join(
+        line + b"\n" if more == b"{}" else b"%s,%s\n" % (line[:-1], more[1:])
+        for line, more in zip(lines, others, strict=True)
+    )
+
+
+def other_fields(carried: bytes, own: Any) -> dict[str, Any]:
+    """The carried fields, with `input_` before a name that is among our `own`."""
+    fields = msgspec.json.decode(carried) if carried else {}
+    return {f"input_{key}" if key in own else key: value for key, value in fields.items()}
+
+
+def is_flagged(cells: np.ndarray) -> np.ndarray:
+    """Whether each reading has a suspect or failed channel."""
+    return np.asarray((cells["score"] > 1).any(axis=1))
+
+
+def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
+    """As the lines are. A table costs too much for a few rows."""
+    series, marks, names = judged.series, Marks.of(judged.cells), model.channels
+    blamed, headings, rows = (None, *names), [f"{name}_qc" for name in names], []
+    columns = (column.tolist() for column in (*series[:3], *marks))
+    for node, time, values, mark, flags, carried in zip(*columns, judged.carried, strict=True):
+        expected, score, channel, kind, flag = mark
+        row = {"time": time_text(time, model.clock, aware), "node": model.nodes[node]}
+        row.update(zip(names, [value if value == value else None for value in values], strict=True))
+        row["qc_flag"], row["qc_score"] = flag, score if score == score else None
+        row["qc_kind"], row["qc_channel"] = KINDS[kind] or None, blamed[channel]
+        row["qc_expected"] = expected if expected == expected else None
+        row.update(zip(headings, flags, strict=True))
+        rows.append(row | other_fields(carried, row) if carried else row)
+    return rows

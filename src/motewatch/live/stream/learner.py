@@ -1,0 +1,177 @@
+"""Learning while judging: when to refit, and the refit itself, on a thread of its own.
+
+All is decided at milestones, which are tickets. So the same readings give the same models,
+however they were cut into batches.
+"""
+
+import logging
+import threading
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from motewatch.detect import codes
+from motewatch.detect.days import DAY, READINGS_A_DAY
+from motewatch.detect.engine import NEVER, Engine, Verdicts
+from motewatch.detect.learning.stages import learn
+from motewatch.detect.model import Model
+from motewatch.detect.packing import pack, unpack
+from motewatch.detect.padding import padded
+from motewatch.detect.series import Series
+from motewatch.detect.statistics import median
+from motewatch.live.stream import history
+from motewatch.live.stream.history import Past
+from motewatch.live.stream.resizing import final_memory, refitted
+
+log = logging.getLogger("motewatch")
+
+WARM_UP = 48  # readings of a channel from which it is first learnt
+_GROWTH = 2  # a channel is learnt again when its readings have grown by this factor,
+_REFIT_DAYS = 3  # and all of them after this long
+_SURE = 200  # readings from which a model is believed about sudden faults,
+_SEASONED_DAYS = 2  # and days from which it is believed about slow ones
+# Days of history at which a limit is twice what was learnt.
+_MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "run": 0.3, "rough": 0.2}
+_PIECES = 256  # of history, from which the new ones are joined
+_ARRAYS = ("counts", "fitted", "fitting")
+
+
+class Learner:
+    """Keeps the history, and refits an engine's model.
+
+    Attributes
+    ----------
+    past, fresh
+        The history up to the last milestone, and since.
+    counts, fitted, fitting
+        Each channel's readings: so far, when the model was learnt, and when the last refit began.
+    """
+
+    def __init__(self) -> None:
+        self.past = history.gathered([], 0)
+        self.fresh: list[Past] = []
+        self.counts, self.fitted, self.fitting = (np.empty((0, 0), np.int64) for _ in range(3))
+        self.milestone, self.refits, self._began = WARM_UP, 0, NEVER
+        self._refit: Future[Model] | None = None
+        self._seasoned = np.empty((0, 0), bool)
+
+    def grow(self, model: Model) -> None:
+        shape = model.profiles.shape
+        self.counts, self.fitted = padded(self.counts, shape), padded(self.fitted, shape)
+        self.fitting = padded(self.fitting, shape)
+        span = self.fitted * model.profiles["interval"]
+        self._seasoned = (self.fitted >= _SURE) & (span >= _SEASONED_DAYS * _day(model))
+
+    def expect(self, series: Series, known: np.ndarray) -> None:
+        """Bring the next milestone forward for the nodes that are not yet `known`."""
+        new = ~known[series.node]
+        if new.any():
+            soon = series.ticket[new] + WARM_UP * (series.node[new].astype(np.int64) + 1)
+            self.milestone = min(self.milestone, int(soon.min()))
+
+    def remember(self, verdicts: Verdicts) -> None:
+        series, kinds = verdicts.series, verdicts.cells["kind"]
+        doubted = self._doubted(kinds, series.node) if kinds.any() else kinds.astype(bool)
+        self.fresh.append(Past(series, doubted))
+        if len(self.fresh) >= _PIECES:
+            self.fresh = [history.gathered(self.fresh, kinds.shape[1])]
+
+    def review(self, engine: Engine, active: np.ndarray, now: int, wait: bool | None) -> Engine:
+        """At a milestone: take the last refit, begin another if one is due, and set the next.
+
+        A refit that is not ready is waited for if `wait`. If that is None, none is taken.
+        """
+        if self._refit and wait is not None and (wait or self._refit.done()):
+            memory = final_memory(engine)
+            doubted = self._doubted(memory["kind"], slice(None)) & ~memory["shared"]
+            if error := self._refit.exception():  # readings must go on being judged and stored
+                log.error("a refit failed, so the last model stays", exc_info=error)
+            else:
+                engine = refitted(engine, self._refit.result(), doubted)
+            self._refit, self.fitted, self.refits = None, self.fitting, self.refits + 1
+            self.grow(engine.model)
+        model = engine.model
+        self._compact(model)
+        grown = self.counts >= np.maximum(_GROWTH * self.fitted, WARM_UP)
+        stale = self.refits and now - self._began >= _REFIT_DAYS * _day(model)
+        if not self._refit and (grown.any() or stale):
+            self.fitting, self._began = self.counts.copy(), now
+            self._begin(model)
+
+        interval = median(model.intervals[model.intervals > 0])
+        heard = int(np.count_nonzero(active))
+        most = history.budget(heard, len(model.channels)) // 4
+        most = min(most, int(_day(model) / interval)) if interval else most
+        youngest = self.counts.max(axis=1)[active].min()
+        self.milestone += heard * int(max(min(youngest // 6, most), 8))
+        return engine
+
+    def _doubted(self, kinds: np.ndarray, nodes: np.ndarray | slice) -> np.ndarray:
+        """A young model takes the first morning for a drift, so it is not believed about those."""
+        slow = (kinds == codes.DRIFT) | (kinds == codes.UNUSUAL)
+        believed = np.where(slow, self._seasoned[nodes], self.fitted[nodes] >= _SURE)
+        return believed & ~np.isin(kinds, (codes.HEALTHY, codes.EVENT, codes.ABSENT))
+
+    def _compact(self, model: Model) -> None:
+        nodes, channels = model.profiles.shape
+        fresh, self.fresh = history.gathered(self.fresh, channels), []
+        for counts, values in zip(self.counts.T, fresh.series.values.T, strict=True):
+            counts += np.bincount(fresh.series.node[~np.isnan(values)], minlength=nodes)
+        ages = self.counts.max(axis=1) * model.intervals
+        heard = int(np.flatnonzero(self.counts.any(axis=1)).max(initial=0)) + 1
+        past = history.gathered([self.past, fresh], channels)
+        past = past.take(np.flatnonzero(past.series.node < heard))
+        self.past = history.compacted(past, ages[:heard], model.intervals[:heard], _day(model))
+
+    def _begin(self, model: Model) -> None:
+        past, counts, refit = self.past, self.fitting, Future[Model]()
+        nodes, channels = (int(where.max()) + 1 for where in np.nonzero(self.fitting))
+        names = model.nodes[:nodes], model.channels[:channels]
+
+        def fit() -> None:
+            try:
+                sample = history.lessons(past)
+                sample = sample._replace(values=np.ascontiguousarray(sample.values[:, :channels]))
+                sample = sample.take(np.flatnonzero(sample.node < nodes))
+                learnt = learn(sample, *names, model.clock, model.settings)
+                refit.set_result(_modest(learnt, counts[:nodes, :channels]))
+            except Exception as error:
+                refit.set_exception(error)
+
+        self._refit = refit
+        threading.Thread(target=fit, name="motewatch-refit").start()
+
+    def to_data(self) -> dict[str, Any]:
+        """All but `past`, which changes seldom and is stored apart."""
+        return {name: pack(getattr(self, name)) for name in _ARRAYS} | {
+            "fresh": history.gathered(self.fresh, self.counts.shape[1]).to_data(),
+            "milestone": self.milestone,
+            "refits": self.refits,
+            "began": self._began,
+            "refitting": self._refit is not None,
+        }
+
+    def restore(self, data: dict[str, Any], past: Past, model: Model) -> None:
+        self.counts, self.fitted, self.fitting = (unpack(data[name], np.int64) for name in _ARRAYS)
+        self.past, self.fresh = past, [Past.from_data(data["fresh"])]
+        self.milestone, self.refits, self._began = data["milestone"], data["refits"], data["began"]
+        self.grow(model)
+        if data["refitting"]:
+            self._begin(model)
+
+
+def _modest(model: Model, counts: np.ndarray) -> Model:
+    """Widen the limits that a short history understates: it has seen little of the weather."""
+    days = np.maximum(counts * model.profiles["interval"] / _day(model), 0.2)
+    for limit, doubling in _MODESTY.items():
+        model.profiles[limit] *= 1 + doubling / days
+    for limit in "below", "above", "apart":  # no level can be judged before a whole day is seen
+        model.profiles[limit][days < 1] = np.inf
+    model.joints["limit"][days.max(axis=1) < 1] = np.inf
+    return model
+
+
+def _day(model: Model) -> float:
+    """In the model's unit of time."""
+    return DAY if model.clock else READINGS_A_DAY * max(median(model.intervals), 1)

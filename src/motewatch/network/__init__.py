@@ -1,1 +1,0 @@
-"""From a network's readings to evidence, verdicts and incidents."""

@@ -1,0 +1,1 @@
+"""The main job: read logs, learn the network, judge every reading, write the outputs."""

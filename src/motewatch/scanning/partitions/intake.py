@@ -1,0 +1,127 @@
+"""The first stage: the logs are parsed once, and kept on disk as pieces of bounded size."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from motewatch.errors import InputError
+from motewatch.scanning.partitions.shelf import shelve, take_stock, unshelve
+from motewatch.scanning.partitions.site import Site
+from motewatch.scanning.partitions.sizes import Sizes
+from motewatch.scanning.partitions.spool import LISTED, Spool, Stub
+from motewatch.scanning.partitions.workspace import Workspace
+from motewatch.tables.arrays import to_series, to_table
+from motewatch.tables.convert import Converted, Converter, Nights, in_any_order
+from motewatch.tables.formats.logs import Logs
+from motewatch.tables.meaning.plan import Plan, make_plan
+from motewatch.tables.options import ReadOptions
+from motewatch.tables.read import gathered, has_repeated_hour, no_readings, noting_the_hour
+from motewatch.tables.readings import Readings
+from motewatch.tables.write import fractional
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive input rows, kept on the shelf, and beside it the columns that they carry."""
+
+    name: str
+    files: list[tuple[int, int]]  # a file's number, and how many of its rows come next
+    fractional: list[str]  # the columns of times that have parts of a second
+    repeats_an_hour: bool
+
+    @property
+    def rows(self) -> int:
+        return sum(count for _, count in self.files)
+
+
+@dataclass(frozen=True)
+class Intake:
+    """What was read. `source` has an empty table, and `census` a row for each node, by name."""
+
+    source: Readings
+    files: list[str]
+    pieces: list[Piece]
+    census: pl.DataFrame  # node, count, first, last
+    span: tuple[int, int]
+
+    @property
+    def names(self) -> list[str]:
+        return [piece.name for piece in self.pieces]
+
+    @property
+    def rows(self) -> int:
+        return sum(piece.rows for piece in self.pieces)
+
+
+_Done = tuple[Converted, list[Piece]]  # a converted block's account, and its pieces
+
+
+def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
+    """Read the logs. One task parses them in order; converting and sorting is shared."""
+    source = _by_path(logs) if site.crew.remote else logs
+    [(plan, blocks)] = site.run(("Reading", 0.0, 0.05), partial(_survey, options), [source])
+
+    def convert(runs: list[list[int]]) -> list[dict[int, tuple[_Done, Nights]]]:
+        shares = [[blocks[number] for number in run] for run in runs]
+        return site.run(("Reading", 0.05, 0.15), partial(_convert, plan, site.sizes), shares)
+
+    done = in_any_order(plan, len(blocks), convert)
+    pieces = [piece for _, of_block in done for piece in of_block]
+    readings = gathered(logs, plan, [account for account, _ in done])
+    if not pieces:
+        raise no_readings(logs, readings)
+    if any(piece.repeats_an_hour for piece in pieces):
+        readings = noting_the_hour(readings)
+    [stock] = site.run(("Reading", 0.15, 0.15), take_stock, [[piece.name for piece in pieces]])
+    return Intake(readings, plan.files, pieces, *stock)
+
+
+def _by_path(logs: Logs) -> list[Path]:
+    if not stored_in_files(logs):
+        raise InputError("a cluster reads files that its workers can see, not a frame or a pipe")
+    return [source.path.absolute() for source in logs.sources]
+
+
+def stored_in_files(logs: Logs) -> bool:
+    """Whether the logs are where they were found, and not a frame or a copy of a stream."""
+    return logs.frame is None and not any(source.spooled for source in logs.sources)
+
+
+def _survey(
+    options: ReadOptions, work: Workspace, source: Logs | list[Path]
+) -> tuple[Plan, list[Stub]]:
+    logs = source if isinstance(source, Logs) else Logs(source, options)
+    spool = Spool(work, logs)
+    return make_plan(logs, spool, options), spool.stubs
+
+
+def _convert(
+    plan: Plan, sizes: Sizes, work: Workspace, blocks: list[Stub]
+) -> dict[int, tuple[_Done, Nights]]:
+    converter, channels, done = Converter(plan), plan.judged, {}
+    for block in blocks:
+        if (part := converter.convert(block.filled(work))) is None:
+            continue
+        table, rows, pieces = part.table, sizes.rows(len(channels)), []
+        again = has_repeated_hour(plan, table)
+        for start in range(0, table.height, rows):
+            name, piece = f"pieces/{block.number}-{start}", table.slice(start, rows)
+            nodes = piece["node"].unique().sort().to_list()
+            if piece.width > 2 + len(channels):
+                work.save(f"{name}.carried", piece[:, 2 + len(channels) :])
+            shelve(work, name, to_series(piece, nodes, channels).sorted(), nodes)
+            runs = part.files.slice(start, rows).rle().struct.unnest().select("value", "len")
+            pieces.append(Piece(name, runs.rows(), fractional(piece), again))
+        rest = replace(part, table=table.clear(), files=pl.Series(), skipped=part.skipped[:LISTED])
+        done[block.number] = (rest, pieces), converter.nights
+    return done
+
+
+def table_of(
+    work: Workspace, piece: str, empty: pl.DataFrame, nodes: pl.Series, channels: tuple[str, ...]
+) -> pl.DataFrame:
+    """A piece as it was converted, given a table of the same columns and the census's nodes."""
+    table = to_table(unshelve(work, piece), nodes, channels, empty["time"].dtype)
+    return table.hstack(work.frame(f"{piece}.carried")) if empty.width > table.width else table

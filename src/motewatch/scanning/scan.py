@@ -1,0 +1,113 @@
+"""The main job: read logs, learn the network, and judge every reading."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from motewatch.detect.settings import ChannelFacts
+from motewatch.errors import InputError
+from motewatch.progress import Progress, quietly
+from motewatch.tables.formats.logs import Logs
+from motewatch.tables.options import ReadOptions
+from motewatch.tables.read import read_all, read_if_small
+
+if TYPE_CHECKING:
+    from motewatch.detect.model import Model
+    from motewatch.scanning.outputs import Outputs
+    from motewatch.scanning.result import Result
+
+_LONG = 4_000_000  # bytes, which are still being read when the imports are done
+
+
+@overload
+def scan(source: Any, *, out: str | Path, **options: Any) -> "Outputs": ...
+@overload
+def scan(source: Any, *, out: None = None, **options: Any) -> "Result": ...
+def scan(
+    source: Any,
+    *,
+    out: str | Path | None = None,
+    format: str | None = None,
+    clean: bool = False,
+    model: "Model | str | Path | None" = None,
+    state: str | Path | None = None,
+    positions: Any = None,
+    sensitivity: float | None = None,
+    detector: str | None = None,
+    neighbours: bool | None = None,
+    config: str | Path | Mapping[str, ChannelFacts] | None = None,
+    client: Any = None,
+    progress: Progress = quietly,
+    **reading: Any,
+) -> "Result | Outputs":
+    """Judge every reading of some logs.
+
+    Parameters
+    ----------
+    source
+        A path, several paths, a folder, or a Polars or pandas frame.
+    out
+        A folder to write the outputs to, in bounded memory however large the logs are.
+    format, clean
+        With `out`: "csv" or "parquet", and whether to write the data with failed values blanked.
+    model
+        A model, or the path of a `model.mw`, to judge with. Nothing is then learnt.
+    state
+        With `out`: a file to leave the nodes' last state in, and with `model` to carry on from.
+    positions
+        A file or frame of node, x and y (or latitude and longitude), to choose neighbours by.
+    sensitivity, detector, neighbours
+        As in `Settings`. The defaults are 1, "auto" and True, or those of `model`.
+    config
+        What is known of the channels: the path of a TOML file, or `ChannelFacts` by name.
+    client
+        With `out`: a Dask `Client`, whose workers then do the scan.
+    **reading
+        `time`, `node`, `channels` and the other `ReadOptions`, to override what is inferred.
+
+    Returns
+    -------
+    Result or Outputs
+        Every verdict, in memory; or with `out`, what was written.
+    """
+    if out is None and (format or clean or state or client):
+        raise InputError("format, clean, state and client need out, the folder for the outputs")
+    asked = {"model": model, "state": state, "positions": positions, "config": config}
+    asked |= {"sensitivity": sensitivity, "detector": detector, "neighbours": neighbours}
+    asked |= {"format": format, "clean": clean}
+    options = ReadOptions(**reading)
+    progress("Reading", 0.0)
+    logs = Logs(source, options)
+    with ThreadPoolExecutor(1) as reader:  # importing the engine takes as long as most reading
+        read = read_all if out is None else read_if_small
+        coming = None if client else reader.submit(read, logs, options)
+        from motewatch.report.provenance import scan_command
+        from motewatch.scanning.in_memory import scan_in_memory, warm_up, write_from_memory
+        from motewatch.scanning.job import Job
+        from motewatch.scanning.outputs import Destination
+        from motewatch.scanning.state_file import save_state
+
+        command = scan_command(source, **asked, **reading)
+        job = Job.asked(model, positions, sensitivity, detector, neighbours, config, command)
+        to = None if out is None else Destination(Path(out), format, clean)
+        if to and state:
+            to.keep_clear_of(Path(state))
+            job = job.carrying_on(Path(state))
+        if coming and job.model is None and sum(each.size for each in logs.sources) > _LONG:
+            warm_up()
+    readings = coming and coming.result()
+
+    if to is None:
+        assert readings
+        return scan_in_memory(readings, job, progress)[0]
+    if readings:
+        outputs, last = write_from_memory(readings, job, to, progress)
+    else:
+        from motewatch.scanning.partitions.cluster import crew_of
+        from motewatch.scanning.partitions.partitioned import scan_in_parts
+
+        outputs, last = scan_in_parts(logs, options, job, to, crew_of(client), progress)
+    if state:
+        save_state(Path(state), outputs.model, last)
+    return outputs
