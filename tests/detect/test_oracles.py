@@ -13,12 +13,13 @@ from scipy.stats import norm
 
 from motewatch.detect import statistics
 from motewatch.detect.days import DAY, days_of, habitual
-from motewatch.detect.learning.sample import Sampler, phase_of
+from motewatch.detect.learning.sample import Sampler
 from motewatch.detect.neighbours.grid import on_grid
 from motewatch.detect.neighbours.nearest import nearest
 from motewatch.detect.records import VERDICT
 from motewatch.detect.series import Series
 from motewatch.numerics.spans import firsts_from, ranges, take_spans
+from motewatch.numerics.spreading import phase_of
 
 RANDOM = np.random.default_rng(0)
 VALUES = RANDOM.normal(size=301).round(1)

@@ -7,6 +7,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.wait import WebDriverWait
 
 from motewatch import scan
+from motewatch.report.page import render
 from motewatch.simulate import simulate
 
 FLAGS = (
@@ -42,7 +43,7 @@ def show(browser, tmp_path):
     page, path = Page(browser), tmp_path / "report.html"
 
     def open_report(findings, width=1280):
-        path.write_bytes(findings.html())
+        path.write_bytes(render(findings))
         size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
         browser.get(path.as_uri())

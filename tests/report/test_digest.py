@@ -9,6 +9,7 @@ from motewatch.detect.series import Series
 from motewatch.report import closeups, digest
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
+from motewatch.report.page import render
 from motewatch.report.thinning import STATES
 
 
@@ -103,11 +104,11 @@ def test_other_spans_are_refused(result, verdicts):
 def test_a_digest_of_nothing_makes_a_page(result, verdicts):
     nothing = digest_of(result, verdicts, slice(0))
     findings = Findings(result.model, nothing, result.incidents.clear(), result.source)
-    assert b"<h1>There are no readings yet</h1>" in findings.html()
+    assert b"<h1>There are no readings yet</h1>" in render(findings)
 
 
 def test_the_report_of_the_intel_lab_is_small(data):
-    assert len(scan(sorted((data / "ibrl").glob("Node*"))).findings.html()) < 8e6
+    assert len(render(scan(sorted((data / "ibrl").glob("Node*"))).findings)) < 8e6
 
 
 def test_the_mixed_intel_set_gives_few_incidents(data):

@@ -9,6 +9,7 @@ import pytest
 from motewatch import SVDD, InputError, scan
 from motewatch.detect.joint.scoring import alarming_distance, depth_at
 from motewatch.detect.records import JOINT
+from motewatch.report.page import render
 from motewatch.report.provenance import scan_command
 from motewatch.report.words import percent
 from motewatch.simulate import simulate
@@ -33,7 +34,7 @@ def test_nothing_is_written_if_any_output_is_an_input(result, tmp_path, name):
 def test_the_page_has_no_more_of_a_path_than_was_given(result, tmp_path, monkeypatch):
     shutil.copy(result.source.paths[0], tmp_path / "my log.csv")
     monkeypatch.chdir(tmp_path)
-    page = scan("my log.csv").findings.html().decode()
+    page = render(scan("my log.csv").findings).decode()
     assert "motewatch scan &#x27;my log.csv&#x27; --out results" in page
     assert tmp_path.name not in page
 
@@ -67,7 +68,7 @@ def test_nodes_are_ranked_by_what_is_wrong_now():
         ("n3", "watch", "temperature offset"),
     ]
     assert {need for _, need, _ in ranked[3:]} == {"healthy"}
-    assert b"<h1>2 of 6 nodes need a visit</h1>" in findings.html()
+    assert b"<h1>2 of 6 nodes need a visit</h1>" in render(findings)
 
 
 def test_a_log_too_short_to_judge_is_not_called_healthy():

@@ -97,10 +97,8 @@ class Engine:
         starts = series.starts(len(latest))
         if _note_latest(series.time, starts, latest):
             return self._advance(series, starts, until)
-        late = series.time < latest[series.node]
-        judged = self.advance(series.take(np.flatnonzero(~late)), until)
-        stale = series.take(np.flatnonzero(late & (series.node < self.own)))
-        return _joined(judged, unevaluated(stale))
+        series, late = without_late(series, latest[series.node], self.own)
+        return _joined(self.advance(series, until), *late)
 
     def _advance(self, series: Series, starts: np.ndarray, until: int) -> Verdicts:
         model, state = self.model, self.state
@@ -196,6 +194,16 @@ def restart_nodes(state: State, nodes: np.ndarray) -> Verdicts:
     state.alone[nodes] = state.together[nodes] = 0
     state.latest[nodes], state.waiting[nodes] = NEVER, 0
     return unevaluated(recent.take(np.flatnonzero(waiting)))
+
+
+def without_late(
+    series: Series, latest: np.ndarray, own: float = np.inf
+) -> tuple[Series, list[Verdicts]]:
+    """The readings that are not before their `latest`, and the verdicts of the own nodes' rest."""
+    if not (late := series.time < latest).any():
+        return series, []
+    stale = series.take(np.flatnonzero(late & (series.node < own)))
+    return series.take(np.flatnonzero(~late)), [unevaluated(stale)]
 
 
 def unevaluated(series: Series) -> Verdicts:

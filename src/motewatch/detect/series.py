@@ -34,10 +34,7 @@ class Series(NamedTuple):
 
     def sorted(self) -> "Series":
         """In order of node, then time; ties keep their order."""
-        if self.is_sorted():
-            return self
-        series = self.take(by_node(self.node))
-        return series if series.is_sorted() else series.take(series._in_time())
+        return self if self.is_sorted() else self.take(self.order())
 
     def is_sorted(self) -> bool:
         return _is_sorted(self.node, self.time)

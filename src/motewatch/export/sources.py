@@ -2,16 +2,16 @@
 
 import textwrap
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import jinja2
 
-from motewatch.errors import InputError
 from motewatch.export import literals
 from motewatch.export.device import Device
 from motewatch.export.records import constants, edition, records, runtime
 from motewatch.export.scorer import Scorer, scorer_of
+from motewatch.tables.write import atomic
 
 
 def _listed(items: Iterable[str]) -> str:
@@ -60,14 +60,7 @@ def write_sources(device: Device, name: str, out: Path) -> list[Path]:
 
 def _write_all(texts: dict[str, str], out: Path) -> list[Path]:
     """No file takes its place until all are written."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError):
-        raise InputError(f"{out} is not a folder") from None
-    for file in texts:
-        if (out / file).is_dir():
-            raise InputError(f"{out / file} is a folder, so no file can be written there")
-    with TemporaryDirectory(prefix=".", dir=out) as drafts:
+    with ExitStack() as drafts:
         for file, text in texts.items():
-            Path(drafts, file).write_text(text, "utf-8")
-        return [Path(drafts, file).replace(out / file) for file in texts]
+            drafts.enter_context(atomic(out / file)).write_text(text, "utf-8")
+    return [out / file for file in texts]

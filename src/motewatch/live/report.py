@@ -23,7 +23,7 @@ from motewatch.live.storage.readings_table import write_readings
 from motewatch.live.stream.judged import Judged, as_table, in_order
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
-from motewatch.scanning.outputs import Destination
+from motewatch.scanning.outputs import Destination, write_findings
 from motewatch.tables.marks import Marks
 from motewatch.tables.readings import Readings, Skipped
 
@@ -49,7 +49,7 @@ def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFr
         command = "motewatch", "report", str(state), "--out", "results"
         with to.drafting() as drafts:
             flags = write_readings(pieces(), model, aware, drafts / f"readings.{format}")
-            Findings(model, digest, incidents, source, None, command).write(drafts)
+            write_findings(Findings(model, digest, incidents, source, None, command), drafts)
             return flags, incidents, to.publish(drafts, format, [state])
 
 

@@ -12,7 +12,8 @@ from motewatch.incidents.runs import PATIENCE
 from motewatch.incidents.sentences import duration
 from motewatch.report.digest import Digest
 from motewatch.report.thinning import FAIL, PASS
-from motewatch.report.words import count, percent, several
+from motewatch.report.words import count, percent
+from motewatch.tables.names import some
 
 NEEDS = ("visit", "watch", "unjudged", "healthy")
 _OFTEN = (
@@ -82,7 +83,7 @@ def _at_the_end(model: Model, digest: Digest, row: int, troubles: list[_Trouble]
         return [f"silent for the last {duration(digest.grid.end - latest, model.clock)}"]
     lately = latest - PATIENCE * model.intervals[row]
     faulty = [t.channel for t in troubles if t.serious and t.kind != "silent" and t.end >= lately]
-    return [f"{several(faulty)} still faulty at the end"] if faulty else []
+    return [f"{some(faulty, 3)} still faulty at the end"] if faulty else []
 
 
 def _history(troubles: list[_Trouble], serious: bool) -> list[str]:
@@ -93,7 +94,7 @@ def _history(troubles: list[_Trouble], serious: bool) -> list[str]:
     if faults and not serious:
         history.append(count(len(faults), "minor fault"))
     elif len(kinds) > 2:
-        history.append(f"{count(len(faults), 'fault')} in {several(t.channel for t in faults)}")
+        history.append(f"{count(len(faults), 'fault')} in {some((t.channel for t in faults), 3)}")
     elif kinds:
         named = (f"{c} {kind}{f' ×{n:,}' if n > 1 else ''}" for (c, kind), n in kinds.items())
         history.append(", ".join(named))

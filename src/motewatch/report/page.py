@@ -4,15 +4,13 @@ import base64
 import hashlib
 from pathlib import Path, PurePath
 from string import Template
-from typing import TYPE_CHECKING
 
 from motewatch.report import summary
+from motewatch.report.findings import Findings
 from motewatch.report.payload import payload
 from motewatch.report.provenance import account
-from motewatch.report.words import joined, several
-
-if TYPE_CHECKING:
-    from motewatch.report.findings import Findings
+from motewatch.report.words import joined
+from motewatch.tables.names import some
 
 _WEB = Path(__file__).with_name("web")
 # They share one scope, in this order.
@@ -30,7 +28,7 @@ _SCRIPTS = (
 )
 
 
-def render(findings: "Findings") -> bytes:
+def render(findings: Findings) -> bytes:
     """One file, whose policy lets it load nothing and run no script but its own."""
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     need, headline = summary.headline(findings)
@@ -38,7 +36,7 @@ def render(findings: "Findings") -> bytes:
     texts = {
         "need": need,
         "headline": headline,
-        "subject": several((PurePath(file).name for file in files), 1),
+        "subject": some((PurePath(file).name for file in files), 1),
         "scope": summary.scope(findings),
         "sentences": summary.sentences(findings),
         "tiles": summary.tiles(findings),

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,16 +15,14 @@ from motewatch.numerics.threads import thread_map
 from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.closeups import CONTEXT, NEIGHBOURS
 from motewatch.report.digest import Digest, in_order
+from motewatch.report.findings import Findings
 from motewatch.report.thinning import EVENT, STATES, states_of
-
-if TYPE_CHECKING:
-    from motewatch.report.findings import Findings
 
 MOST_INCIDENTS = 20_000  # the gravest; incidents.csv has them all
 _SEVERITY = pl.col("severity").cast(pl.Enum(SEVERITIES)).to_physical()
 
 
-def payload(findings: "Findings") -> bytes:
+def payload(findings: Findings) -> bytes:
     """A JSON object of base64 texts, which therefore cannot end its script element."""
     model, digest = findings.model, findings.digest
     # Times travel as 32-bit counts of the least power of ten that lets them.
@@ -41,7 +39,7 @@ def gravest_first(incidents: pl.DataFrame) -> pl.DataFrame:
     return incidents.sort(*keys, descending=True, maintain_order=True)
 
 
-def _facts(findings: "Findings") -> dict[str, Any]:
+def _facts(findings: Findings) -> dict[str, Any]:
     model, grid = findings.model, findings.digest.grid
     places = (
         () if findings.positions is None else findings.positions.select("node", "x", "y").rows()

@@ -13,7 +13,7 @@ from motewatch.detect.model import Model
 from motewatch.errors import InputError, require
 from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.thinning import EVENT, FAIL, PASS, STATES, SUSPECT, states_of
-from motewatch.report.words import several
+from motewatch.tables.names import some
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,7 +62,7 @@ def plot_boundary(model: Model, verdicts: Verdicts, channels: Sequence[str] | No
         raise InputError(f"node {model.nodes[row]} has no two channels that are judged together")
     pair = _columns(model, channels) if channels else joined[:2].tolist()
     if len(pair) != 2 or len(set(pair) & set(joined)) != 2:
-        raise InputError(f"choose two of {several((model.channels[c] for c in joined), 12)}")
+        raise InputError(f"choose two of {some((model.channels[c] for c in joined), 12)}")
     states = states_of(verdicts.cells)
     healthy = values[(states[:, joined] == PASS).all(axis=1)]
     if len(healthy) < 3:
@@ -98,7 +98,7 @@ def _columns(model: Model, channels: Sequence[str]) -> list[int]:
     names = [channels] if isinstance(channels, str) else channels
     for name in names:
         if name not in model.channels:
-            raise InputError(f"no channel {name!r}: there are {several(model.channels, 12)}")
+            raise InputError(f"no channel {name!r}: there are {some(model.channels, 12)}")
     return [model.channels.index(name) for name in names]
 
 

@@ -4,14 +4,13 @@ import math
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from motewatch.detect.settings import ChannelFacts
+from motewatch.report.findings import Findings
 from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
-from motewatch.report.words import Html, count, joined, several, table, tag
-
-if TYPE_CHECKING:
-    from motewatch.report.findings import Findings
+from motewatch.report.words import Html, count, joined, table, tag
+from motewatch.tables.names import some
 
 _LISTED = 50  # files, findings and skipped lines
 
@@ -45,13 +44,13 @@ def _is_word(value: Any) -> bool:
     return isinstance(value, str | int | float | os.PathLike)
 
 
-def account(findings: "Findings") -> Html:
+def account(findings: Findings) -> Html:
     """The cards of the report's last section."""
     cards = {"What was read": _read(findings), "How it was judged": _judged(findings)}
     return joined(tag("div", tag("h3", name), *card, style="card") for name, card in cards.items())
 
 
-def _read(findings: "Findings") -> Iterator[Html]:
+def _read(findings: Findings) -> Iterator[Html]:
     source = findings.source
     if source.files and source.paths:
         yield _files(source.files)
@@ -82,10 +81,10 @@ def _files(files: Sequence[str]) -> Html:
     folders, names = zip(*map(os.path.split, files), strict=True)
     shared = len(set(folders)) == 1 and folders[0]
     heading = tag("summary", count(len(files), "file"), f" in {shared}" if shared else "")
-    return tag("details", heading, several(names if shared else files, _LISTED))
+    return tag("details", heading, some(names if shared else files, _LISTED))
 
 
-def _judged(findings: "Findings") -> Iterator[Html]:
+def _judged(findings: Findings) -> Iterator[Html]:
     model, settings = findings.model, findings.model.settings
     company = "with its neighbours" if (model.neighbours >= 0).any() else "alone"
     yield tag(
@@ -116,7 +115,7 @@ def _facts(known: Mapping[str, ChannelFacts]) -> Iterator[str]:
         for name, given in ("an angle", facts.angle), ("a counter", facts.counter):
             said += [] if given is None else [name if given else f"not {name}"]
         if said:
-            yield f" It was given that {channel} is {several(said)}."
+            yield f" It was given that {channel} is {some(said)}."
 
 
 def _options(text: str) -> Html:

@@ -1,18 +1,16 @@
 """The answer to "is my network healthy?", as markup that needs no script."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from motewatch.report.findings import Findings
 from motewatch.report.thinning import EVENT, FAIL, NOT_EVALUATED, PASS, SUSPECT
-from motewatch.report.words import Html, count, joined, percent, period, several, tag
-
-if TYPE_CHECKING:
-    from motewatch.report.findings import Findings
+from motewatch.report.words import Html, count, joined, percent, period, tag
+from motewatch.tables.names import some
 
 
-def scope(findings: "Findings") -> str:
+def scope(findings: Findings) -> str:
     """How much was judged, and of when."""
     model, grid = findings.model, findings.digest.grid
     readings = sum(standing.readings for standing in findings.ranking)
@@ -22,7 +20,7 @@ def scope(findings: "Findings") -> str:
     )
 
 
-def headline(findings: "Findings") -> tuple[str, str]:
+def headline(findings: Findings) -> tuple[str, str]:
     """The gravest need, and a line that says it."""
     needs = Counter(standing.need for standing in findings.ranking)
     total = needs.total()
@@ -44,7 +42,7 @@ def headline(findings: "Findings") -> tuple[str, str]:
     }[need]
 
 
-def sentences(findings: "Findings") -> str:
+def sentences(findings: Findings) -> str:
     """Whom to visit, and what else to know."""
 
     def named(need: str) -> list[str]:
@@ -58,11 +56,11 @@ def sentences(findings: "Findings") -> str:
         first = findings.ranking[0].reason
         said.append(f"{'Start with node' if len(visit) > 1 else 'Node'} {visit[0]}: {first}.")
         said += (
-            [f"Then see node{'s' * (len(visit) > 2)} {several(visit[1:])}."] if visit[1:] else []
+            [f"Then see node{'s' * (len(visit) > 2)} {some(visit[1:], 3)}."] if visit[1:] else []
         )
         said += [f"{count(len(watch), 'other node')} had trouble that has passed."] if watch else []
     elif watch:
-        said.append(f"Keep an eye on node{'s' * (len(watch) > 1)} {several(watch)}.")
+        said.append(f"Keep an eye on node{'s' * (len(watch) > 1)} {some(watch, 3)}.")
     elif kinds:
         said.append(f"There {_were(kinds.total())} only {count(kinds.total(), 'minor fault')}.")
     elif named("healthy") and not silences:
@@ -81,7 +79,7 @@ def sentences(findings: "Findings") -> str:
     return " ".join(said)
 
 
-def tiles(findings: "Findings") -> Html:
+def tiles(findings: Findings) -> Html:
     """The figures beside the headline."""
     states = findings.digest.by_time.sum(axis=(0, 1), dtype=np.int64).tolist()
     kinds = Counter(findings.incidents["kind"])

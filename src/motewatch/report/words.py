@@ -38,14 +38,6 @@ def percent(part: int, whole: int) -> str:
     return "<0.1%" if share < 0.1 else ">99.9%" if share > 99.9 else f"{share:.1f}%"
 
 
-def several(names: Iterable[str], most: int = 3) -> str:
-    """The distinct names, as in "a, b, c and 4 more"."""
-    shown = list(dict.fromkeys(names))
-    if len(shown) > most + 1:
-        shown[most:] = [f"{len(shown) - most:,} more"]
-    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
-
-
 def period(start: int, end: int, clock: bool, zoned: bool) -> str:
     if not clock:
         return f"readings {start:,} to {end:,}"

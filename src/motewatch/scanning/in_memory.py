@@ -68,11 +68,7 @@ def write_from_memory(
     if job.state:
         to.spare_earlier(Marks.of(result.verdicts.cells).counts())
     progress("Writing", 0.8)
-    format, inputs = to.format or "csv", result.source.paths
-    to.paths(format, inputs)
-    with to.drafting() as drafts:
-        result.write(drafts, format, to.clean)
-        paths = to.publish(drafts, format, inputs)
+    paths = result.write(to.folder, to.format or "csv", to.clean)
     flags = dict(result.readings["qc_flag"].value_counts().rows())
     source = replace(result.source, table=readings.table.clear())
     series, model = result.verdicts.series, result.model

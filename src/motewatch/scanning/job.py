@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.engine import State
-from motewatch.detect.learning.stages import untaught
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import load_model
 from motewatch.detect.settings import ChannelFacts, Settings, read_facts
@@ -78,7 +77,7 @@ class Job:
             return matched(self.model.tuned(self.settings).including(nodes), source)
         self.settings.check_facts(source.channels)
         clock = source.table["time"].dtype == pl.Datetime
-        return untaught(nodes, source.channels, clock, self.settings)
+        return Model.blank(nodes, source.channels, clock, self.settings)
 
     def first_state(self, model: Model, node: np.ndarray, time: np.ndarray) -> State:
         """The state to start from, for a log that has readings of these nodes at these times."""

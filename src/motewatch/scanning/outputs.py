@@ -12,12 +12,15 @@ import polars as pl
 
 from motewatch.detect.codes import NOT_EVALUATED
 from motewatch.detect.model import Model
+from motewatch.detect.model_file import model_to_bytes
 from motewatch.errors import InputError
-from motewatch.report.findings import NAMES
+from motewatch.report.findings import Findings
+from motewatch.report.page import render
 from motewatch.tables.account import Extent
 from motewatch.tables.readings import Readings
-from motewatch.tables.write import protect_inputs
+from motewatch.tables.write import atomic, protect_inputs, write_table
 
+NAMES = ("incidents.csv", "model.mw", "report.html")
 FORMATS = ("csv", "parquet")
 _TABLES = tuple(f"{table}.{format}" for table in ("readings", "clean") for format in FORMATS)
 _PART = re.compile(r"part-\d+\.parquet")
@@ -108,6 +111,17 @@ class Destination:
         for path in sorted(paths, key=lambda path: path != model):
             (drafts / path.name).replace(path)
         return paths
+
+
+def write_findings(findings: Findings, drafts: Path) -> None:
+    """Draft the outputs in `NAMES`."""
+    incidents, model, report = (drafts / name for name in NAMES)
+    time = findings.source.table["time"].dtype
+    flat = pl.col("start", "end").cast(time), pl.col("nodes").list.join(", ")
+    write_table(findings.incidents.with_columns(flat), incidents)
+    for path, content in (model, model_to_bytes(findings.model)), (report, render(findings)):
+        with atomic(path) as draft:
+            draft.write_bytes(content)
 
 
 def _check_folder(folder: Path) -> None:

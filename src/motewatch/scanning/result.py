@@ -18,7 +18,8 @@ from motewatch.numerics.spans import inverse
 from motewatch.numerics.threads import thread_map
 from motewatch.report import notebook
 from motewatch.report.digest import Digest
-from motewatch.report.findings import Findings, checked_outputs
+from motewatch.report.findings import Findings
+from motewatch.scanning.outputs import Destination, write_findings
 from motewatch.tables.marks import Marks, blanked, marked
 from motewatch.tables.names import some
 from motewatch.tables.readings import Readings
@@ -101,15 +102,17 @@ class Result:
 
     def write(self, out: str | Path, format: str = "csv", clean: bool = False) -> list[Path]:
         """Write the readings, incidents, model and report into a folder, and return their paths."""
-        tables = [f"{table}.{format}" for table in ("readings", "clean")[: 1 + clean]]
-        paths = checked_outputs(out, tables, self.source.paths)
+        to, inputs = Destination(Path(out), format, clean), self.source.paths
+        to.paths(format, inputs)
 
-        def write_tables() -> None:
-            for name in tables:
-                write_table(getattr(self, Path(name).stem), Path(out, name))
+        def write_tables(drafts: Path) -> None:
+            for name in to.tables(format):
+                write_table(getattr(self, Path(name).stem), drafts / name)
 
-        thread_map(lambda job: job(), [write_tables, lambda: self.findings.write(out)])
-        return paths
+        with to.drafting() as drafts:
+            jobs = write_tables, lambda drafts: write_findings(self.findings, drafts)
+            thread_map(lambda job: job(drafts), jobs)
+            return to.publish(drafts, format, inputs)
 
     def __repr__(self) -> str:
         return f"<Result. {notebook.as_text(self.findings)}>"

@@ -6,18 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+from motewatch.numerics.spreading import mixed
+
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 
 
-def scramble(counter: np.ndarray) -> np.ndarray:
+def _splitmix(counter: np.ndarray) -> np.ndarray:
     """The SplitMix64 output at each position of its stream."""
-    bits = counter * GOLDEN
-    bits ^= bits >> 30
-    bits *= 0xBF58476D1CE4E5B9
-    bits ^= bits >> 27
-    bits *= 0x94D049BB133111EB
-    bits ^= bits >> 31
-    return bits
+    return mixed(counter * _INCREMENT)
 
 
 @dataclass(frozen=True)
@@ -28,8 +24,8 @@ class Dice:
 
     def bits(self, topic: str, rows: ArrayLike, ids: ArrayLike) -> np.ndarray:
         key = np.random.SeedSequence([self.seed, zlib.crc32(topic.encode())])
-        streams = scramble(key.generate_state(1, np.uint64) + np.asarray(ids, np.uint64))
-        return scramble(np.asarray(rows, np.uint64).reshape(-1, 1) + streams)
+        streams = _splitmix(key.generate_state(1, np.uint64) + np.asarray(ids, np.uint64))
+        return _splitmix(np.asarray(rows, np.uint64).reshape(-1, 1) + streams)
 
     def uniform(self, topic: str, rows: ArrayLike, ids: ArrayLike) -> np.ndarray:
         return (self.bits(topic, rows, ids) >> 11) * 2.0**-53

@@ -8,17 +8,17 @@ import polars as pl
 from motewatch.tables import names
 from motewatch.tables.block import FILE, LINE
 from motewatch.tables.meaning import find_node
-from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.timing import stamps
 
 
-def find(sample: Sample) -> list[str]:
+def find(sample: Excerpt) -> list[str]:
     """The columns of dates or nodes that start filled, and are then often blank."""
     gappy = (c.name for c in sample.cells[:, :-2] if c.null_count() > 0.4 * len(c))
     return [name for name in gappy if sample.text(name)[0] and _may_ditto(sample, name)]
 
 
-def _may_ditto(sample: Sample, name: str) -> bool:
+def _may_ditto(sample: Excerpt, name: str) -> bool:
     text = sample.text(name).drop_nulls()
     if names.says(name, find_node.NAMED):
         return text.n_unique() > 1

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from motewatch.errors import InputError
@@ -98,7 +98,7 @@ def resolve(given: Names, columns: Mapping[str, str], option: str) -> list[str]:
                 if column := _lookup(",".join(parts[:count]), columns):
                     break
             else:
-                known = some(list(dict.fromkeys(columns.values())), 30)
+                known = some(columns.values(), 30)
                 raise InputError(f"{option}: no column is named {parts[0]!r}; there are {known}")
             found.append(column)
             parts = parts[count:]
@@ -112,7 +112,9 @@ def _lookup(text: str, columns: Mapping[str, str]) -> str | None:
     return exact[0] if exact else loose.pop() if len(loose) == 1 and wanted else None
 
 
-def some(names: Sequence[str], most: int = 8) -> str:
-    """The first few names, for a message."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+def some(names: Iterable[str], most: int = 8) -> str:
+    """The distinct names for a message, as in "a, b, c and 4 more"."""
+    shown = list(dict.fromkeys(names))
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)

@@ -9,7 +9,7 @@ from motewatch.errors import InputError
 from motewatch.tables import names, nodes, numbers
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning import find_node, roles
-from motewatch.tables.meaning.sample import examine
+from motewatch.tables.meaning.excerpt import examine
 from motewatch.tables.options import ReadOptions
 
 _METRES_PER_DEGREE = 111_195.0

@@ -8,11 +8,11 @@ from motewatch.boundary import Boundary, Centre
 from motewatch.numerics.features import plain, scaled
 from motewatch.numerics.kernels import squared_distances
 from motewatch.numerics.online import COUNT, RADIUS2, follow, squared_reach
+from motewatch.numerics.spreading import phase_of
 from motewatch.training.radius import squared_radius
 from motewatch.training.widths import choose_widths
 
 _ENOUGH = 2048  # rows that fix a mean and a scale to 2% of the scale
-_GOLDEN = (5**0.5 - 1) / 2  # steps of this share of a log fall in with none of its cycles
 
 
 def fit_online_quarter_sphere(
@@ -43,7 +43,7 @@ def _bulk_moments(
     X: np.ndarray, nu: float, weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     if weights is None and len(X) > _ENOUGH:
-        X = X.take((np.arange(_ENOUGH) * _GOLDEN % 1 * len(X)).astype(np.intp), axis=0)
+        X = X.take((phase_of(np.arange(_ENOUGH)) * len(X)).astype(np.intp), axis=0)
     shift, scale, _ = choose_widths(X, weights=weights)
     rows = scaled(X, shift, scale)
     distances = squared_distances(rows, np.zeros(len(shift)))

@@ -1,19 +1,17 @@
 """The bounded sample that learning takes from a log of any size."""
 
-from typing import Any
-
 import numpy as np
 
 from motewatch.detect.days import DAY
 from motewatch.detect.statistics import median
 from motewatch.numerics.jit import compiled, embedded
 from motewatch.numerics.spans import first_from
+from motewatch.numerics.spreading import phase_of
 
 _VALUES = 12_000_000  # in the whole sample, unless the nodes are too many for `_LEAST` each
 _LEAST, _MOST = 2_000, 65_536  # readings of a node
 _BLOCK = 256  # consecutive readings, at the least
 _DAYS = 8  # blocks that a node must have room for
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Sampler:
@@ -54,11 +52,6 @@ class Sampler:
         parts = np.empty((3, _kept_blocks(*given, np.empty((3, 0), np.int64))), np.int64)
         _kept_blocks(*given, parts)
         return parts
-
-
-def phase_of(block: Any) -> Any:
-    """Between 0 and 1, so that the blocks below any share are spread as evenly as can be."""
-    return (block % 2**32) * _GOLDEN % 1
 
 
 _phase_of = embedded(phase_of)

@@ -1,13 +1,13 @@
 """Learning a model from readings, with no labels.
 
-`learn_alone` and `learn_limits` take each node by itself, so a large network can go through them
-group by group.
+`run_steps` is the one sequence. `learn_alone` and `learn_limits` take each node by itself, so a
+large network can go through them group by group.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
@@ -39,6 +39,60 @@ _SILENT = 30  # intervals, at the least, without a reading
 _radius_rank = embedded(radius_rank)
 
 
+class Steps(Protocol):
+    """The steps of learning, on a sample that is held whole or read in partitions."""
+
+    def bin_edges(self, nodes: np.ndarray) -> np.ndarray:
+        """The `bin_edges` of these nodes' readings."""
+
+    def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
+        """`learn_alone`, and each node's number of readings. With edges, it keeps their grid."""
+
+    def fit_links(self, positions: np.ndarray | None) -> Sequence[np.ndarray]:
+        """Each node's neighbours and links, from that grid."""
+
+    def learn_limits(self, model: Model) -> Model:
+        """`learn_limits`, from the verdicts of the model so far."""
+
+
+def run_steps(steps: Steps, blank: Model, positions: np.ndarray | None) -> Model:
+    """Fill in a blank model. Limits are learnt at sensitivity 1, and tuned last."""
+    settings, nodes = blank.settings, len(blank.nodes)
+    model = replace(blank, settings=msgspec.structs.replace(settings, sensitivity=1.0))
+    edges = steps.bin_edges(timekeepers(nodes)) if settings.neighbours and nodes > 1 else None
+    model, counts = steps.learn_alone(model, edges)
+    if edges is not None:
+        model = _linked(model, counts, *steps.fit_links(positions))
+    return steps.learn_limits(model).tuned(settings)
+
+
+class StepsInMemory:
+    """The steps on a sorted sample of so many nodes."""
+
+    def __init__(self, sample: Series, nodes: int) -> None:
+        self._sample, self._starts = sample, sample.starts(nodes)
+
+    def bin_edges(self, nodes: np.ndarray) -> np.ndarray:
+        [times] = take_spans(self._starts[nodes], self._starts[nodes + 1], self._sample.time)
+        return bin_edges(times, len(nodes))
+
+    def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
+        self._cells = learn_alone(model, self._sample)
+        if edges is not None:
+            self.grid = on_grid(self._sample, self._cells, len(model.nodes), edges)
+        return model, np.diff(self._starts)
+
+    def fit_links(self, positions: np.ndarray | None) -> Sequence[np.ndarray]:
+        candidates = choose_candidates(self.grid, positions)
+        return fit_links(self.grid, np.arange(len(self.grid)), candidates)
+
+    def learn_limits(self, model: Model) -> Model:
+        if model.neighbours.size:
+            del self._cells  # so that the next can have their memory
+            self._cells = Engine(model).advance(self._sample).cells
+        return learn_limits(model, self._sample, self._cells)
+
+
 def learn(
     sample: Series,
     nodes: Sequence[str],
@@ -51,24 +105,8 @@ def learn(
 
     `positions` has a row of x and y for each node, NaN where unknown.
     """
-    sample, model = sample.sorted(), untaught(nodes, channels, clock, settings)
-    cells = learn_alone(model, sample)
-    if wants_links(model):
-        starts, keepers = sample.starts(len(nodes)), timekeepers(len(nodes))
-        [times] = take_spans(starts[keepers], starts[keepers + 1], sample.time)
-        grid = on_grid(sample, cells, len(nodes), bin_edges(times, len(keepers)))
-        links = fit_links(grid, np.arange(len(nodes)), choose_candidates(grid, positions))
-        model = linked(model, np.diff(starts), *links)
-        del cells  # so that the next can have their memory
-        cells = Engine(model).advance(sample).cells
-    return learn_limits(model, sample, cells).tuned(settings)
-
-
-def untaught(
-    nodes: Sequence[str], channels: Sequence[str], clock: bool, settings: Settings
-) -> Model:
-    """The model that learning starts from. Limits are learnt at sensitivity 1, and tuned last."""
-    return Model.blank(nodes, channels, clock, msgspec.structs.replace(settings, sensitivity=1.0))
+    blank = Model.blank(nodes, channels, clock, settings)
+    return run_steps(StepsInMemory(sample.sorted(), len(nodes)), blank, positions)
 
 
 def learn_alone(model: Model, sample: Series) -> np.ndarray:
@@ -83,11 +121,7 @@ def learn_alone(model: Model, sample: Series) -> np.ndarray:
     return cells
 
 
-def wants_links(model: Model) -> bool:
-    return model.settings.neighbours and len(model.nodes) > 1
-
-
-def linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.ndarray) -> Model:
+def _linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.ndarray) -> Model:
     """The model with its nodes' neighbours. `counts` are their readings in the sample."""
     doubt_flat_lines(model.profiles, counts)
     unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters

@@ -7,6 +7,7 @@ import numpy as np
 from motewatch.detect.codes import PASS
 from motewatch.detect.series import Series
 from motewatch.numerics.jit import compiled
+from motewatch.numerics.spreading import equal_count_edges
 
 _BINS = 256
 _TIMEKEEPERS = 64
@@ -20,8 +21,7 @@ def timekeepers(nodes: int) -> np.ndarray:
 def bin_edges(times: np.ndarray, nodes: int) -> np.ndarray:
     """Between bins that hold equally many of the `times` of so many nodes."""
     bins = int(np.clip(len(times) // (2 * nodes), 1, _BINS))
-    times = np.sort(times[:: max(len(times) // 100_000, 1)])
-    return times[np.arange(1, bins) * len(times) // bins]
+    return equal_count_edges(times[:: max(len(times) // 100_000, 1)], bins)
 
 
 def on_grid(series: Series, cells: np.ndarray, nodes: int, edges: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from motewatch.errors import InputError
-from motewatch.locks import locked
 
 VERSION = 1
 _ROWS_AT_ONCE = 250
@@ -40,18 +41,18 @@ class Database:
     def __init__(self, path: Path, writer: bool) -> None:
         self.path = path
         self._changes: list[tuple[str, Sequence[Any]]] = []
-        self._lock: sqlite3.Connection | None = None
+        self._lock = FileLock(f"{path.resolve()}-lock", thread_local=False)
         if path.is_dir() or not (writer or path.exists()):
             raise InputError(f"there is no state file at {path}")
         try:
             if writer:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                self._lock = locked(
-                    Path(f"{path.resolve()}-lock"), f"another motewatch watch is using {path}"
-                )
+                self._lock.acquire(blocking=False)
             uri = f"{path.resolve().as_uri()}?mode={'rwc' if writer else 'ro'}"
             self._sql = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
             self._prepare(writer)
+        except Timeout:
+            raise InputError(f"another motewatch watch is using {path}") from None
         except sqlite3.DatabaseError as error:
             kind = OSError if is_full(error) else InputError
             raise kind(f"cannot use {path} as a state: {error}") from None
@@ -111,8 +112,7 @@ class Database:
 
     def close(self) -> None:
         self._sql.close()
-        if self._lock:
-            self._lock.close()
+        self._lock.release()
 
 
 def is_full(error: sqlite3.Error) -> bool:

@@ -9,8 +9,7 @@ from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.fields import is_marker
 from motewatch.live.payloads.parser import Arrivals
 from motewatch.live.storage.database import Database
-
-_MIXERS = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB  # SplitMix64's
+from motewatch.numerics.spreading import mixed
 
 
 def keys(batch: Arrivals) -> list[tuple[int, int]]:
@@ -18,14 +17,14 @@ def keys(batch: Arrivals) -> list[tuple[int, int]]:
 
     They are stored, so this must never change. A channel with no value adds nothing.
     """
-    columns = _mixed(np.arange(1, batch.values.shape[1] + 1, dtype=np.uint64))
-    parts = _mixed(np.ascontiguousarray(batch.values).view(np.uint64) ^ columns)
+    columns = mixed(np.arange(1, batch.values.shape[1] + 1, dtype=np.uint64))
+    parts = mixed(np.ascontiguousarray(batch.values).view(np.uint64) ^ columns)
     missing = np.isnan(batch.values) | is_marker(batch.values)
     digests = parts.sum(axis=1, where=~missing, dtype=np.uint64)
     who = batch.node.astype(np.uint64) << np.uint64(32)
     if any(batch.carried):
         who |= np.fromiter(map(zlib.crc32, batch.carried), np.uint64)
-    digests += _mixed(_mixed(who + np.uint64(1)))
+    digests += mixed(mixed(who + np.uint64(1)))
     return list(zip(batch.time.tolist(), digests.view(np.int64).tolist(), strict=True))
 
 
@@ -52,9 +51,3 @@ def receipt(message: Message) -> bytes:
     """What a redelivered message has in common with its first delivery."""
     head = f"{message.packet} {message.topic}\0".encode()
     return blake2b(head + message.payload, digest_size=8).digest()
-
-
-def _mixed(bits: np.ndarray) -> np.ndarray:
-    for shift, factor in zip((30, 27), _MIXERS, strict=True):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return bits ^ (bits >> np.uint64(31))

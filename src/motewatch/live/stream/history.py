@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motewatch.detect.learning.sample import phase_of
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
 from motewatch.detect.padding import joined, padded
 from motewatch.detect.series import Series
 from motewatch.detect.statistics import median
 from motewatch.incidents.runs import PATIENCE
+from motewatch.numerics.spreading import phase_of
 
 DAYS = 28
 _VALUES = 1_200_000  # in the whole history, unless the nodes are too many for `_LEAST` each

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.engine import END, NEVER, Engine, Verdicts, restart_nodes, unevaluated
+from motewatch.detect.engine import (
+    END,
+    NEVER,
+    Engine,
+    Verdicts,
+    restart_nodes,
+    unevaluated,
+    without_late,
+)
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import state_from_bytes, state_to_bytes
 from motewatch.detect.series import Series
@@ -146,11 +154,8 @@ class Stream:
             pieces.append(restart_nodes(self.engine.state, first.node[-1:]))
 
     def _judge(self, series: Series, before: np.ndarray, until: int) -> list[Verdicts]:
-        model, pieces = self.model, []
-        if (late := series.time < before).any():
-            self.late += int(late.sum())
-            pieces.append(unevaluated(series.take(np.flatnonzero(late))))
-            series = series.take(np.flatnonzero(~late))
+        model, (series, pieces) = self.model, without_late(series, before)
+        self.late += len(before) - len(series.time)
         self.alerts.note_gaps(model, series, self.engine.state.latest)
         verdicts = self.engine.advance(series, until)
         self.alerts.note_flags(model, verdicts)

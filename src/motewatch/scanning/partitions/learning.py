@@ -1,5 +1,6 @@
-"""The second stage: the steps of `learn`, group by group, on the same sample."""
+"""The steps of learning, group by group: the same sample, and the same model to the last digit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,10 +9,10 @@ import numpy as np
 from motewatch.detect.copies import without_copies
 from motewatch.detect.engine import Engine
 from motewatch.detect.learning.sample import Sampler
-from motewatch.detect.learning.stages import learn_alone, learn_limits, linked, wants_links
+from motewatch.detect.learning.stages import StepsInMemory, learn_limits
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_from_bytes, model_to_bytes
-from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
+from motewatch.detect.neighbours.grid import bin_edges
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
 from motewatch.detect.series import Series
 from motewatch.scanning.partitions.groups import Group, renumbering, split
@@ -45,36 +46,44 @@ class _Lesson:
     model: bytes
 
 
-def learn_in_groups(
-    site: Site, intake: Intake, model: Model, positions: np.ndarray | None
-) -> Model:
-    """Teach an untaught model, to the last digit as `learn` would."""
-    counts, first, last = (intake.census[name].to_numpy() for name in ("count", "first", "last"))
-    sampler = Sampler(
-        counts, last.clip(*intake.span) - first.clip(*intake.span), len(model.channels)
-    )
-    samples = _Samples(intake.names, sampler, len(model.channels))
-    sampled = (np.minimum(sampler.shares, 1) * counts).astype(np.int64)
-    limit = site.sizes.rows(len(model.channels))
+class StepsInGroups:
+    """The `Steps` of learning, as tasks."""
 
-    def lessons(groups: list[Group]) -> list[_Lesson]:
+    def __init__(self, site: Site, intake: Intake) -> None:
+        counts, *ends = (intake.census[name].to_numpy() for name in ("count", "first", "last"))
+        first, last = np.clip(ends, *intake.span)
+        sampler = Sampler(counts, last - first, channels := len(intake.source.channels))
+        self._site, self._samples = site, _Samples(intake.names, sampler, channels)
+        self._sampled = (np.minimum(sampler.shares, 1) * counts).astype(np.int64)
+        self._limit = site.sizes.rows(channels)
+
+    def bin_edges(self, nodes: np.ndarray) -> np.ndarray:
+        return self._site.run(_stage(0.15, 0.15), partial(_edges, self._samples), [nodes])[0]
+
+    def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
+        task, parts = partial(_alone, self._samples, edges), self._split(model)
+        learnt, counts = zip(*self._site.run(_stage(0.15, 0.25), task, parts), strict=True)
+        return self._joined(model, learnt), np.concatenate(counts)
+
+    def fit_links(self, positions: np.ndarray | None) -> list[np.ndarray]:
+        site, groups = self._site, len(self._groups)
+        [candidates] = site.run(_stage(0.25, 0.26), partial(_candidates, positions), [groups])
+        shares = np.array_split(np.arange(len(candidates)), min(site.hands, len(candidates)))
+        fitted = site.run(_stage(0.26, 0.3), _fitted, [(rows, candidates[rows]) for rows in shares])
+        return [np.concatenate(column) for column in zip(*fitted, strict=True)]
+
+    def learn_limits(self, model: Model) -> Model:
+        task, parts = partial(_limits, self._samples), self._split(model)
+        return self._joined(model, self._site.run(_stage(0.3, 0.4), task, parts))
+
+    def _split(self, model: Model) -> list[_Lesson]:
+        limit = self._limit * (2 if model.neighbours.size else 1)  # halos get no verdicts
+        groups = split(model.neighbours, self._sampled, self._sampled, limit, self._site.hands)
+        self._groups = [group.without_halo() for group in groups]
         return [_Lesson(n, g, model_to_bytes(model_part(model, g))) for n, g in enumerate(groups)]
 
-    edges = None
-    if wants_links(model):
-        rows = timekeepers(len(model.nodes))
-        [edges] = site.run(_stage(0.15, 0.15), partial(_edges, samples), [rows])
-    groups = split(model.neighbours, sampled, sampled, limit, site.hands)
-    alone = site.run(_stage(0.15, 0.25), partial(_alone, samples, edges), lessons(groups))
-    model = whole_model(model, groups, [model_from_bytes(part) for part, _ in alone])
-    if edges is not None:
-        counts = np.concatenate([counts for _, counts in alone])
-        model = linked(model, counts, *_links(site, len(groups), positions))
-        # Halos get no verdicts, so that twice the readings fit.
-        groups = split(model.neighbours, sampled, sampled, 2 * limit, site.hands)
-    parts = site.run(_stage(0.3, 0.4), partial(_limits, samples), lessons(groups))
-    own = [group.without_halo() for group in groups]
-    return whole_model(model, own, [model_from_bytes(part) for part in parts])
+    def _joined(self, model: Model, parts: Sequence[bytes]) -> Model:
+        return whole_model(model, self._groups, [model_from_bytes(part) for part in parts])
 
 
 def _stage(start: float, end: float) -> Stage:
@@ -91,21 +100,13 @@ def _alone(
     """Learn each node by itself, keep its part of the grid, and count its sample."""
 
     def compute() -> tuple[bytes, np.ndarray]:
-        model, nodes = model_from_bytes(lesson.model), lesson.group.own
-        sample = samples.of(work, lesson.group.rows)
-        cells = learn_alone(model, sample)
+        steps = StepsInMemory(samples.of(work, lesson.group.rows), lesson.group.own)
+        model, counts = steps.learn_alone(model_from_bytes(lesson.model), edges)
         if edges is not None:
-            work.save(f"grid/{lesson.number}", on_grid(sample, cells, nodes, edges))
-        return model_to_bytes(model), np.diff(sample.starts(nodes))
+            work.save(f"grid/{lesson.number}", steps.grid)
+        return model_to_bytes(model), counts
 
     return work.once(f"alone/{lesson.number}", tuple[bytes, np.ndarray], compute)
-
-
-def _links(site: Site, groups: int, positions: np.ndarray | None) -> list[np.ndarray]:
-    [candidates] = site.run(_stage(0.25, 0.26), partial(_candidates, positions), [groups])
-    shares = np.array_split(np.arange(len(candidates)), min(site.hands, len(candidates)))
-    fitted = site.run(_stage(0.26, 0.3), _fitted, [(rows, candidates[rows]) for rows in shares])
-    return [np.concatenate(column) for column in zip(*fitted, strict=True)]
 
 
 def _candidates(positions: np.ndarray | None, work: Workspace, groups: int) -> np.ndarray:

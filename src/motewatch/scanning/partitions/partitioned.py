@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.engine import State
+from motewatch.detect.learning.stages import run_steps
 from motewatch.detect.model_file import model_from_bytes, model_to_bytes, state_to_bytes
 from motewatch.errors import InputError
 from motewatch.incidents.grouping import incidents_of
@@ -19,11 +20,11 @@ from motewatch.progress import Progress
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
 from motewatch.scanning.job import Job
-from motewatch.scanning.outputs import Destination, Outputs
+from motewatch.scanning.outputs import Destination, Outputs, write_findings
 from motewatch.scanning.partitions.crew import Crew
 from motewatch.scanning.partitions.intake import Intake, stored_in_files, take_in
 from motewatch.scanning.partitions.judging import Course, judge_in_groups
-from motewatch.scanning.partitions.learning import learn_in_groups
+from motewatch.scanning.partitions.learning import StepsInGroups
 from motewatch.scanning.partitions.site import Site
 from motewatch.scanning.partitions.sizes import SIZES, Sizes
 from motewatch.scanning.partitions.workspace import Workspace, only_scan_into
@@ -70,7 +71,7 @@ def _scan(
 
     if job.model is None:
         places = coordinates(positions, nodes)
-        model = learn_in_groups(site, intake, model, places).tuned(job.settings)
+        model = run_steps(StepsInGroups(site, intake), model, places)
     rows = np.array([model.index[node] for node in nodes])
     state = job.first_state(model, rows, intake.census["last"].to_numpy())
     counts = np.bincount(rows, intake.census["count"], len(model.nodes)).astype(np.int64)
@@ -120,7 +121,7 @@ def _write_findings(
         digest = Digest.merged([digest, *more])
     times = pl.col("start", "end").cast(source.table["time"].dtype)
     incidents = incidents_of(model, runs, source.units).with_columns(times)
-    Findings(model, digest, incidents, source, positions, command).write(work / "drafts")
+    write_findings(Findings(model, digest, incidents, source, positions, command), work / "drafts")
     return incidents
 
 

@@ -11,6 +11,7 @@ from motewatch.detect.learning.sample import Sampler
 from motewatch.detect.series import Series, by_node
 from motewatch.detect.span import ends_of, span_of
 from motewatch.numerics.spans import copy_spans, firsts_from, inverse, offsets
+from motewatch.numerics.spreading import equal_count_edges
 from motewatch.scanning.partitions.workspace import Workspace
 
 PIECE_SHIFT = 32  # a ticket is the number of a piece, shifted by this, plus a row of that piece
@@ -129,8 +130,8 @@ class Shelf:
         ]
         pieces, sizes, first, last = np.array(held, np.int64).reshape(-1, 4).T
         marks = map(self._drawn, pieces, _MARKS * count * sizes // sizes.sum() + 1)
-        times = np.sort(np.concatenate(list(marks) or [np.zeros(1, np.int64)]))
-        edges = [_EARLIEST, *times[np.arange(1, count) * len(times) // count].tolist(), _LATEST]
+        times = np.concatenate(list(marks) or [np.zeros(1, np.int64)])
+        edges = [_EARLIEST, *equal_count_edges(times, count).tolist(), _LATEST]
         return [
             Window(since, before, pieces[(last >= since) & (first < before)].tolist())
             for since, before in pairwise(edges)

@@ -5,7 +5,6 @@ import json
 import mmap
 import os
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,9 +14,10 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 import polars as pl
+from filelock import FileLock, Timeout
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from motewatch.locks import locked
+from motewatch.errors import InputError
 from motewatch.tables.write import atomic
 
 Kept = TypeVar("Kept")
@@ -29,17 +29,17 @@ _PREFIX = ".motewatch-work-"
 @contextmanager
 def only_scan_into(out: Path) -> Iterator[None]:
     """Refuse while another scan works there, as when a nightly job overruns."""
-    out.mkdir(parents=True, exist_ok=True)
-    path = out / ".motewatch-lock"
+    lock = FileLock(path := out / ".motewatch-lock")
     try:
-        lock = locked(path, f"another scan is writing to {out}")
-    except sqlite3.OperationalError:  # a network file system may have no locks
-        lock = None
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another scan is writing to {out}") from None
+    except OSError:  # a network file system may have no locks
+        pass
     try:
         yield
     finally:
-        if lock:
-            lock.close()
+        lock.release()
         path.unlink(missing_ok=True)
 
 

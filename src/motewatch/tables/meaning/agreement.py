@@ -7,8 +7,8 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import names
+from motewatch.tables.meaning.excerpt import Excerpt
 from motewatch.tables.meaning.layout import Layout
-from motewatch.tables.meaning.sample import Sample
 from motewatch.tables.readings import Finding
 from motewatch.tables.timing.times import stated_times
 
@@ -19,7 +19,7 @@ class Kind:
 
     files: list[int]
     units: dict[str, str]
-    sample: Sample
+    sample: Excerpt
     layout: Layout
 
 

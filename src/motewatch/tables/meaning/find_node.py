@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.tables import names
-from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.meaning.excerpt import Excerpt, share
 
 _ID = r"(id|no|nr|num|number|name|index|code|eui|uid|uuid|address|addr|serial|#)"
 _THING = r"(node|mote|device|dev|stations?|stn|logger|entity|host|buoy|gerät|knoten)"
@@ -19,7 +19,7 @@ NAMED = "|".join([*NODE_NAMES, "site|location|room"])
 UNIT = r"units?( of measure(ment)?)?"
 
 
-def named_node(sample: Sample, free: Sequence[str]) -> str | None:
+def named_node(sample: Excerpt, free: Sequence[str]) -> str | None:
     """A column whose name says that it is the node."""
     filled = [name for name in free if sample.text(name).count() > sample.cells.height / 2]
     for pattern in NODE_NAMES:
@@ -29,7 +29,7 @@ def named_node(sample: Sample, free: Sequence[str]) -> str | None:
 
 
 def likely_node(
-    sample: Sample, free: Sequence[str], moments: pl.DataFrame, files: Sequence[str]
+    sample: Excerpt, free: Sequence[str], moments: pl.DataFrame, files: Sequence[str]
 ) -> tuple[str, str] | None:
     """A column that behaves as a node's name does, and how.
 
@@ -58,7 +58,7 @@ def likely_node(
     return None
 
 
-def inner_node(sample: Sample, free: Sequence[str], moments: pl.DataFrame) -> str | None:
+def inner_node(sample: Excerpt, free: Sequence[str], moments: pl.DataFrame) -> str | None:
     """A column that divides each node further, such as the probes of one station."""
     for name, rows in _candidates(sample, free, moments):
         changes = rows.select((pl.col("id") != pl.col("id").shift()).over("file", "known"))
@@ -69,7 +69,7 @@ def inner_node(sample: Sample, free: Sequence[str], moments: pl.DataFrame) -> st
 
 
 def _candidates(
-    sample: Sample, free: Sequence[str], moments: pl.DataFrame
+    sample: Excerpt, free: Sequence[str], moments: pl.DataFrame
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     for name in sorted(free, key=lambda name: not names.says(name, _LIKELY))[:50]:
         ids = sample.text(name)
@@ -91,7 +91,7 @@ def _repeat(rows: pl.DataFrame) -> bool:
     return timed.n_unique(["file", "time", "known"]) < 0.75 * timed.height
 
 
-def _tells_apart(sample: Sample, name: str, rows: pl.DataFrame) -> bool:
+def _tells_apart(sample: Excerpt, name: str, rows: pl.DataFrame) -> bool:
     if not _repeat(rows) or rows.n_unique(["file", "time", "known", "id"]) < 0.95 * rows.height:
         return False
     if names.says(name, f"{_LIKELY}|{'|'.join(NODE_NAMES)}"):
@@ -137,7 +137,7 @@ def _takes_turns(rows: pl.DataFrame) -> bool:
     return bool(usual > 1 and np.mean(np.abs(gaps - usual) <= 0.25 * usual) > 0.6)
 
 
-def _explains(sample: Sample, name: str) -> bool:
+def _explains(sample: Excerpt, name: str) -> bool:
     """Whether some measurement moves far less within each value than from row to row."""
     ids = sample.text(name)
     for other in [other for other in sample.numbers if other != name][:20]:

@@ -8,7 +8,7 @@ import polars as pl
 from motewatch.tables import ditto, names, nodes, numbers, units
 from motewatch.tables.block import NotALog
 from motewatch.tables.meaning import find_node, long_form, roles
-from motewatch.tables.meaning.sample import Sample, examine
+from motewatch.tables.meaning.excerpt import Excerpt, examine
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.readings import Finding
 from motewatch.tables.timing import calendar
@@ -49,7 +49,7 @@ class Layout:
     findings: tuple[Finding, ...]
 
 
-def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]) -> Layout:
+def lay_out(sample: Excerpt, asked: Asked, options: ReadOptions, files: list[str]) -> Layout:
     """Decide what each column is: the time, the node, a channel, or only carried along."""
     if not sample.numbers:
         raise NotALog(f"has no column of numbers, only {names.some(sample.names, 3)}")
@@ -106,7 +106,7 @@ def lay_out(sample: Sample, asked: Asked, options: ReadOptions, files: list[str]
 
 
 def _node(
-    sample: Sample,
+    sample: Excerpt,
     free: list[str],
     clock: Clock,
     named: str | None,
@@ -137,12 +137,12 @@ def _node(
     return [outer, inner], "the second tells apart the sensors of the first"
 
 
-def _is_blank(sample: Sample, name: str) -> bool:
+def _is_blank(sample: Excerpt, name: str) -> bool:
     return names.is_unnamed(name) and not sample.cells[name].count()
 
 
 def _check_channels(
-    sample: Sample, channels: list[str], reasons: dict[str, str], asked: bool
+    sample: Excerpt, channels: list[str], reasons: dict[str, str], asked: bool
 ) -> None:
     if any(name in sample.numbers or sample.cells[name].dtype == pl.Boolean for name in channels):
         return
@@ -156,7 +156,7 @@ def _check_channels(
 
 
 def _findings(
-    sample: Sample,
+    sample: Excerpt,
     clock: Clock,
     node: list[str],
     why: str,

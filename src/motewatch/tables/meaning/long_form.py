@@ -6,12 +6,12 @@ from motewatch.errors import InputError
 from motewatch.tables import limits, names, nodes, units
 from motewatch.tables.block import FILE, LINE
 from motewatch.tables.meaning import find_node
-from motewatch.tables.meaning.sample import Sample
+from motewatch.tables.meaning.excerpt import Excerpt
 
 _VAGUE = "(type|kind|key|signal|tag)( .*)?"
 
 
-def find_quantity(sample: Sample, free: list[str], asked: list[str], has_node: bool) -> str | None:
+def find_quantity(sample: Excerpt, free: list[str], asked: list[str], has_node: bool) -> str | None:
     """The column that says what each value is a value of."""
     if not any(names.says(name, names.VALUE) for name in sample.numbers if name in free + asked):
         return None
@@ -32,7 +32,7 @@ def _is_shared_out(column: pl.Series, vague: bool) -> bool:
     return column.drop_nulls().n_unique() > 1 and not (vague and (counts > 0.6 * len(column)).any())
 
 
-def quantities(sample: Sample, quantity: str) -> dict[str, str | None]:
+def quantities(sample: Excerpt, quantity: str) -> dict[str, str | None]:
     """Each quantity's name, with its unit."""
     unit = next((n for n in sample.names if names.says(n, find_node.UNIT)), None)
     pairs = pl.DataFrame(
@@ -49,7 +49,7 @@ def quantities(sample: Sample, quantity: str) -> dict[str, str | None]:
     return dict(pairs.iter_rows())
 
 
-def cell_units(sample: Sample, quantity: str, value: str) -> dict[str, str]:
+def cell_units(sample: Excerpt, quantity: str, value: str) -> dict[str, str]:
     """The unit that each quantity's cells are written in, if any has one."""
     if sample.cells[value].dtype != pl.String or not units.written(sample.cells[value]).count():
         return {}
@@ -57,7 +57,7 @@ def cell_units(sample: Sample, quantity: str, value: str) -> dict[str, str]:
     return {of: units.usual(own["cell"]) for (of,), own in rows.group_by("of")}
 
 
-def check_unit_column(sample: Sample, series: list[str], files: list[str]) -> None:
+def check_unit_column(sample: Excerpt, series: list[str], files: list[str]) -> None:
     """Refuse a value whose unit, given in a column beside it, changes within one series."""
     for name in (n for n in sample.names if names.says(n, find_node.UNIT) and n not in series):
         known = [unit for unit in sample.text(name).drop_nulls().unique() if names.is_unit(unit)]

@@ -12,8 +12,8 @@ from motewatch.tables.block import FILE, Block, Key, NotALog
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning import agreement
 from motewatch.tables.meaning.agreement import Kind
+from motewatch.tables.meaning.excerpt import examine
 from motewatch.tables.meaning.layout import Asked, Layout, lay_out
-from motewatch.tables.meaning.sample import examine
 from motewatch.tables.meaning.spellings import common_spellings
 from motewatch.tables.meaning.survey import Shape, survey
 from motewatch.tables.options import ReadOptions

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from motewatch.tables import names
-from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.timing import calendar, day_parts, stamps
 
 COUNTER = (
@@ -28,7 +28,7 @@ CALENDAR = (
 )
 
 
-def carried(sample: Sample, free: Sequence[str], nodes: pl.Series | None) -> dict[str, str]:
+def carried(sample: Excerpt, free: Sequence[str], nodes: pl.Series | None) -> dict[str, str]:
     """The free columns that are not to be judged, each with its reason."""
     parts = calendar.find_parts(sample, free).values()
     axes = coordinates(sample, nodes)
@@ -50,7 +50,7 @@ def carried(sample: Sample, free: Sequence[str], nodes: pl.Series | None) -> dic
     return reasons | guesses if len(guesses) < len(rest) else reasons
 
 
-def coordinates(sample: Sample, nodes: pl.Series | None) -> tuple[str, str, bool] | None:
+def coordinates(sample: Excerpt, nodes: pl.Series | None) -> tuple[str, str, bool] | None:
     """The columns that place a node, east then north, and whether they are in degrees."""
     for east, north in ((LONGITUDE, LATITUDE), (EAST, NORTH)):
         x, y = (next((n for n in sample.numbers if names.says(n, p)), None) for p in (east, north))
@@ -61,12 +61,12 @@ def coordinates(sample: Sample, nodes: pl.Series | None) -> tuple[str, str, bool
     return None
 
 
-def _is_fixed(sample: Sample, name: str, nodes: pl.Series | None) -> bool:
+def _is_fixed(sample: Excerpt, name: str, nodes: pl.Series | None) -> bool:
     steps = sample.steps(name, nodes)
     return len(steps) > 0 and share(steps != 0) < 0.01
 
 
-def _by_name(sample: Sample, name: str, nodes: pl.Series | None) -> str | None:
+def _by_name(sample: Excerpt, name: str, nodes: pl.Series | None) -> str | None:
     if name.casefold().startswith(("qc_", "input_qc_")) or names.says(name, LABEL):
         return "a label or status"
     if names.says(name, COUNTER):
@@ -86,7 +86,7 @@ def _by_name(sample: Sample, name: str, nodes: pl.Series | None) -> str | None:
     return None
 
 
-def _by_values(sample: Sample, name: str, nodes: pl.Series | None) -> str | None:
+def _by_values(sample: Excerpt, name: str, nodes: pl.Series | None) -> str | None:
     if not sample.is_whole(name):
         return None
     values = set(sample.numbers[name].drop_nulls().unique())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from motewatch.tables import names
-from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.meaning.excerpt import Excerpt, share
 
 # Each part's names and range. `mm` is a month or a minute, whichever is still wanted.
 PARTS = {
@@ -19,7 +19,7 @@ PARTS = {
 _DAY_OF_YEAR = "doy|day of year|julian day|jday|day"
 
 
-def find_parts(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
+def find_parts(sample: Excerpt, columns: Sequence[str]) -> dict[str, str]:
     """The column of each part, by name or else by range; none unless they make a date."""
     return _named(sample, columns) or _unnamed(sample, columns) or _ordinal(sample, columns)
 
@@ -43,7 +43,7 @@ def as_text(cells: pl.DataFrame, parts: dict[str, str]) -> pl.Series:
     return cells.select(pl.concat_str(date, clock, separator=" ")).to_series()
 
 
-def _named(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
+def _named(sample: Excerpt, columns: Sequence[str]) -> dict[str, str]:
     parts: dict[str, str] = {}
 
     def take(part: str, pattern: str) -> bool:
@@ -61,7 +61,7 @@ def _named(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     return parts
 
 
-def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
+def _unnamed(sample: Excerpt, columns: Sequence[str]) -> dict[str, str]:
     for start in range(len(columns)):
         run = list(columns[start : start + 7])
         ordinal = {"day of year": run.pop(1)} if _has_both_days(sample, run[:4]) else {}
@@ -85,7 +85,7 @@ def _unnamed(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
     return {}
 
 
-def _has_both_days(sample: Sample, four: list[str]) -> bool:
+def _has_both_days(sample: Excerpt, four: list[str]) -> bool:
     """Whether unnamed columns are the year, the day of the year, the month and the day."""
     if len(four) < 4 or not all(names.is_unnamed(n) and sample.is_whole(n) for n in four):
         return False
@@ -94,7 +94,7 @@ def _has_both_days(sample: Sample, four: list[str]) -> bool:
     return share((days == sample.numbers[four[1]]).fill_null(False)) > 0.99
 
 
-def _ordinal(sample: Sample, columns: Sequence[str]) -> dict[str, str]:
+def _ordinal(sample: Excerpt, columns: Sequence[str]) -> dict[str, str]:
     """Unnamed columns of the year, the day of the year and a time such as 930."""
     for three in zip(columns, columns[1:], columns[2:], strict=False):
         if all(names.is_unnamed(name) and sample.is_whole(name) for name in three):

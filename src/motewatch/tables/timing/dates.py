@@ -7,7 +7,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import names
-from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.options import DATE_ORDERS
 from motewatch.tables.timing import stamps
 from motewatch.tables.timing.clock import Clock
@@ -16,7 +16,7 @@ _LIKE_A_DATE = r"(?i)\d[-/._ 年]+(\d+|[a-zä]{3,9})[-/._, 月]+\d|[a-z]{3} +\d.
 _FIRST = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def written_dates(sample: Sample, columns: list[str], order: str | None) -> Clock | None:
+def written_dates(sample: Excerpt, columns: list[str], order: str | None) -> Clock | None:
     """Dates in text, or typed as dates. Of several, the first that tells most rows apart."""
     worded = [name for name in columns if name not in sample.numbers]
     daytimes = [
@@ -42,21 +42,21 @@ def written_dates(sample: Sample, columns: list[str], order: str | None) -> Cloc
     return _spelling(sample.where, used, text, parts, order)
 
 
-def _is_dotted_date(sample: Sample, name: str) -> bool:
+def _is_dotted_date(sample: Excerpt, name: str) -> bool:
     """18.03.24 could be a time of day, but would then not stay the same from row to row."""
     if not sample.mostly(name, r"^\d\d?\.(0[1-9]|1[0-2])\.[1-9]\d$"):
         return False
     return bool(re.search("dat|fecha", name, re.I)) or sample.text(name).str.tail(2).n_unique() < 9
 
 
-def _is_date(sample: Sample, name: str, expected: bool) -> bool:
+def _is_date(sample: Excerpt, name: str, expected: bool) -> bool:
     if name not in sample.numbers:
         return share(sample.text(name).str.contains(_LIKE_A_DATE)) > 1 / 3
     compact = stamps.COMPACT + r"([012]\d([0-5]\d){0,2})?$"
     return expected and share(sample.text(name).str.contains(compact)) > 0.95
 
 
-def _with_time_of_day(sample: Sample, date: str, daytimes: list[str]) -> tuple[str, ...]:
+def _with_time_of_day(sample: Excerpt, date: str, daytimes: list[str]) -> tuple[str, ...]:
     """A date with no time, the nearest time of day, and any AM, PM or offset after that."""
     used, place = [date], sample.names.index
     timed = sample.mostly(date, r"\d:\d|\d{9}") and not sample.mostly(date, " 00:00:00")

@@ -7,7 +7,7 @@ from itertools import product
 import polars as pl
 
 from motewatch.tables import names
-from motewatch.tables.meaning.sample import Sample, share
+from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.numbers import to_numbers
 from motewatch.tables.timing import stamps
 from motewatch.tables.timing.calendar import PARTS
@@ -28,7 +28,7 @@ _REWRITES = (
 
 
 def find(
-    sample: Sample, columns: Sequence[str], given: bool, after: str | None
+    sample: Excerpt, columns: Sequence[str], given: bool, after: str | None
 ) -> tuple[tuple[str, str], ...]:
     """The columns, each with its unit. `after` stands next to a date that many rows share."""
     for name in columns:
@@ -53,14 +53,14 @@ def find(
     return ()
 
 
-def is_named(sample: Sample, name: str) -> bool:
+def is_named(sample: Excerpt, name: str) -> bool:
     """Whether the name is a time of day's. `H` and `HR` are also humidity, height and pulse."""
     if names.says(name, "h|hr") and name in sample.numbers:
         return sample.is_whole(name) and sample.numbers[name].is_between(0, 24).all()
     return names.says(name, _NAMED)
 
 
-def fraction(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str], ...]:
+def fraction(sample: Excerpt, columns: Sequence[str]) -> tuple[tuple[str, str], ...]:
     """A column that divides the second."""
     for name, unit in product(filter(sample.is_whole, columns), _FRACTIONS):
         parts = sample.numbers[name] * _FRACTIONS[unit]
@@ -69,7 +69,7 @@ def fraction(sample: Sample, columns: Sequence[str]) -> tuple[tuple[str, str], .
     return ()
 
 
-def is_clock(sample: Sample, name: str) -> bool:
+def is_clock(sample: Excerpt, name: str) -> bool:
     """Whether numbers go round the day, as hours, `14.30` or `1430`, whatever their name."""
     unit = _unit(sample, name) if name in sample.numbers else None
     if unit is None or (unit != "hh.mm" and not sample.is_whole(name)):
@@ -115,7 +115,7 @@ def _as_clock(text: pl.Series) -> pl.Series:
     return text
 
 
-def _unit(sample: Sample, name: str) -> str | None:
+def _unit(sample: Excerpt, name: str) -> str | None:
     """How a column of numbers spells the time of day, if it can."""
     values = seconds(sample.cells[name], "second").drop_nulls()
     if not values.is_between(0, 240_000).all():

@@ -8,8 +8,8 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import names
+from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.meaning.roles import COUNTER
-from motewatch.tables.meaning.sample import Sample, share
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.timing import calendar, day_parts, stamps
 from motewatch.tables.timing.clock import Clock
@@ -23,7 +23,7 @@ _NO_DATES = "there are no dates"
 
 
 def find_clock(
-    sample: Sample,
+    sample: Excerpt,
     given: Sequence[str],
     free: Sequence[str],
     nodes: pl.Series | None,
@@ -53,7 +53,7 @@ def find_clock(
     return replace(clock, decimal=sample.decimals.get(clock.columns[0], "."))
 
 
-def _numeric_date(sample: Sample, columns: list[str], given: bool) -> Clock | None:
+def _numeric_date(sample: Excerpt, columns: list[str], given: bool) -> Clock | None:
     for name in (name for name in columns if name in sample.numbers):
         values = sample.numbers[name]
         named = given or names.speaks_of_time(name) or names.says(name, "t|dt|secs?")
@@ -71,13 +71,13 @@ def _numeric_date(sample: Sample, columns: list[str], given: bool) -> Clock | No
     return None
 
 
-def _calendar(sample: Sample, columns: Sequence[str]) -> Clock | None:
+def _calendar(sample: Excerpt, columns: Sequence[str]) -> Clock | None:
     if parts := calendar.find_parts(sample, columns):
         return Clock("calendar", tuple(parts.values()), ", ".join(parts), parts=tuple(parts))
     return None
 
 
-def _with_hours(sample: Sample, clock: Clock, columns: Sequence[str], given: bool) -> Clock:
+def _with_hours(sample: Excerpt, clock: Clock, columns: Sequence[str], given: bool) -> Clock:
     """A clock with any columns that divide its days, or its seconds."""
     others = [name for name in columns if name not in clock.columns]
     ordinal = dict(zip(clock.parts, clock.columns, strict=False)).get("day of year")
@@ -102,11 +102,11 @@ def _with_hours(sample: Sample, clock: Clock, columns: Sequence[str], given: boo
     return replace(clock, within_day=within)
 
 
-def _example(sample: Sample, name: str) -> str:
+def _example(sample: Excerpt, name: str) -> str:
     return next(iter(sample.text(name).drop_nulls()), "")[:60]
 
 
-def _refuse_unread(sample: Sample, columns: list[str], given: bool) -> None:
+def _refuse_unread(sample: Excerpt, columns: list[str], given: bool) -> None:
     """Times in a spelling that is not known must not pass for a log that has none."""
     for name in columns:
         if name in sample.numbers or sample.mostly(name, stamps.TIME_OF_DAY):
@@ -120,7 +120,7 @@ def _refuse_unread(sample: Sample, columns: list[str], given: bool) -> None:
             )
 
 
-def _daytime(sample: Sample, columns: list[str]) -> Clock | None:
+def _daytime(sample: Excerpt, columns: list[str]) -> Clock | None:
     for name in columns:
         if sample.mostly(name, stamps.TIME_OF_DAY):
             return Clock("daytime", (name,), "times of day, from 1 January 1970", _NO_DATES)
@@ -130,7 +130,7 @@ def _daytime(sample: Sample, columns: list[str]) -> Clock | None:
 
 
 def _count(
-    sample: Sample, columns: list[str], given: bool, nodes: pl.Series | None
+    sample: Excerpt, columns: list[str], given: bool, nodes: pl.Series | None
 ) -> Clock | None:
     for name in (name for name in columns if name in sample.numbers):
         named = names.speaks_of_time(name) or names.says(name, f"{COUNTER}|{_ELAPSED}")
@@ -150,13 +150,13 @@ def _elapsed(name: str) -> Clock:
     return Clock("elapsed", (name,), meaning, _NO_DATES, per_second=next(units, 1))
 
 
-def _runs_one_way(sample: Sample, name: str) -> bool:
+def _runs_one_way(sample: Excerpt, name: str) -> bool:
     steps = sample.steps(name)
     moves = steps.filter(steps != 0)
     return len(moves) > 0 and not 0.2 < share(moves > 0) < 0.8
 
 
-def _only_rises(sample: Sample, name: str, nodes: pl.Series | None) -> bool:
+def _only_rises(sample: Excerpt, name: str, nodes: pl.Series | None) -> bool:
     """Whether a column can order the rows. One that starts again would interleave them."""
     if len(sample.numbers) == 1:
         return False

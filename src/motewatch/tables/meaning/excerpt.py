@@ -9,7 +9,7 @@ from motewatch.tables.block import FILE
 
 
 @dataclass(frozen=True)
-class Sample:
+class Excerpt:
     """Rows in input order. `numbers` has the columns that are mostly numbers, as numbers."""
 
     where: str  # a file to name in messages
@@ -53,7 +53,7 @@ def share(truths: pl.Series) -> float:
     return int(truths.sum()) / max(1, truths.count())
 
 
-def examine(where: str, cells: pl.DataFrame, decimal: str | None) -> Sample:
+def examine(where: str, cells: pl.DataFrame, decimal: str | None) -> Excerpt:
     data = cells[:, :-2]
     marks = dict.fromkeys(data.columns, decimal) if decimal else numbers.decimal_marks(data, where)
     found = {}
@@ -68,4 +68,4 @@ def examine(where: str, cells: pl.DataFrame, decimal: str | None) -> Sample:
         wanted = mostly or names.says(column.name, names.VALUE)
         if wanted and values_only.count() and column.dtype != pl.Boolean:
             found[column.name] = values_only
-    return Sample(where, cells, found, marks)
+    return Excerpt(where, cells, found, marks)
