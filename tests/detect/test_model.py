@@ -11,6 +11,8 @@ from detect.logs import daily, flagged, log, network, scan
 
 from motewatch import ChannelFacts, InputError, load_model
 from motewatch.detect import model_file
+from motewatch.detect.packing import pack, unpack
+from motewatch.detect.records import PROFILE
 
 
 @pytest.fixture(scope="module")
@@ -124,3 +126,12 @@ def test_a_model_of_format_1_opens_whole(frame):
     assert model.settings.facts == {"y": ChannelFacts(max=100)}
     assert all(model.boundaries) and (model.neighbours >= 0).all()
     assert np.flatnonzero(flagged(scan(frame, model=model))).tolist() == [600, 900]
+
+
+def test_a_field_that_a_file_lacks_is_off(frame, result):
+    stored = pack(result.model.profiles)
+    del stored["step"], stored["hold"], stored["rest_low"]
+    profiles = unpack(stored, PROFILE)
+    assert np.isinf(profiles["step"]).all() and np.isnan(profiles["rest_low"]).all()
+    assert (profiles["centre"] == result.model.profiles["centre"]).all()
+    assert not flagged(scan(frame, model=replace(result.model, profiles=profiles)))[600]

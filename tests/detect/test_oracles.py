@@ -15,7 +15,7 @@ from motewatch.detect import statistics
 from motewatch.detect.days import DAY, days_of, habitual
 from motewatch.detect.learning.sample import Sampler
 from motewatch.detect.neighbours.grid import on_grid
-from motewatch.detect.neighbours.nearest import nearest
+from motewatch.detect.neighbours.nearest import nearest, nearest_on_map
 from motewatch.detect.records import VERDICT
 from motewatch.detect.series import Series
 from motewatch.numerics.spans import firsts_from, ranges, take_spans
@@ -70,6 +70,11 @@ def test_nearest(count, share):
     points = RANDOM.uniform(size=(count, 2))
     plain = cdist(points, points).argsort(axis=1)[:, 1:9]
     assert (nearest(points, 8) == plain).mean() >= share
+    assert (nearest_on_map(points, 8) == plain).all()
+
+
+def test_a_node_is_not_its_own_neighbour_where_places_coincide():
+    assert (nearest_on_map(np.zeros((20, 2)), 8) != np.arange(20)[:, None]).all()
 
 
 @pytest.mark.parametrize("rows", [50, 5000])

@@ -8,10 +8,8 @@ import numpy as np
 
 from motewatch.boundary import Boundary
 from motewatch.detect.joint.scoring import FAINTEST
-from motewatch.detect.records import JOINT, LINK, PROFILE
+from motewatch.detect.records import JOINT, LIMITS, LINK, PROFILE
 from motewatch.detect.settings import Settings
-
-_LIMITS = ("below", "above", "step", "hold", "rough", "run", "apart")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +84,7 @@ class Model:
         """The model at another sensitivity, within other physical ranges, or without neighbours."""
         profiles, joints = self.profiles.copy(), self.joints.copy()
         factor = self.settings.sensitivity / settings.sensitivity
-        for limit in _LIMITS:
+        for limit in LIMITS:
             profiles[limit] *= factor
         joints["limit"] *= factor**2
         for column, channel in zip(profiles.T, self.channels, strict=True):

@@ -17,7 +17,7 @@ from motewatch.detect.records import JOINT, LINK, MEMORY, PROFILE, VERDICT
 from motewatch.detect.settings import Settings
 from motewatch.errors import InputError
 
-VERSION = 1
+VERSION = 2
 _MAGIC = b"motewatch model\n"
 _MODEL_ARRAYS: dict[str, Any] = {
     "profiles": PROFILE,

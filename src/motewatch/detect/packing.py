@@ -1,15 +1,24 @@
 """Arrays as plain data, for model and state files.
 
-A record array is stored field by field under its names, so a later layout can read an earlier one.
+A record array is stored field by field under its names, so a later layout can read an earlier one:
+a field that was not stored is off.
 """
 
 from typing import Any
 
 import numpy as np
 
+from motewatch.detect.records import OFF
 from motewatch.detect.series import Series
 
 _SERIES_TYPES = (np.int32, np.int64, np.float64, np.int64)
+_RENAMED = {  # since format 1
+    "knee": "ratios_above",
+    "own": "baseline",
+    "doubt": "normal_for",
+    "crest": "peak_residual",
+    "loudness": "roughness",
+}
 
 
 def pack(array: np.ndarray) -> Any:
@@ -20,10 +29,11 @@ def pack(array: np.ndarray) -> Any:
 
 def unpack(data: Any, dtype: Any) -> np.ndarray:
     if isinstance(data, dict):
-        columns = {name: unpack(data[name], dtype[name]) for name in dtype.names}
-        records = np.zeros(columns[dtype.names[0]].shape, dtype)
-        for name, column in columns.items():
-            records[name] = column
+        stored = {_RENAMED.get(name, name): column for name, column in data.items()}
+        records = np.zeros(next(iter(data.values()))[1], dtype)
+        for name in dtype.names:
+            known = name in stored
+            records[name] = unpack(stored[name], dtype[name]) if known else OFF.get(name, 0)
         return records
     kind, shape, raw = data
     return np.frombuffer(raw, kind).reshape(shape).astype(dtype)

@@ -146,3 +146,12 @@ def variance(values: np.ndarray) -> float:
     for i in range(len(values)):
         squares += (values[i] - mean) * (values[i] - mean)
     return squares / len(values)
+
+
+@helping
+def changes(values: np.ndarray, lag: int) -> np.ndarray:
+    """The size of the change in each step, over so many."""
+    sizes, later = np.empty(len(values) - lag), values[lag:]
+    for i in range(len(sizes)):
+        sizes[i] = abs(later[i] - values[i]) / lag
+    return sizes

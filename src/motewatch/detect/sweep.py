@@ -1,171 +1,118 @@
-"""The one loop that advances sensors through their readings, alone or with their neighbours.
-
-A sensor is one channel of one node, numbered node × channels + channel. Eight go side by side,
-each in a lane, and for each tile of their rows the neighbours are asked first.
-"""
+"""The one loop that advances sensors through their readings, alone or with their neighbours."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from motewatch.detect import codes
 from motewatch.detect.codes import ABSENT, DRIFT, EVENT, HEALTHY, SPIKE
-from motewatch.detect.days import DAY
-from motewatch.detect.evidence.rules import clip, is_lost, is_possible, judge
-from motewatch.detect.neighbours.alignment import find_around
+from motewatch.detect.evidence import missing
+from motewatch.detect.evidence.bounds import is_possible
+from motewatch.detect.evidence.common import clip, is_lost
+from motewatch.detect.evidence.rules import judge
+from motewatch.detect.neighbours.alignment import align
 from motewatch.detect.neighbours.consensus import (
-    ALLOWANCE,
-    COUNT,
     NEIGHBOURS,
-    PREDICTED,
-    SLACK,
+    OPINION,
     is_shared,
     predict,
 )
-from motewatch.numerics.banks import LANES, Bank, each, gather, lane_numbers, load, only, scatter
 from motewatch.numerics.jit import borrowing, embedded
-from motewatch.numerics.lanes import Lanes, anywhere, in_lane, where
 
-_ABSENT = 30  # intervals without a value, and half a day, after which a channel is gone
+SURE_DRIFT = 2.5  # the score from which a drift fails
 _HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
-_TILE = 17 * LANES  # rows; at a power of two, all lanes' opinions would share a set of the cache
+_TILE = 136  # rows for which the neighbours are asked at once; a power of two would clash in cache
 
 
-def room_to_sweep() -> tuple[np.ndarray, ...]:
-    """For each lane its rows around and its opinions; room to sort in; and each lane's place."""
-    around = np.empty((LANES, NEIGHBOURS, 2, _TILE), np.int64)
-    opinions, room = np.empty((LANES, 4, _TILE)), np.empty((2, NEIGHBOURS, LANES))
-    return around, opinions, room, np.empty((3, LANES), np.int64)
+class Work(NamedTuple):
+    """One pass over a batch of readings, which are in order of node and time."""
+
+    times: np.ndarray  # by row
+    values: np.ndarray  # by row and channel
+    alone: np.ndarray  # their VERDICT records when judged alone
+    copied: np.ndarray  # by row: nonzero for a copy of a reading, which is passed over
+    starts: np.ndarray  # by node: where its rows begin
+    first: np.ndarray  # by node: the rows to judge
+    end: np.ndarray
+    shifts: np.ndarray  # by node: how much further on its rows lie in `out`
+    out: np.ndarray  # the VERDICT records to write
+    memories: np.ndarray  # by node and channel
+    profiles: np.ndarray
+    intervals: np.ndarray  # by node
+    neighbours: np.ndarray  # by node; with no columns, this pass makes the verdicts `alone`
+    links: np.ndarray  # by node, neighbour and channel
 
 
-@embedded
-def _opinion(opinions: np.ndarray, row: int, step: int) -> Lanes:
-    return gather(opinions, (4 * lane_numbers() + row) * _TILE + step)
-
-
-@embedded
-def _absent(profile: Bank, memory: Bank, verdict: Bank, value: Lanes, interval: Lanes) -> None:
-    """A value that cannot be judged: an incident once a channel that worked has long been gone."""
-    memory.absences = min(memory.absences + memory.started, 2**30)
-    gone = memory.absences * interval > max(_ABSENT * profile.interval, DAY / 2)
-    verdict.flag = where(math.isnan(value), codes.MISSING, codes.NOT_EVALUATED)
-    verdict.score = verdict.expected = verdict.loudness = math.nan
-    verdict.kind, verdict.since = where(gone, ABSENT, HEALTHY), memory.time
-
-
-@embedded
-def _name(
-    profile: Bank, memory: Bank, verdict: Bank, value: Lanes, slack: Lanes, agreed: Lanes
-) -> None:
-    """Give flagged values their kind and flag, once it is known what the neighbours share."""
-    verdict.kind = where(memory.shared, EVENT, memory.kind)
-    jump = abs(value - memory.own)
-    # Too fine for the neighbours to tell.
-    only(verdict, (verdict.kind == SPIKE) & (jump > 0) & (jump < slack)).expected = memory.own
-    # Beyond its own range, but so are the neighbours.
-    weather = only(verdict, (memory.kind == DRIFT) & is_possible(profile, value) & agreed)
-    weather.kind, weather.expected = EVENT, clip(value, profile.low, profile.high)
-    doubtful = (verdict.kind == EVENT) | ((verdict.kind == DRIFT) & (verdict.score < 2.5))
-    verdict.flag = where(doubtful, codes.SUSPECT, codes.FAIL)
+def room_to_sweep(channels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For a tile: the neighbours' rows, each channel's opinions, and room to sort in."""
+    around, room = np.empty((NEIGHBOURS, 2, _TILE), np.int64), np.empty((2, NEIGHBOURS, _TILE))
+    return around, np.empty((channels, _TILE), OPINION), room
 
 
 @borrowing
 def sweep(
-    sensors: np.ndarray,
-    first: np.ndarray,
-    end: np.ndarray,
-    starts: np.ndarray,
-    times: np.ndarray,
-    values: np.ndarray,
-    copied: np.ndarray,
-    profiles: Any,
-    memories: Any,
-    intervals: np.ndarray,
-    neighbours: np.ndarray,
-    out: Any,
-    shifts: np.ndarray,
-    links: Any,
-    alone: Any,
-    voices: Any,
-    around: np.ndarray,
-    opinions: np.ndarray,
-    room: np.ndarray,
-    places: np.ndarray,
+    work: Work, begin: int, stop: int, around: np.ndarray, opinions: Any, room: np.ndarray
 ) -> None:
-    """Write to `out` the verdicts of rows `first[node]` to `end[node]` of each of `sensors`.
+    """Judge the sensors `begin` to `stop`, which are numbered node × channels + channel."""
+    width, among = work.values.shape[1], work.neighbours.shape[1] > 0
+    for node in range(begin // width, -(-stop // width)):
+        channels = range(max(begin - node * width, 0), min(stop - node * width, width))
+        others, interval = work.neighbours[node], work.intervals[node]
+        for first in range(work.first[node], work.end[node], _TILE):
+            end = min(first + _TILE, work.end[node])
+            if among:
+                align(work.times, work.starts, others, first, end, interval, around)
+                for channel in channels:
+                    links, values = work.links[node, :, channel], work.values[:, channel]
+                    apart, said = (
+                        work.profiles[node, channel].apart,
+                        opinions[channel, : end - first],
+                    )
+                    predict(links, around, values, work.alone[:, channel], apart, said, room)
+            for row in range(first, end):
+                if not work.copied[row]:
+                    for channel in channels:
+                        opinion = opinions[channel, row - first]
+                        _judge(work, node, channel, row, around[:, :, row - first], opinion)
 
-    A node's rows lie `shifts[node]` further on in `out`. Those `copied` are passed over.
-    `neighbours[node]` lists nodes (-1 for none), whose rows begin at `starts` and whose verdicts
-    when judged alone are `alone`. With no columns in `neighbours`, this makes those verdicts.
-    """
-    channels, among = values.shape[1], neighbours.shape[1] > 0
-    nodes, columns, homes = places[0], places[1], places[2]  # a node's lanes share its `around`
-    for batch in range(0, len(sensors), LANES):
-        used, longest = min(LANES, len(sensors) - batch), 0
-        for lane in range(LANES):
-            node, columns[lane] = divmod(sensors[batch + min(lane, used - 1)], channels)
-            homes[lane] = homes[lane - 1] if lane and nodes[lane - 1] == node else lane
-            nodes[lane], longest = node, max(longest, end[node] - first[node])
-        owner, column = load(nodes, 0), load(columns, 0)
-        begin, stop, sensor = gather(first, owner), gather(end, owner), owner * channels + column
-        interval, profile = gather(intervals, owner), gather(profiles, sensor)
-        shift = gather(shifts, owner) * channels
-        bank = only(gather(memories, sensor), lane_numbers() < used)
-        for tile in range(0, longest, _TILE):
-            for lane in range(used if among else 0):
-                node, channel, near = nodes[lane], columns[lane], around[homes[lane]]
-                low, high = first[node] + tile, min(first[node] + tile + _TILE, end[node])
-                if low < high and homes[lane] == lane:
-                    find_around(times, starts, neighbours[node], low, high, intervals[node], near)
-                theirs = links[node, :, channel], near, voices[channel]
-                predict(*theirs, profiles[node, channel].apart, high - low, opinions[lane], room)
 
-            for step in range(min(_TILE, longest - tile)):
-                row = min(begin + tile + step, stop - 1)
-                going = (begin + tile + step < stop) & (lane_numbers() < used)
-                going = going & (gather(copied, row) == 0)
-                cell = row * channels + column
-                value, verdict = gather(values, cell), gather(out, cell + shift)
-                known = going & ~math.isnan(value) & (profile.interval != 0)
-                count, allowance = each(0.0), each(1.0)
-                predicted = slack = each(math.nan)
-                if among:
-                    count, slack = _opinion(opinions, COUNT, step), _opinion(opinions, SLACK, step)
-                    predicted = _opinion(opinions, PREDICTED, step)
-                    allowance = _opinion(opinions, ALLOWANCE, step)
-                memory = only(bank, known)
-                memory.absences = 0
-                # One neighbour cannot say which of the two is wrong.
-                slack = where((count < 2) & (memory.kind == HEALTHY), math.inf, slack)
-                score, verdict.expected = judge(
-                    profile, memory, gather(times, row), value, predicted, slack, allowance
-                )
-                verdict.score, verdict.since = min(score, _HIGHEST_SCORE), memory.since
-                verdict.loudness, verdict.kind, verdict.flag = memory.loudness, HEALTHY, codes.PASS
-                flagged = known & (memory.kind != HEALTHY)
-                departs = flagged & ~is_lost(memory) & is_possible(profile, value)
-                memory.shared = memory.shared & departs
-                if anywhere(flagged):
-                    asking = departs & ~memory.shared
-                    for lane in range(used if among else 0):
-                        if in_lane(asking, lane):
-                            node, channel = nodes[lane], columns[lane]
-                            only(memory, lane_numbers() == lane).shared = is_shared(
-                                links[node, :, channel],
-                                around[homes[lane], :, :, step],
-                                values[:, channel],
-                                alone[:, channel],
-                                in_lane(value, lane),
-                                in_lane(verdict.expected, lane),
-                                in_lane(verdict.score, lane),
-                                in_lane(verdict.since, lane),
-                                intervals[node],
-                            )
-                    agreed = (count > 1) & (abs(value - predicted) < 0.5 * profile.apart)
-                    _name(profile, memory, only(verdict, flagged), value, slack, agreed)
-                unknown = only(bank, going & ~known)
-                if unknown:
-                    _absent(profile, unknown, only(verdict, ~known), value, interval)
-                scatter(out, cell + shift, only(verdict, going))
-        scatter(memories, sensor, bank)
+@embedded
+def _judge(work: Work, node: int, channel: int, row: int, around: np.ndarray, opinion: Any) -> None:
+    profile, memory = work.profiles[node, channel], work.memories[node, channel]
+    value, verdict = work.values[row, channel], work.out[row + work.shifts[node], channel]
+    if math.isnan(value) or profile.interval == 0:
+        verdict.flag = codes.MISSING if math.isnan(value) else codes.NOT_EVALUATED
+        verdict.kind = ABSENT if missing.update(profile, memory, work.intervals[node]) else HEALTHY
+        verdict.score = verdict.expected = verdict.roughness = math.nan
+        verdict.since = memory.time
+        return
+
+    among, memory.absences = work.neighbours.shape[1] > 0, 0
+    count, predicted, slack, allowance = 0.0, math.nan, math.nan, 1.0
+    if among:
+        count, predicted, allowance = opinion.count, opinion.predicted, opinion.allowance
+        # One neighbour cannot say which of the two is wrong.
+        slack = math.inf if count < 2 and memory.kind == HEALTHY else opinion.slack
+    time = work.times[row]
+    score, verdict.expected = judge(profile, memory, time, value, predicted, slack, allowance)
+    verdict.score, verdict.since = min(score, _HIGHEST_SCORE), memory.since
+    verdict.roughness, verdict.kind, verdict.flag = memory.roughness, memory.kind, codes.PASS
+    if memory.kind == HEALTHY or is_lost(memory.kind) or not is_possible(profile, value):
+        memory.shared = False
+    elif among and not memory.shared:
+        links, interval = work.links[node, :, channel], work.intervals[node]
+        values, alone = work.values[:, channel], work.alone[:, channel]
+        memory.shared = is_shared(links, around, values, alone, value, verdict, score, interval)
+    if memory.kind == HEALTHY:
+        return
+
+    if memory.shared:
+        verdict.kind = EVENT
+    if verdict.kind == SPIKE and 0 < abs(value - memory.baseline) < slack:
+        verdict.expected = memory.baseline  # too fine for the neighbours to tell
+    agreed = count > 1 and abs(value - predicted) < 0.5 * profile.apart
+    if memory.kind == DRIFT and agreed and is_possible(profile, value):
+        verdict.kind, verdict.expected = EVENT, clip(value, profile.low, profile.high)
+    doubtful = verdict.kind == EVENT or (verdict.kind == DRIFT and score < SURE_DRIFT)
+    verdict.flag = codes.SUSPECT if doubtful else codes.FAIL

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum, Waves
-from motewatch.detect.evidence.rules import BAND
+from motewatch.detect.evidence.common import BAND
 from motewatch.detect.joint.scoring import FAINTEST, alarming_distance, depth_at
 from motewatch.detect.model import Model
 from motewatch.errors import InputError
@@ -101,7 +101,7 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
     fields = [_profile(profile, tick, coarse.any()) for profile in profiles]
     features = {
         "ANGLES": profiles["period"].any(),
-        "KNEES": np.isfinite(profiles["knee"][profiles["interval"] > 0]).any(),
+        "RATIOS": np.isfinite(profiles["ratios_above"][profiles["interval"] > 0]).any(),
         "RANGES": np.isfinite([profiles["least"], profiles["most"]]).any(),
     }
     limits, interval = _as_dict(model.joints[row]), tick * (model.intervals[row] or 1)

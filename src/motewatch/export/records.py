@@ -10,8 +10,8 @@ from importlib.resources import files
 import numpy as np
 
 from motewatch.boundary import heads, waves
-from motewatch.detect import codes
-from motewatch.detect.evidence import rules as evidence
+from motewatch.detect import codes, sweep
+from motewatch.detect.evidence import rules
 from motewatch.detect.joint import scoring as strangeness
 from motewatch.detect.records import MEMORY, PROFILE
 from motewatch.export.literals import LARGEST, single, text
@@ -34,7 +34,7 @@ def runtime() -> dict[str, str]:
 def constants() -> dict[str, str]:
     """Every code, and each number of the engine that the runtime names, without its MW_."""
     named = set(re.findall(r"\bMW_(\w+)", "".join(runtime().values())))
-    modules = (evidence, strangeness, online, heads, waves)
+    modules = (rules, *rules.EVIDENCE, sweep, strangeness, online, heads, waves)
     known = {name: value for module in modules for name, value in vars(module).items()}
     numbers = {name: known[name] for name in sorted(named & set(known) - set(vars(codes)))}
     numbers |= {"LARGEST": LARGEST, "DECAY_RATE": _DECAY_STEPS / math.log(2)}

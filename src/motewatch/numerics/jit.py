@@ -1,17 +1,19 @@
-"""How every loop is compiled and cached."""
+"""How every loop is compiled and cached. All use of Numba's private API is in this file."""
 
-import hashlib
+import marshal
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
+import numpy as np
+from numba.core import caching, codegen, event
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_dir
 
@@ -19,16 +21,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would also assume that no value is NaN, and make `isnan` false.
 _REORDER = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     """Compile with IEEE arithmetic in the order written: the same bits wherever it is called."""
-    return _compile(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("motewatch")
+    with suppress(RuntimeError):  # nowhere is writable: compile in each process
+        dispatcher._cache = _Cache(function)
+    numba.config.CACHE_DIR = theirs
+    return cast(Function, dispatcher)
 
 
 def vectorised(function: Function) -> Function:
     """Compile with leave to reorder and fuse arithmetic, which sums need to use SIMD."""
-    return _compile(function, fastmath=_REORDER)
+    return compiled(function, fastmath=_REORDER)
 
 
 def borrowing(function: Function) -> Function:
@@ -36,7 +45,7 @@ def borrowing(function: Function) -> Function:
 
     Counting them is an atomic write for each array that a helper is given, in every thread.
     """
-    return _compile(function, _nrt=False)
+    return compiled(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
@@ -46,8 +55,7 @@ def inlined(function: Function) -> Function:
 
 def helping(function: Function, **options: Any) -> Function:
     """As `compiled`, for a step that only compiled code calls."""
-    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", **unwrapped, **options)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function))
 
 
 def embedded(function: Function) -> Function:
@@ -58,53 +66,95 @@ def embedded(function: Function) -> Function:
     return helping(function, forceinline=True, _nrt=False)
 
 
-class _QuickCache(FunctionCache):
-    """Loads machine code without first importing all that a compiler needs, which takes 0.25 s."""
+class _Cache(caching.FunctionCache):
+    """Machine code on disk, which goes stale with anything that the function uses."""
+
+    def _index_key(self, *given: Any) -> Any:
+        return super()._index_key(*given), fingerprint(self._py_func)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own first imports all that a compiler needs, which takes 0.25 s."""
         rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(sig, target_context)
+        except Exception:  # unpickling a file that a power cut has damaged may raise anything
+            self.flush()
+            return None
 
-
-def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
-    # Numba notices only a change to the function's own file, so the folder names its callees' too.
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("motewatch")
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(root, _fingerprint(function.__module__)))
-    with suppress(RuntimeError):  # nowhere is writable: compile in each process
-        dispatcher._cache = _QuickCache(function)
-    numba.config.CACHE_DIR = theirs
-    return cast(Function, dispatcher)
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next start
+            super().save_overload(sig, data)
 
 
 @cache
-def _fingerprint(module: str) -> str:
-    """A hash of a module's source and of the modules of ours that it takes names from."""
-    source = Path(str(sys.modules[module].__file__)).read_text("utf-8")
-    digest = hashlib.sha256(source.encode())
-    for line in source.splitlines():
-        if line.startswith("from motewatch."):
-            digest.update(_fingerprint(line.split()[1]).encode())
-    return digest.hexdigest()[:16]
+def fingerprint(function: Any) -> str:
+    """A hash of a function's code, and of the constants and compiled functions that it names."""
+    codes = [function.__code__]
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    names = [name for code in codes for name in code.co_names]
+    used = [function.__globals__.get(name) for name in names]
+    modules = [module for module in used if isinstance(module, ModuleType) and _is_ours(module)]
+    used += [vars(module).get(name) for module in modules for name in names]
+    own = [(c.co_code, [k for k in c.co_consts if not isinstance(k, CodeType)]) for c in codes]
+    return sha256(marshal.dumps([own, names, [*map(_essence, used)]], 0)).hexdigest()
 
 
-class _Announcer(event.Listener):
-    """Says once why the first run pauses."""
+def _essence(value: Any) -> str | bytes:
+    if hasattr(value, "py_func"):
+        return fingerprint(value.py_func) + repr(sorted(value.targetoptions))
+    if isinstance(value, np.ndarray):
+        return value.tobytes()
+    if isinstance(value, int | float | tuple | np.generic):
+        return repr(value)
+    if not isinstance(value, ModuleType) and _is_ours(value):  # a class, or an intrinsic
+        return Path(str(sys.modules[value.__module__].__file__)).read_bytes()
+    return ""
 
-    said = False
 
-    def on_start(self, compilation: event.Event) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith("motewatch.")
-        if ours and not self.said:
-            self.said = True
-            print("motewatch: compiling for this machine (each part only once)...", file=sys.stderr)
+def _is_ours(value: Any) -> bool:
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(home).startswith("motewatch.")
 
-    def on_end(self, compilation: event.Event) -> None:
+
+class _Linkable(codegen.JITCodeLibrary):
+    """A helper's code, which is optimised and made machine code only as part of its callers."""
+
+    _final_module: Any
+
+    def _optimize_final_module(self) -> None:
         pass
 
+    def _finalize_final_module(self) -> None:
+        whole, self._final_module = self._final_module, self._final_module.clone()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # which LLVM generates no code for
+        super()._finalize_final_module()
+        self._final_module = whole
 
-event.register("numba:compile", _Announcer())
+
+class _Compilations(event.Listener):
+    """Says once why the first run pauses, and shortens the pause."""
+
+    def __init__(self) -> None:
+        self._said, self._depth = False, 0  # of compilations within one of ours
+        self._nest: list[Any] = []  # the library classes to go back to
+
+    def on_start(self, compilation: event.Event) -> None:
+        dispatcher = compilation.data["dispatcher"]
+        generator, ours = dispatcher.targetctx.codegen(), _is_ours(dispatcher.py_func)
+        if ours and not self._said:
+            self._said = True
+            print("motewatch: compiling for this machine (each part only once)...", file=sys.stderr)
+        self._nest.append(generator._library_class)
+        helper = self._depth and dispatcher.targetoptions.get("no_cpython_wrapper")
+        self._depth += bool(ours or self._depth)
+        generator._library_class = _Linkable if helper else codegen.JITCodeLibrary
+
+    def on_end(self, compilation: event.Event) -> None:
+        self._depth -= bool(self._depth)
+        compilation.data["dispatcher"].targetctx.codegen()._library_class = self._nest.pop()
+
+
+event.register("numba:compile", _Compilations())

@@ -134,37 +134,18 @@ for _name, _sign in dict(lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!=").ite
     _define(getattr(operator, _name), lambda b, x, y, s=_sign: compare(b, s, x, y), gives=TRUTH)
 _define(operator.neg, _arithmetic("neg"), 1)
 _define(operator.truediv, ir.IRBuilder.fdiv, least=REAL)
-_define(operator.rshift, ir.IRBuilder.ashr)
 _define(operator.and_, ir.IRBuilder.and_, least=TRUTH)
 _define(operator.or_, ir.IRBuilder.or_, least=TRUTH)
-_define(operator.invert, ir.IRBuilder.not_, 1, TRUTH)
 _define(min, lambda builder, a, b: builder.select(compare(builder, "<", b, a), b, a))
 _define(max, lambda builder, a, b: builder.select(compare(builder, ">", b, a), b, a))
 _define(abs, lambda builder, a: call(builder, "fabs", a), 1, REAL)
 _define(math.sqrt, lambda builder, a: call(builder, "sqrt", a), 1, REAL)
-_define(math.floor, lambda builder, a: call(builder, "floor", a), 1, REAL)
-_define(math.isnan, lambda builder, a: compare(builder, "!=", a, a), 1, REAL, TRUTH)
 
 
 @instruction
 def where(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
     lanes: Any = common(test, then, otherwise)
     return lanes(test, lanes, lanes), lambda _, builder, __, operands: builder.select(*operands)
-
-
-def some(builder: Any, truths: Any) -> Any:
-    bits = builder.bitcast(truths, ir.IntType(truths.type.count))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-
-@instruction
-def anywhere(_: Any, truths: Any) -> Any:
-    return TRUTH(truths), lambda _, builder, __, operands: some(builder, *operands)
-
-
-@instruction
-def in_lane(_: Any, lanes: Any, lane: Any) -> Any:
-    return lanes.kind(lanes, WHOLE), lambda _, builder, __, given: builder.extract_element(*given)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, *place: Any) -> Any:

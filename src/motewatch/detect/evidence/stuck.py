@@ -1,4 +1,4 @@
-"""Learning how long a channel's value may repeat, and at which values it may rest for ever."""
+"""Stuck: a value repeats for far longer than it usually does, unless it is at a rest."""
 
 import math
 from typing import Any
@@ -6,15 +6,42 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import Days, habitual, often
+from motewatch.detect.evidence.fields import COUNT, LIMIT, Field
+from motewatch.detect.evidence.wording import Subject
 from motewatch.detect.statistics import extremes, median, picked, quantile
-from motewatch.numerics.jit import helping
+from motewatch.numerics.jit import embedded, helping
+
+KINDS = ("stuck",)
+PROFILE = {
+    "run": LIMIT,  # of the number of repeats
+    "rest_low": Field(off=math.nan),  # values that may repeat for ever, such as darkness
+    "rest_high": Field(off=math.nan),
+}
+MEMORY = {"repeats": COUNT}
 
 _LEAST_RUN = 8  # repeats that may always come by chance
+_MANY_RUNS = 2500  # among which the rarest lengths can be told from faults
+_OVER_COMMON, _OVER_RARE, _OVER_DAILY = 5, 3, 4  # margins over such runs
+
+
+@embedded
+def update(profile: Any, memory: Any, value: float) -> float:
+    resting = value == profile.rest_low or value == profile.rest_high
+    memory.repeats = min(memory.repeats + 1, 2**30) if value == memory.last and not resting else 0
+    return memory.repeats / profile.run
+
+
+def describe(subject: Subject) -> str:
+    told = f"{subject.name} read {subject.value} for {subject.long}"
+    moved = subject.facts["expected_high"] - subject.facts["expected_low"]
+    if math.isfinite(subject.profile["apart"]) and moved > subject.profile["rough"]:
+        return f"{told} while its neighbours moved by {subject.amount(moved)}"
+    return f"{told}, far longer than it usually repeats"
 
 
 @helping
-def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndarray, np.ndarray]:
-    """Set `run` and the rests of a PROFILE record. Returns which readings move on, and rest."""
+def learn(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndarray, np.ndarray]:
+    """Returns which readings move on, and rest."""
     count, runs = len(values), 0
     repeated, lengths, run_at = np.empty(count), np.zeros(count), np.empty(count, np.int64)
     for i in range(count):
@@ -32,14 +59,15 @@ def learn_repeats(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndar
         length_at[i] = 0.0 if resting[i] else lengths[run_at[i]]
     moving = picked(lengths, (repeated != low) & (repeated != high))
     # The longest runs count if there are many runs, and only as far as the tail leads up to them.
-    rare = min(quantile(moving, 0.998), 3 * quantile(moving, 0.99)) if runs > 2500 else 0.0
+    rare = min(quantile(moving, 0.998), 3 * quantile(moving, 0.99)) if runs > _MANY_RUNS else 0.0
     # A channel that spends a third of its time in long runs need not keep hours for them.
     daily, long = often(days, length_at), 0
     for i in range(count):
         long += length_at[i] > daily / 4
     if 3 * long < count:
         daily = habitual(days, length_at)
-    profile.run = max(_LEAST_RUN, 5 * quantile(moving, 0.9), 3 * rare, 4 * daily)
+    common = _OVER_COMMON * quantile(moving, 0.9)
+    profile.run = max(_LEAST_RUN, common, _OVER_RARE * rare, _OVER_DAILY * daily)
     return length_at <= profile.run, resting
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from motewatch.detect import codes
 from motewatch.detect.codes import UNUSUAL
-from motewatch.detect.evidence.rules import SMOOTHING
-from motewatch.detect.neighbours.alignment import find_around
+from motewatch.detect.evidence.common import SMOOTHING
+from motewatch.detect.neighbours.alignment import align
+from motewatch.detect.sweep import Work
 from motewatch.numerics.jit import borrowing, embedded
 
 FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
@@ -65,33 +66,18 @@ def _judge_row(profiles: Any, memory: Any, values: Any, strangeness: float, out:
 
 @borrowing
 def judge_jointly(
-    nodes: np.ndarray,
-    first: np.ndarray,
-    end: np.ndarray,
-    starts: np.ndarray,
-    times: np.ndarray,
-    values: np.ndarray,
-    copied: np.ndarray,
-    profiles: Any,
-    memories: Any,
-    intervals: np.ndarray,
-    neighbours: np.ndarray,
-    out: Any,
-    shifts: np.ndarray,
-    joints: Any,
-    distances: np.ndarray,
-    around: np.ndarray,
+    work: Work, nodes: np.ndarray, joints: Any, distances: np.ndarray, around: np.ndarray
 ) -> None:
     """Amend the verdicts of `sweep`, by each row's distance from its node's joint boundary."""
     for node in nodes:
-        others = neighbours[node]
-        for row in range(first[node], end[node]):
-            if math.isnan(distances[row]) or copied[row]:
+        others, interval = work.neighbours[node], work.intervals[node]
+        for row in range(work.first[node], work.end[node]):
+            if math.isnan(distances[row]) or work.copied[row]:
                 continue
             strangeness = _strangeness(joints[node], distances[row])
             if strangeness > 1:
-                find_around(times, starts, others, row, row + 1, intervals[node], around)
+                align(work.times, work.starts, others, row, row + 1, interval, around)
                 if _strange_nearby(joints, others, around, distances):
                     strangeness = 0.0
-            verdicts = out[row + shifts[node]]
-            _judge_row(profiles[node], memories[node, 0], values[row], strangeness, verdicts)
+            memory, verdicts = work.memories[node, 0], work.out[row + work.shifts[node]]
+            _judge_row(work.profiles[node], memory, work.values[row], strangeness, verdicts)

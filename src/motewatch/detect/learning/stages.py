@@ -14,17 +14,19 @@ import numpy as np
 
 from motewatch.boundary import Boundary
 from motewatch.detect.codes import HEALTHY, OFFSET, PASS
-from motewatch.detect.days import days_of, habitual, often
+from motewatch.detect.days import days_of, often
 from motewatch.detect.engine import Engine
+from motewatch.detect.evidence import neighbour
+from motewatch.detect.evidence.history import ENOUGH
 from motewatch.detect.evidence.stuck import doubt_flat_lines
 from motewatch.detect.joint.fitting import learn_joint
-from motewatch.detect.learning.profile import ENOUGH, learn_profile, usual_gap
+from motewatch.detect.learning.profile import learn_profile, usual_gap
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
 from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
-from motewatch.detect.statistics import differences, quantile, ranked, running_mean
+from motewatch.detect.statistics import differences, ranked
 from motewatch.numerics.jit import compiled, embedded
 from motewatch.numerics.spans import ranges, take_spans
 from motewatch.numerics.threads import in_parts, map_in_turn
@@ -235,9 +237,7 @@ def _learn_margins(
                 scores[passed], sizes[predicted], when[predicted] = cell.score, size, times[row]
                 passed, predicted = passed + 1, predicted + (size > 0)
         if among and predicted >= ENOUGH:
-            sizes = sizes[:predicted]
-            most_days = habitual(days_of(when[:predicted], clock), running_mean(sizes, 8))
-            profile.apart = max(7 * quantile(sizes, 0.6), 2.5 * most_days, 0.4 * profile.step)
+            neighbour.learn(profile, sizes[:predicted], days_of(when[:predicted], clock))
         if passed:  # the quarter-sphere around the healthy evidence, with a margin
             radius = ranked(scores[:passed], _radius_rank(passed, _NU))
             profile.radius = max(1.0, 1.25 * radius)

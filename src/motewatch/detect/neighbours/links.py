@@ -4,9 +4,8 @@ import numpy as np
 
 from motewatch.detect.neighbours.consensus import NEIGHBOURS
 from motewatch.detect.neighbours.lines import fit_lines
-from motewatch.detect.neighbours.nearest import nearest
+from motewatch.detect.neighbours.nearest import nearest, nearest_on_map
 from motewatch.detect.records import LINK
-from motewatch.numerics.jit import compiled
 from motewatch.numerics.threads import in_parts
 
 _CANDIDATES = 16
@@ -25,7 +24,7 @@ def choose_candidates(grid: np.ndarray, positions: np.ndarray | None) -> np.ndar
     if len(placed) < nodes:
         candidates[:] = nearest(_signatures(grid), _CANDIDATES)
     if positions is not None and len(placed) > 1:
-        near = placed[nearest(positions[placed], NEIGHBOURS)]
+        near = placed[nearest_on_map(positions[placed], NEIGHBOURS)]
         candidates[placed] = -1
         candidates[placed, : near.shape[1]] = near
     return candidates
@@ -51,20 +50,9 @@ def fit_links(
 
 def _median(values: np.ndarray) -> np.ndarray:
     """Along the last axis, which is kept, and passing over NaN, which sorts last."""
-    ordered = values.reshape(-1, values.shape[-1]).astype(np.float64, order="C")
-    ordered.sort()
-    return _middles(ordered).reshape(*values.shape[:-1], 1)
-
-
-@compiled
-def _middles(ordered: np.ndarray) -> np.ndarray:
-    middles = np.empty(len(ordered))
-    for row in range(len(ordered)):
-        count = ordered.shape[1]
-        while count > 1 and np.isnan(ordered[row, count - 1]):
-            count -= 1
-        middles[row] = ordered[row, (count - 1) // 2]
-    return middles
+    ordered = np.sort(values)
+    known = np.count_nonzero(ordered == ordered, axis=-1, keepdims=True)
+    return np.take_along_axis(ordered, np.maximum(known - 1, 0) // 2, -1)
 
 
 @np.errstate(all="ignore")

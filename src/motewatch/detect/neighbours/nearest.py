@@ -6,8 +6,18 @@ _LEAF = 256  # points among which every distance is computed
 _TREES = 6
 
 
+def nearest_on_map(places: np.ndarray, count: int) -> np.ndarray:
+    """For each place, the indices of up to `count` nearest others, nearest first."""
+    from scipy.spatial import KDTree  # importing it takes longer than most scans
+
+    count = min(count, len(places) - 1)
+    found = KDTree(places).query(places, count + 1)[1]
+    itself = found == np.arange(len(places))[:, None]  # not the first, where places coincide
+    return np.take_along_axis(found, itself.argsort(axis=1, kind="stable")[:, :count], 1)
+
+
 def nearest(points: np.ndarray, count: int) -> np.ndarray:
-    """For each point, the indices of up to `count` near ones, nearest first.
+    """As `nearest_on_map`, in so many dimensions that a k-d tree would visit every point.
 
     Exact up to `_LEAF` points. Beyond, the best found in the leaves of a few random-projection
     trees.

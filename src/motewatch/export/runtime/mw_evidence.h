@@ -1,5 +1,5 @@
 /* One reading of one channel: its evidence, its place in the quarter-sphere, and its kind.
-   This follows motewatch/network/evidence.py, a value at a time and without the neighbours;
+   This follows motewatch/detect/evidence/, without the neighbours;
    the reasons are given there. Two things differ, so that floats are enough. Values and levels
    are less the channel's centre. And the memory's `time` and `since` are intervals ago. */
 
@@ -19,7 +19,7 @@ static inline void start(const mw_profile *profile, mw_memory *memory, float val
 {
     memory->started = 1;
     memory->time = memory->since = 0;
-    memory->last = memory->own = memory->recent =
+    memory->last = memory->baseline = memory->recent =
         mw_min(mw_max(value, -PROFILE(below)), PROFILE(above));
     memory->level = mw_limited(-value, PROFILE(band)) + value;
 }
@@ -42,52 +42,53 @@ static inline float repeats(const mw_profile *profile, mw_memory *memory, float 
 
 static inline float noise(mw_memory *memory, float value, float limit)
 {
-    float size = mw_min(gap(value, &memory->last), gap(value, &memory->own)) / limit;
-    memory->loudness += MW_SMOOTHING * (mw_min(size, 4 * memory->loudness + 1) - memory->loudness);
+    float size = mw_min(gap(value, &memory->last), gap(value, &memory->baseline)) / limit;
+    memory->roughness += MW_SMOOTHING * (mw_min(size, MW_GROWTH * memory->roughness + 1) - memory->roughness);
     if (memory->kind == MW_NOISE) {
-        float excess = size / mw_min(mw_max(0.4f * memory->loudness, 0.5f), 4) - 1;
+        float excess = size / mw_min(mw_max(MW_QUIET_SHARE * memory->roughness, MW_LEAST_QUIET),
+                                     MW_MOST_QUIET) - 1;
         memory->noise = mw_min(mw_max(memory->noise + mw_min(excess, 1), 0), MW_NOISE_OFF);
         if (memory->noise <= 0)
             return 0;
     } else {
-        float most = (value - memory->last) * memory->move < 0 ? 1 : -0.3f;
+        float most = (value - memory->last) * memory->move < 0 ? 1 : MW_RUNNING_ON;
         memory->noise = mw_max(memory->noise + mw_min(size - 1, most), 0);
         if (memory->noise <= MW_NOISE_ON)
-            return 0.7f / MW_NOISE_ON * memory->noise;
+            return MW_BRINK / MW_NOISE_ON * memory->noise;
         memory->noise = MW_NOISE_OFF;
     }
-    return 2 + memory->loudness;
+    return 2 + memory->roughness;
 }
 
 /* `limit` is the step if the move was abrupt, or else the hold. */
 static inline float jumps(const mw_profile *profile, mw_memory *memory, float value, int abrupt,
                           float limit)
 {
-    float size, own = memory->own, age = memory->since;
+    float size, baseline = memory->baseline, age = memory->since;
     if (memory->kind == MW_STUCK || memory->kind == MW_NOISE) {
-        own = within(value, &memory->anchor, PROFILE(slope) * age + PROFILE(step));
+        baseline = within(value, &memory->anchor, PROFILE(slope) * age + PROFILE(step));
     } else if (!abrupt) {
-        if (own == memory->last) {
-            memory->own = value;
+        if (baseline == memory->last) {
+            memory->baseline = value;
             return 0;
         }
-        own = within(own + (value - memory->last), &memory->anchor,
+        baseline = within(baseline + (value - memory->last), &memory->anchor,
                      PROFILE(rate) * age + PROFILE(band));
     }
-    own = mw_max(own, mw_min(PROFILE(low) + memory->season, value));
-    memory->own = mw_min(own, mw_max(PROFILE(high) + memory->season, value));
+    baseline = mw_max(baseline, mw_min(PROFILE(low) + memory->season, value));
+    memory->baseline = mw_min(baseline, mw_max(PROFILE(high) + memory->season, value));
 
-    size = gap(value, &memory->own);
+    size = gap(value, &memory->baseline);
     if (memory->peak > PROFILE(hold)) {
-        int ordinary = gap(value, &memory->season) < gap(memory->own, &memory->season);
+        int ordinary = gap(value, &memory->season) < gap(memory->baseline, &memory->season);
         limit = mw_min(2 * PROFILE(rate) * memory->since, PROFILE(hold));
         limit = mw_max(mw_max(limit, PROFILE(step)), MW_SETTLED * memory->peak);
-        memory->doubt = mw_max(memory->doubt + (ordinary ? memory->time : -memory->time), 0);
-        if (memory->doubt > PROFILE(patience))
+        memory->normal_for = mw_max(memory->normal_for + (ordinary ? memory->time : -memory->time), 0);
+        if (memory->normal_for > PROFILE(patience))
             size = 0;
     }
     if (size <= limit) {
-        memory->own = value;
+        memory->baseline = value;
         memory->peak = 0;
     } else {
         memory->peak = mw_max(memory->peak, size);
@@ -97,7 +98,7 @@ static inline float jumps(const mw_profile *profile, mw_memory *memory, float va
 
 static inline const float *usual(const mw_profile *profile, const mw_memory *memory)
 {
-    int strayed = gap(memory->own, &memory->season) > 1.5f * PROFILE(hold);
+    int strayed = gap(memory->baseline, &memory->season) > MW_STRAYED * PROFILE(hold);
     return strayed ? &memory->season : &memory->recent;
 }
 
@@ -142,33 +143,33 @@ static inline float mw_judge(float value, const mw_profile *profile, mw_memory *
         start(profile, memory, value);
     if (MW_HAS_ANGLES && PROFILE(period) > 0) {
         unwrap(value, &memory->last);
-        unwrap(value, &memory->own);
+        unwrap(value, &memory->baseline);
         unwrap(value, &memory->recent);
     }
     stuck = repeats(profile, memory, value);
     if (memory->kind == MW_HEALTHY) {
-        memory->anchor = memory->own;
-        memory->doubt = 0;
+        memory->anchor = memory->baseline;
+        memory->normal_for = 0;
         if (memory->repeats == 0)
             memory->since = 0;
     }
     widening = mw_max(memory->time - 1, 0) * PROFILE(slope);
-    if (MW_HAS_KNEES)
-        growth = mw_max((memory->own + PROFILE(centre)) / PROFILE(knee), 1);
+    if (MW_HAS_RATIOS)
+        growth = mw_max((memory->baseline + PROFILE(centre)) / PROFILE(ratios_above), 1);
     step = (widening + PROFILE(step)) * growth;
     abrupt = gap(value, &memory->last) > step;
 
     noisy = noise(memory, value, sqrtf(widening / PROFILE(step) + 1) * PROFILE(rough) * growth);
     truth = usual(profile, memory);
-    if (abrupt && gap(value, truth) < 0.5f * gap(memory->own, truth)) {
-        memory->own = value;
+    if (abrupt && gap(value, truth) < 0.5f * gap(memory->baseline, truth)) {
+        memory->baseline = value;
         memory->peak = departure = 0;
     } else {
         departure = jumps(profile, memory, value, abrupt, abrupt ? step : PROFILE(hold));
     }
     departure = mw_max(far_off(profile, memory, value, abrupt), departure);
     if (MW_HAS_RANGES && (value < PROFILE(least) || value > PROFILE(most)))
-        departure = mw_max(departure, 3 * PROFILE(radius));
+        departure = mw_max(departure, MW_IMPOSSIBLE * PROFILE(radius));
 
     score = mw_max(stuck, noisy);
     score = sqrtf(score * score + departure * departure) / PROFILE(radius);

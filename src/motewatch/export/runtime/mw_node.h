@@ -1,4 +1,4 @@
-/* One reading of a node, channel by channel, as in motewatch/network/sweep.py. */
+/* One reading of a node, channel by channel, as in motewatch/detect/sweep.py. */
 
 static MW_APART void mw_sweep(float value, float elapsed, const mw_profile *profile,
                               mw_channel *channel)
@@ -16,7 +16,7 @@ static MW_APART void mw_sweep(float value, float elapsed, const mw_profile *prof
             score = mw_judge(mw_limited(value, MW_LARGEST), profile, memory);
             found = memory->kind;
             flag = found == MW_HEALTHY ? MW_PASS : MW_FAIL;
-            if (found == MW_DRIFT && score < 2.5f)
+            if (found == MW_DRIFT && score < MW_SURE_DRIFT)
                 flag = MW_SUSPECT;
         }
     }

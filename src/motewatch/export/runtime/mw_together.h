@@ -1,4 +1,4 @@
-/* A node's channels together, as in motewatch/network/strangeness.py. */
+/* A node's channels together, as in motewatch/detect/joint/scoring.py. */
 
 enum { MW_INCOMPLETE, MW_EXPLAINED, MW_ORDINARY };
 

@@ -1,0 +1,123 @@
+"""Jumps: a move larger than the sensor makes in that time is not believed.
+
+The baseline follows every other move. A small jump is flagged once, as a spike, and then believed.
+One past the `hold` limit is held, as an offset, until it is mostly undone, or time could account
+for it, or it has long looked like a return to normal.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from motewatch.detect.days import DAY, habitual
+from motewatch.detect.evidence.common import BAND, SETTLED, clip, is_lost
+from motewatch.detect.evidence.fields import LIMIT, NUMBER, Field
+from motewatch.detect.evidence.history import History
+from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.statistics import picked, quantile, tail_limit
+from motewatch.numerics.jit import embedded, helping
+
+KINDS = ("spike", "offset")
+PROFILE = {
+    "step": LIMIT,  # of a move in one interval
+    "slope": NUMBER,  # what each further interval adds to it
+    "rate": NUMBER,  # the usual change in an interval
+    "hold": LIMIT,  # of a jump that lasts
+    "patience": Field(off=math.inf),  # intervals for which a held jump may look the more normal
+}
+MEMORY = {
+    "baseline": NUMBER,  # the last value, less the jumps that are not believed
+    "anchor": NUMBER,  # the baseline before this run of flags
+    "peak": NUMBER,  # the most that those jumps have added up to
+    "normal_for": NUMBER,  # intervals for which the value has looked more normal than the baseline
+    "recent": NUMBER,  # the mean of the last healthy values
+}
+
+STRAYED = 1.5  # hold limits from the centre, beyond which recent values are no guide
+_OVER_TAIL, _OVER_SWITCH = 1.1, 1.51  # margins over ordinary moves, and over daily switches
+_DIGITS = 3.5  # a floor in least moves; no whole number, so that no move ties with it
+_OF_SPREAD = 0.25  # and one as a share of the spread
+_OF_SWING, _STEPS_HELD = 0.6, 1.5  # a jump is held from this share of a day's swing, and of a step
+_PATIENCE, _LEAST_PATIENCE = 200, 6  # intervals: where no day is seen, and at the least
+
+
+@helping
+def learn(profile: Any, history: History, spread: float) -> float:
+    """Also gives the size of switches: lasting jumps that come most days, or that leave a rest."""
+    good, resting, steady, moves = history.good, history.resting, history.steady, history.moves
+    lasting, ordinary, leaving = np.zeros(len(good)), good.copy(), good.copy()
+    ordinary[0], leaving[0] = good[0] and not resting[0], False
+    for i in range(1, len(good)):
+        pair = good[i - 1] & good[i]
+        lasting[i] = abs(steady[i] - steady[i - 1]) if pair else 0.0
+        ordinary[i] = pair & (not resting[i]) & (history.intervals[i] < 2)
+        leaving[i] = resting[i - 1] != resting[i]
+    switch = max(habitual(history.days, lasting), quantile(picked(moves, leaving), 0.9))
+    step = max(_OVER_TAIL * tail_limit(picked(moves, ordinary)), _OVER_SWITCH * switch)
+    profile.step = max(step, max(_DIGITS * history.resolution, _OF_SPREAD * spread))
+    return switch
+
+
+@helping
+def learn_holding(profile: Any, values: np.ndarray, swings: np.ndarray, daily: bool) -> None:
+    """A jump is held if it is most of a day's swing, or all the range of a shorter history."""
+    low, high = quantile(values, 0.002), quantile(values, 0.998)
+    profile.low, profile.high = profile.centre + low, profile.centre + high
+    hold, profile.patience = high - low, _PATIENCE
+    if daily:
+        middle_half = quantile(values, 0.75) - quantile(values, 0.25)
+        hold = _OF_SWING * max(quantile(swings, 0.5), middle_half)
+        # On a daily cycle, a true offset looks the more normal for less than half of each day.
+        profile.patience = max(DAY / 2 / profile.interval, float(_LEAST_PATIENCE))
+    profile.hold = max(hold, _STEPS_HELD * profile.step)
+
+
+@embedded
+def update(
+    profile: Any, memory: Any, time: int, value: float, abrupt: bool, step: float, predicted: float
+) -> float:
+    """`abrupt` says that the move was past `step`. `predicted` is the neighbours' word, or NaN."""
+    centre, usual, alone = profile.centre + memory.season, predicted, math.isnan(predicted)
+    if alone:
+        usual = centre if abs(memory.baseline - centre) > STRAYED * profile.hold else memory.recent
+    if abs(value - usual) < 0.5 * abs(memory.baseline - usual) and (abrupt or not alone):
+        memory.baseline, memory.peak = value, 0.0  # it has recovered
+        return 0.0
+    if memory.baseline == memory.last and not abrupt and not is_lost(memory.kind):
+        memory.baseline = value
+        return 0.0
+
+    # The truth behind a jump moves no faster than the sensor usually does.
+    age, baseline = (time - memory.since) / profile.interval, memory.baseline
+    if is_lost(memory.kind):
+        reach = profile.step + profile.slope * age
+        baseline = clip(value, memory.anchor - reach, memory.anchor + reach)
+    elif not abrupt:
+        reach, followed = BAND * profile.step + profile.rate * age, baseline + (value - memory.last)
+        baseline = clip(followed, memory.anchor - reach, memory.anchor + reach)
+    low, high = profile.low + memory.season, profile.high + memory.season
+    memory.baseline = baseline = clip(baseline, min(low, value), max(high, value))
+
+    size, limit = abs(value - baseline), step if abrupt else profile.hold
+    if memory.peak > profile.hold:
+        by_time = min(2 * profile.rate * age, math.inf if memory.shared else profile.hold)
+        limit = max(max(profile.step, SETTLED * memory.peak), by_time)
+        intervals = (time - memory.time) / profile.interval
+        normal = abs(value - centre) < abs(baseline - centre)
+        memory.normal_for = max(memory.normal_for + (intervals if normal else -intervals), 0.0)
+        if memory.normal_for > profile.patience:
+            size = 0.0
+    if size <= limit:
+        memory.baseline, memory.peak = value, 0.0
+    else:
+        memory.peak = max(memory.peak, size)
+    return size / limit
+
+
+def describe(subject: Subject) -> str:
+    if subject.facts["kind"] == "offset":
+        return f"{subject.name} shifted at once and stayed {subject.away} for {subject.long}"
+    count, expected = subject.facts["readings"], subject.amount(subject.facts["expected"])
+    times = "once" if count == 1 else f"{count} times in {subject.long}"
+    return f"{subject.name} jumped {times}, to {subject.value} where {expected} was expected"
