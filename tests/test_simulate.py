@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 from motewatch import InputError
 from motewatch.simulate import CHANNELS, FAULTS, Deployment, simulate
-from motewatch.simulate.dice import Dice
+from motewatch.simulate.randomness import CounterRng
 
 
 def labelled(simulation):
@@ -98,7 +98,7 @@ def test_near_nodes_share_more_weather_than_far_ones():
 
 
 def test_dice_are_normal_and_independent():
-    draws = Dice(0).normal("test", np.arange(50_000), np.arange(4))
+    draws = CounterRng(0).normal("test", np.arange(50_000), np.arange(4))
     assert np.allclose(np.cov(np.hstack([draws[1:], draws[:-1]]).T), np.eye(8), atol=0.03)
     assert np.mean(draws**4) == pytest.approx(3, abs=0.1)
 

@@ -112,7 +112,7 @@ def test_hostile_names_stay_text_even_on_a_phone(show, result, tmp_path):
     log = result.source.table.with_columns(pl.col("node").replace(nodes)).rename(channels)
     path = tmp_path / "<img src=y>.csv"
     path.write_text(log.write_csv() + "<img src=z>,,,,\n")
-    findings = replace(scan(path), command=("motewatch", *HOSTILE)).findings
+    findings = replace(scan(path).findings, command=("motewatch", *HOSTILE))
     page = show(findings, width=360)
     for node in HOSTILE:
         page.select("#node", node)

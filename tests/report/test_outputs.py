@@ -1,4 +1,5 @@
 import shutil
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +26,8 @@ def test_write_gives_every_output(result, tmp_path):
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_nothing_is_written_if_any_output_is_an_input(result, tmp_path, name):
     (tmp_path / name).write_text("kept")
-    threatened = replace(result, source=replace(result.source, paths=(tmp_path / name,)))
+    threatened = copy(result)
+    threatened.source = replace(result.source, paths=(tmp_path / name,))
     with pytest.raises(InputError, match="is an input"):
         threatened.write(tmp_path, clean=True)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "kept")]

@@ -84,7 +84,7 @@ def test_a_state_that_cannot_be_written_is_refused_first(log, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_readings_from_before_the_state_are_not_evaluated(world, whole, tmp_path):
+def test_readings_from_before_the_state_are_not_evaluated(world, whole, tmp_path, way):
     options = {"model": whole / "model.mw", "state": tmp_path / "state.mw", "out": tmp_path}
     scan(world.readings.filter(EARLY), **options)
     straggler = world.readings.filter(node="n03")[:1]

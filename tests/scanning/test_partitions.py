@@ -11,8 +11,8 @@ from motewatch.detect.learning import sample
 from motewatch.detect.neighbours.nearest import nearest
 from motewatch.detect.series import Series
 from motewatch.scanning.partitions.groups import split
-from motewatch.scanning.partitions.shelf import Shelf, shelve, take_stock
 from motewatch.scanning.partitions.sizes import Sizes
+from motewatch.scanning.partitions.store import Store, store_piece, take_inventory
 from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.simulate import simulate
 from motewatch.tables import limits
@@ -170,7 +170,7 @@ def test_size_alone_chooses_the_way(tmp_path, monkeypatch, most, cut):
 def test_groups_keep_neighbours_together():
     neighbours = nearest(np.random.default_rng(0).random((5000, 2)), 8)
     ones = np.ones(5000, int)
-    groups = split(neighbours, ones, ones, limit=1000, hands=3)
+    groups = split(neighbours, ones, ones, limit=1000, workers=3)
     assert sorted(np.concatenate([rows[:own] for rows, own in groups])) == list(range(5000))
     assert 6 <= len(groups) <= 12
     for rows, own in groups:
@@ -183,9 +183,9 @@ def test_windows_are_even_when_time_is_not(tmp_path):
     time = np.sort(np.random.default_rng(0).pareto(0.5, (4, 10_000)) * 1e6).astype(int).ravel()
     node, rows = np.arange(4, dtype=np.int32).repeat(10_000), np.arange(len(time))
     work = Workspace(tmp_path)
-    shelve(work, "piece", Series(node, time, np.zeros((len(time), 1)), rows), list("abcd"))
-    take_stock(work, ["piece"])
-    shelf = Shelf(work, ["piece"], np.array([-1, 1, -1, 0]), 1)
-    taken = [shelf.within(window).ticket for window in shelf.windows(10)]
+    store_piece(work, "piece", Series(node, time, np.zeros((len(time), 1)), rows), list("abcd"))
+    take_inventory(["piece"], work)
+    store = Store(work, ["piece"], np.array([-1, 1, -1, 0]), 1)
+    taken = [store.within(window).ticket for window in store.windows(10)]
     assert sorted(np.concatenate(taken)) == rows[node % 2 == 1].tolist()
     assert max(map(len, taken)) < 1.25 * 2000

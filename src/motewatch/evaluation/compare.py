@@ -13,8 +13,8 @@ from motewatch.errors import InputError
 from motewatch.evaluation.baselines import BASELINES, run_baseline
 from motewatch.evaluation.labels import read_labels
 from motewatch.evaluation.metrics import Curve, Metrics, faulty_runs, measure
-from motewatch.scanning.in_memory import scan_in_memory
 from motewatch.scanning.job import Job
+from motewatch.scanning.result import Result
 from motewatch.tables.readings import Readings
 
 
@@ -84,7 +84,7 @@ def evaluate(
 
 def _scan(readings: Readings, detector: str) -> tuple[np.ndarray, np.ndarray]:
     job = Job(Settings(detector=detector))
-    judged = scan_in_memory(readings, job)[0].readings
+    judged = Result(readings, job).readings
     return judged["qc_flag"].is_in([3, 4]).to_numpy(), judged["qc_score"].cast(
         pl.Float64
     ).to_numpy()

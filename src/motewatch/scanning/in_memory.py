@@ -1,30 +1,34 @@
 """The scan of a log that is held whole."""
 
-from dataclasses import replace
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from motewatch.detect.copies import without_copies
 from motewatch.detect.engine import Engine, State
-from motewatch.detect.learning.sample import Sampler
-from motewatch.detect.learning.stages import learn
+from motewatch.detect.learning.stages import StepsInMemory, learn
 from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
 from motewatch.detect.span import ends_of, span_of
-from motewatch.incidents.runs import all_silences, silent_runs
-from motewatch.numerics.spans import take_spans
+from motewatch.incidents.runs import flagged_runs
+from motewatch.numerics.spans import inverse, take_spans
+from motewatch.numerics.threads import thread_map
 from motewatch.progress import Progress, quietly
+from motewatch.report.digest import Digest
+from motewatch.report.findings import Findings
+from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.job import Job
-from motewatch.scanning.outputs import Destination, Outputs
-from motewatch.scanning.result import Result
-from motewatch.tables.account import Extent, quantities
+from motewatch.scanning.outputs import Destination, Tables, write_findings
+from motewatch.scanning.stages import Scan, judge_window
+from motewatch.tables.account import quantities
 from motewatch.tables.arrays import repeats_in, to_series
 from motewatch.tables.marks import Marks
-from motewatch.tables.matching import coordinates
-from motewatch.tables.read import noting_strays
 from motewatch.tables.readings import Readings
+from motewatch.tables.write import write_table
 
 
 @cache
@@ -35,55 +39,72 @@ def warm_up() -> None:
     learn(reading, ["node"], ["channel"], True, Settings())
 
 
-def scan_in_memory(
-    readings: Readings, job: Job, progress: Progress = quietly
-) -> tuple[Result, State]:
-    """Every verdict, and the state in which the nodes are left."""
-    nodes = readings.table["node"].unique().sort().to_list()
-    model, positions = job.first_model(readings, nodes), job.positions_for(readings)
-    series = to_series(readings.table, model.nodes, model.channels).sorted()
-    ends = ends_of(series.time)
-    span = span_of(ends, len(series.time))
-    if job.model is None:
-        progress("Learning", 0.2)
-        sample = without_copies(_sample(series, len(nodes), span), len(nodes))
-        places = coordinates(positions, nodes)
-        model = learn(sample, nodes, model.channels, model.clock, job.settings, places)
+class ScanInMemory(Scan):
+    """It works out no more than it is asked for.
 
-    progress("Judging", 0.6)
-    engine = Engine(model, job.first_state(model, series.node, series.time), whole=True)
-    gaps = silent_runs(model, series, engine.state.latest)
-    verdicts = engine.advance(series)
-    silences = all_silences(model, gaps, engine.state.latest, span, int(ends[0]))
-    source = noting_strays(readings, span != (ends[0], ends[-1]))
-    source = replace(source, paths=job.inputs(readings, model))
-    return Result(source, model, verdicts, silences, span, positions, job.command), engine.state
+    `verdicts` are in order of node and time, and a reading's ticket is its row of the input.
+    """
 
+    def __init__(
+        self,
+        source: Readings,
+        job: Job,
+        to: Destination | None = None,
+        progress: Progress = quietly,
+    ) -> None:
+        nodes = source.table["node"].unique().sort().to_list()
+        self._series = to_series(source.table, nodes, source.channels).sorted()
+        time, starts = self._series.time, self._series.starts(len(nodes))
+        times = time[starts[:-1]], time[starts[1:] - 1], span_of(ends_of(time), len(time))
+        super().__init__(source, Inventory(nodes, np.diff(starts), *times), job, to, progress)
+        del self._series
 
-def write_from_memory(
-    readings: Readings, job: Job, to: Destination, progress: Progress
-) -> tuple[Outputs, State]:
-    """Scan, and publish the outputs."""
-    result, state = scan_in_memory(readings, job, progress)
-    if job.state:
-        to.spare_earlier(Marks.of(result.verdicts.cells).counts())
-    progress("Writing", 0.8)
-    paths = result.write(to.folder, to.format or "csv", to.clean)
-    flags = dict(result.readings["qc_flag"].value_counts().rows())
-    source = replace(result.source, table=readings.table.clear())
-    series, model = result.verdicts.series, result.model
-    repeats = repeats_in(series, model.channels, quantities(readings), len(model.nodes))
-    nodes = int(np.count_nonzero(np.diff(series.starts(len(model.nodes)))))
-    span = readings.table.select(start=pl.min("time"), end=pl.max("time")).row(0)
-    extent = Extent(readings.table.height, nodes, repeats, *span)
-    return Outputs(paths, flags, result.incidents, result.model, source, extent), state
+    @cached_property
+    def marks(self) -> Marks:
+        """In input order."""
+        return Marks.of(self.verdicts.cells).take(inverse(self.verdicts.series.ticket))
 
+    @cached_property
+    def flagged(self) -> pl.DataFrame:  # type: ignore[override]
+        return flagged_runs(self.model, self.verdicts)
 
-def _sample(series: Series, nodes: int, span: tuple[int, int]) -> Series:
-    starts = series.starts(nodes)
-    first, last = series.time[[starts[:-1], starts[1:] - 1]].clip(*span)
-    sampler = Sampler(np.diff(starts), last - first, series.values.shape[1])
-    if sampler.shares.min() >= 1:
-        return series
-    _, start, end = sampler.spans(series.time, np.arange(nodes), starts[:-1], starts[1:])
-    return Series(*take_spans(start, end, *series))
+    @cached_property
+    def flags(self) -> dict[int, int]:  # type: ignore[override]
+        return self.marks.counts()
+
+    @cached_property
+    def repeats(self) -> int:  # type: ignore[override]
+        series, model = self.verdicts.series, self.model
+        return repeats_in(series, model.channels, quantities(self.source), len(model.nodes))
+
+    @cached_property
+    def findings(self) -> Findings:
+        """All that the report shows."""
+        digest = Digest.of(self.model, self.inventory.span, self.verdicts, self.flagged)
+        return self._findings_from()(self.model, digest)
+
+    def _learning(self) -> StepsInMemory:
+        sample, nodes = self._series, len(self.inventory.nodes)
+        sampler, starts = self.inventory.sampler(len(self.source.channels)), sample.starts(nodes)
+        if sampler.shares.min() < 1:
+            _, start, end = sampler.spans(sample.time, np.arange(nodes), starts[:-1], starts[1:])
+            sample = Series(*take_spans(start, end, *sample))
+        return StepsInMemory(without_copies(sample, nodes), nodes)
+
+    def _judge(self, state: State, rows: np.ndarray) -> tuple[State, pl.DataFrame]:
+        if (rows != np.arange(len(rows))).any():
+            self._series = self._series._replace(node=rows.take(self._series.node)).sorted()
+        engine = Engine(self.model, state, whole=True)
+        self.verdicts, gaps = judge_window(engine, self._series, self.source.channels)
+        return engine.state, gaps
+
+    @contextmanager
+    def _drafts(self, tables: Tables, to: Destination) -> Iterator[Path]:
+        def write_tables() -> None:
+            for name, frame in tables.frames(self.source.table, self.marks).items():
+                write_table(frame, drafts / name)
+
+        with to.drafting() as drafts:
+            jobs = write_tables, lambda: write_findings(self.findings, drafts)
+            thread_map(lambda job: job(), jobs)
+            yield drafts

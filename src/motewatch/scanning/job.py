@@ -15,7 +15,7 @@ from motewatch.detect.model import Model
 from motewatch.detect.model_file import load_model
 from motewatch.detect.settings import ChannelFacts, Settings, read_facts
 from motewatch.errors import InputError
-from motewatch.scanning.state_file import carried_on, load_state
+from motewatch.scanning.state_file import load_state, resumed_state
 from motewatch.tables.matching import matched
 from motewatch.tables.positions import read_positions
 from motewatch.tables.readings import Readings
@@ -46,7 +46,7 @@ class Job:
     command: tuple[str, ...] = ()
 
     @classmethod
-    def asked(
+    def from_options(
         cls,
         model: Model | str | Path | None,
         positions: Any,
@@ -67,9 +67,9 @@ class Job:
             command=command,
         )
 
-    def carrying_on(self, state_file: Path) -> "Job":
+    def resuming(self, state_file: Path) -> "Job":
         model, state = load_state(state_file, self.model and self.model.tuned(self.settings))
-        return replace(self, model=model, state=state, files=self._kept_from(model))
+        return replace(self, model=model, state=state, files=self._protected(model))
 
     def first_model(self, source: Readings, nodes: Sequence[str]) -> Model:
         """The given model, made to suit the log; or else one that has all to learn."""
@@ -82,7 +82,7 @@ class Job:
     def first_state(self, model: Model, node: np.ndarray, time: np.ndarray) -> State:
         """The state to start from, for a log that has readings of these nodes at these times."""
         if self.state:
-            return carried_on(self.state, model, node, time)
+            return resumed_state(self.state, model, node, time)
         return State.fresh(*model.profiles.shape)
 
     def positions_for(self, source: Readings) -> pl.DataFrame | None:
@@ -90,9 +90,9 @@ class Job:
 
     def inputs(self, source: Readings, model: Model) -> tuple[Path, ...]:
         """The files that no output of a scan with this model may replace."""
-        return *source.paths, *self._kept_from(model)
+        return *source.paths, *self._protected(model)
 
-    def _kept_from(self, model: Model | None) -> tuple[Path, ...]:
+    def _protected(self, model: Model | None) -> tuple[Path, ...]:
         """The model's own file may be written again, as long as nothing in it has changed."""
         changeable = attrgetter("nodes", "channels", "settings")
         if self.model_file and changeable(model) != changeable(self.model):

@@ -17,12 +17,14 @@ from motewatch.errors import InputError
 from motewatch.report.findings import Findings
 from motewatch.report.page import render
 from motewatch.tables.account import Extent
+from motewatch.tables.marks import Marks, blanked, marked
 from motewatch.tables.readings import Readings
 from motewatch.tables.write import atomic, protect_inputs, write_table
 
 NAMES = ("incidents.csv", "model.mw", "report.html")
 FORMATS = ("csv", "parquet")
-_TABLES = tuple(f"{table}.{format}" for table in ("readings", "clean") for format in FORMATS)
+_STEMS = ("readings", "clean")
+_TABLES = tuple(f"{table}.{format}" for table in _STEMS for format in FORMATS)
 _PART = re.compile(r"part-\d+\.parquet")
 
 
@@ -51,6 +53,21 @@ class Outputs:
 
 
 @dataclass(frozen=True)
+class Tables:
+    """The files that are made from the input's rows, whole or piece by piece."""
+
+    names: list[str]
+    channels: tuple[str, ...]  # the log's
+    judged: tuple[str, ...]  # the model's
+
+    def frames(self, rows: pl.DataFrame, marks: Marks) -> dict[str, pl.DataFrame]:
+        """What each file holds for these rows."""
+        readings = marked(rows, self.channels, self.judged, marks)
+        makers = {"readings": lambda: readings, "clean": lambda: blanked(readings, self.channels)}
+        return {name: makers[Path(name).stem]() for name in self.names}
+
+
+@dataclass(frozen=True)
 class Destination:
     """Where outputs go, and in what form. With no `format`, the size of the log decides."""
 
@@ -63,13 +80,13 @@ class Destination:
             raise InputError(f"the format is csv or parquet, not {self.format!r}")
         _check_folder(self.folder)
 
-    def keep_clear_of(self, path: Path) -> None:
+    def check_state_path(self, path: Path) -> None:
         """Refuse a further file that an output would take the place of."""
         if path.resolve() in [self.folder.resolve() / name for name in ("", *_TABLES, *NAMES)]:
             raise InputError(f"{path} is an output of the scan: give the state another name")
         _check_folder(path.parent)
 
-    def spare_earlier(self, flags: dict[int, int]) -> None:
+    def protect_earlier(self, flags: dict[int, int]) -> None:
         """Refuse to replace readings with a scan that a state has left mostly unevaluated."""
         written = any((self.folder / name).exists() for name in _TABLES)
         if written and 2 * flags.get(NOT_EVALUATED, 0) > sum(flags.values()):
@@ -79,7 +96,7 @@ class Destination:
             )
 
     def tables(self, format: str) -> list[str]:
-        return [f"{table}.{format}" for table in ("readings", "clean")[: 1 + self.clean]]
+        return [f"{table}.{format}" for table in _STEMS[: 1 + self.clean]]
 
     def paths(self, format: str, inputs: Sequence[Path]) -> list[Path]:
         """The outputs, once it is known that writing them would destroy nothing else."""

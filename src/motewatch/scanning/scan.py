@@ -83,31 +83,33 @@ def scan(
         read = read_all if out is None else read_if_small
         coming = None if client else reader.submit(read, logs, options)
         from motewatch.report.provenance import scan_command
-        from motewatch.scanning.in_memory import scan_in_memory, warm_up, write_from_memory
+        from motewatch.scanning.in_memory import warm_up
         from motewatch.scanning.job import Job
         from motewatch.scanning.outputs import Destination
+        from motewatch.scanning.result import Result
         from motewatch.scanning.state_file import save_state
 
         command = scan_command(source, **asked, **reading)
-        job = Job.asked(model, positions, sensitivity, detector, neighbours, config, command)
+        job = Job.from_options(model, positions, sensitivity, detector, neighbours, config, command)
         to = None if out is None else Destination(Path(out), format, clean)
         if to and state:
-            to.keep_clear_of(Path(state))
-            job = job.carrying_on(Path(state))
+            to.check_state_path(Path(state))
+            job = job.resuming(Path(state))
         if coming and job.model is None and sum(each.size for each in logs.sources) > _LONG:
             warm_up()
     readings = coming and coming.result()
 
     if to is None:
         assert readings
-        return scan_in_memory(readings, job, progress)[0]
+        return Result(readings, job, None, progress)
     if readings:
-        outputs, last = write_from_memory(readings, job, to, progress)
+        result = Result(readings, job, to, progress)
+        progress("Writing", 0.8)
+        outputs, last = result.publish(to), result.state
     else:
-        from motewatch.scanning.partitions.cluster import crew_of
-        from motewatch.scanning.partitions.partitioned import scan_in_parts
+        from motewatch.scanning.partitions.partitioned import scan_in_partitions
 
-        outputs, last = scan_in_parts(logs, options, job, to, crew_of(client), progress)
+        outputs, last = scan_in_partitions(logs, options, job, to, client, progress)
     if state:
         save_state(Path(state), outputs.model, last)
     return outputs

@@ -17,12 +17,12 @@ _MAGIC = b"motewatch scan state\n"
 
 class _Stored(msgspec.Struct):
     nodes: tuple[str, ...]
-    model: int  # the mark of the model that it belongs to
+    model: int  # the checksum of the model that it belongs to
     state: bytes  # which has its own version and checksum
 
 
 def save_state(path: Path, model: Model, state: State) -> None:
-    stored = _Stored(model.nodes, _mark(model, len(model.nodes)), state_to_bytes(state))
+    stored = _Stored(model.nodes, _checksum(model, len(model.nodes)), state_to_bytes(state))
     with atomic(path) as draft:
         draft.write_bytes(_MAGIC + msgspec.msgpack.encode(stored))
 
@@ -41,14 +41,14 @@ def load_state(path: Path, model: Model | None) -> tuple[Model | None, State | N
     state = state_from_bytes(stored.state, str(path))
     if (
         model.nodes[:count] != stored.nodes
-        or _mark(model, count) != stored.model
+        or _checksum(model, count) != stored.model
         or state.alone.shape != (count, len(model.channels))
     ):
         raise InputError(f"{path} was left by another model: delete it to start afresh")
     return model, state
 
 
-def carried_on(state: State, model: Model, node: np.ndarray, time: np.ndarray) -> State:
+def resumed_state(state: State, model: Model, node: np.ndarray, time: np.ndarray) -> State:
     """The state with fresh rows for new nodes, if any of these readings comes after it."""
     state = state.grown(*model.profiles.shape)
     if not (time > state.latest[node]).any():
@@ -71,7 +71,7 @@ def _stored(path: Path) -> _Stored:
     raise InputError(f"{path} is not the state of a scan")
 
 
-def _mark(model: Model, nodes: int) -> int:
+def _checksum(model: Model, nodes: int) -> int:
     """A checksum of what a state rests on, which another sensitivity leaves as it is."""
     centres, neighbours = model.profiles["centre"][:nodes], model.neighbours[:nodes]
     return zlib.crc32(centres.astype("<f8").tobytes() + neighbours.astype("<i4").tobytes())

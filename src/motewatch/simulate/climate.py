@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motewatch.simulate.dice import Dice
+from motewatch.simulate.randomness import CounterRng
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -16,47 +16,47 @@ WAVES = np.arange(8)
 class Sensor(NamedTuple):
     noise: float
     decimals: int
-    upset: float  # the size of a fault or event that is plain on a plot
+    anomaly: float  # the size of a fault or event that is plain on a plot
     low: float = -np.inf
     high: float = np.inf
 
 
 SENSORS = {
-    "temperature": Sensor(noise=0.04, decimals=2, upset=5.0),
-    "humidity": Sensor(noise=0.2, decimals=1, upset=15.0, low=0.0, high=100.0),
-    "pressure": Sensor(noise=0.04, decimals=1, upset=5.0),
+    "temperature": Sensor(noise=0.04, decimals=2, anomaly=5.0),
+    "humidity": Sensor(noise=0.2, decimals=1, anomaly=15.0, low=0.0, high=100.0),
+    "pressure": Sensor(noise=0.04, decimals=1, anomaly=5.0),
 }
 CHANNELS = tuple(SENSORS)
 
 
-def scatter(dice: Dice, count: int) -> np.ndarray:
+def scatter(rng: CounterRng, count: int) -> np.ndarray:
     """Positions in metres, on a loose square grid."""
     nodes = np.arange(count)
     row, column = np.divmod(nodes, int(np.ceil(np.sqrt(count))))
     grid = np.column_stack([column, row])
-    return np.round(SPACING * (grid + 0.8 * dice.uniform("position", nodes, [0, 1])), 1)
+    return np.round(SPACING * (grid + 0.8 * rng.uniform("position", nodes, [0, 1])), 1)
 
 
 def healthy(
-    dice: Dice, steps: np.ndarray, interval: float, nodes: np.ndarray, places: np.ndarray
+    rng: CounterRng, steps: np.ndarray, interval: float, nodes: np.ndarray, places: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Each channel before rounding, a row for each step and a column for each node."""
     seconds = steps * interval
 
     def site(topic: str, span: float) -> np.ndarray:
-        return dice.smooth(topic, seconds / span, [0])
+        return rng.smooth(topic, seconds / span, [0])
 
     def field(topic: str, span: float) -> np.ndarray:
         """Weather that nodes share the more the closer they are: plane waves that come and go."""
-        direction = dice.normal(f"{topic} direction", [0, 1], WAVES) * (2 * np.pi / WAVELENGTH)
-        phase = places @ direction + 2 * np.pi * dice.uniform(f"{topic} phase", 0, WAVES)
-        return dice.smooth(topic, seconds / span, WAVES) @ np.cos(phase).T * np.sqrt(2 / len(WAVES))
+        direction = rng.normal(f"{topic} direction", [0, 1], WAVES) * (2 * np.pi / WAVELENGTH)
+        phase = places @ direction + 2 * np.pi * rng.uniform(f"{topic} phase", 0, WAVES)
+        return rng.smooth(topic, seconds / span, WAVES) @ np.cos(phase).T * np.sqrt(2 / len(WAVES))
 
     def own(topic: str, span: float) -> np.ndarray:
-        return dice.smooth(topic, seconds / span, nodes)
+        return rng.smooth(topic, seconds / span, nodes)
 
     def trait(topic: str) -> np.ndarray:
-        return dice.normal(topic, 0, nodes)
+        return rng.normal(topic, 0, nodes)
 
     hour = 2 * np.pi * seconds[:, None] / DAY
     sun = np.cos(hour - 3.9) + 0.22 * np.cos(2 * hour - 7.0)  # warmest in mid-afternoon
@@ -87,6 +87,6 @@ def healthy(
         + 0.6 * trait("height"),
     }
     return {
-        name: air[name] + sensor.noise * dice.normal(f"{name} noise", steps, nodes)
+        name: air[name] + sensor.noise * rng.normal(f"{name} noise", steps, nodes)
         for name, sensor in SENSORS.items()
     }

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from motewatch.errors import InputError
+from motewatch.simulate.anomalies import FAULTS, Anomaly, departure, plan
 from motewatch.simulate.climate import DAY, SENSORS, healthy, scatter
-from motewatch.simulate.dice import Dice
-from motewatch.simulate.mishaps import FAULTS, Mishap, departure, plan
+from motewatch.simulate.randomness import CounterRng
 
 START = np.datetime64("2025-04-14", "us")
 KINDS = (None, *FAULTS, "event", "silent")
@@ -62,12 +62,12 @@ class Deployment:
         if not (seed >= 0 and 0 <= loss < 1):
             raise InputError("the seed must be at least 0, and the loss at least 0 and below 1")
         self.nodes, self.steps = range(int(nodes)), range(round(days * DAY / interval))
-        self._interval, self._loss, self._dice = interval, loss, Dice(seed)
-        self._places = scatter(self._dice, len(self.nodes))
+        self._interval, self._loss, self._rng = interval, loss, CounterRng(seed)
+        self._places = scatter(self._rng, len(self.nodes))
         self._names = pl.Series(
             "node", [f"n{k + 1:0{len(str(len(self.nodes)))}}" for k in self.nodes]
         )
-        self._mishaps = plan(seed, self._places, len(self.steps), interval, faults, events)
+        self._anomalies = plan(seed, self._places, len(self.steps), interval, faults, events)
 
     def pieces(
         self, rows: int = 1_000_000, by: Literal["node", "time"] = "node"
@@ -93,21 +93,21 @@ class Deployment:
         values = self._healthy(ticks, ids)
         kinds = np.zeros((len(ticks), len(ids)), np.uint8)
         heard = self._heard(ticks, ids)
-        mishaps = []
-        for mishap in self._mishaps:
-            if mishap.start >= steps.stop or mishap.stop <= steps.start:
+        anomalies = []
+        for anomaly in self._anomalies:
+            if anomaly.start >= steps.stop or anomaly.stop <= steps.start:
                 continue
-            columns = mishap.nodes[(mishap.nodes >= nodes.start) & (mishap.nodes < nodes.stop)]
+            columns = anomaly.nodes[(anomaly.nodes >= nodes.start) & (anomaly.nodes < nodes.stop)]
             if len(columns):
-                during = np.arange(max(mishap.start, steps.start), min(mishap.stop, steps.stop))
+                during = np.arange(max(anomaly.start, steps.start), min(anomaly.stop, steps.stop))
                 cells = np.ix_(during - steps.start, columns - nodes.start)
-                kinds[cells] = KINDS.index(mishap.kind)
-                if mishap.kind in ("spike", "silent"):  # a lost spike would be no fault
-                    heard[cells] = mishap.kind == "spike"
-                if mishap.channel:
-                    channel = values[mishap.channel]
-                    channel[cells] = self._spoil(mishap, during, channel[cells])
-                mishaps.append(mishap)
+                kinds[cells] = KINDS.index(anomaly.kind)
+                if anomaly.kind in ("spike", "silent"):  # a lost spike would be no fault
+                    heard[cells] = anomaly.kind == "spike"
+                if anomaly.channel:
+                    channel = values[anomaly.channel]
+                    channel[cells] = self._inject(anomaly, during, channel[cells])
+                anomalies.append(anomaly)
 
         times = self._times(ticks, ids)
         order = np.argsort(times, axis=1, kind="stable") + len(ids) * np.arange(len(ticks))[:, None]
@@ -122,40 +122,42 @@ class Deployment:
         labels = pl.Series("label", KINDS).gather(kinds.take(order))
         x, y = self._places[ids].T
         positions = pl.DataFrame({"node": self._names.gather(ids), "x": x, "y": y})
-        return Simulation(readings, labels, self._truth(mishaps), positions)
+        return Simulation(readings, labels, self._truth(anomalies), positions)
 
     def _healthy(self, ticks: np.ndarray, ids: np.ndarray) -> dict[str, np.ndarray]:
-        return healthy(self._dice, ticks, self._interval, ids, self._places[ids])
+        return healthy(self._rng, ticks, self._interval, ids, self._places[ids])
 
-    def _spoil(self, mishap: Mishap, ticks: np.ndarray, values: np.ndarray) -> np.ndarray:
-        if mishap.kind == "stuck":
-            return self._healthy(np.array([mishap.start]), mishap.nodes)[str(mishap.channel)]
-        return values + departure(mishap, ticks, self._dice.normal("hiss", ticks, mishap.nodes[:1]))
+    def _inject(self, anomaly: Anomaly, ticks: np.ndarray, values: np.ndarray) -> np.ndarray:
+        if anomaly.kind == "stuck":
+            return self._healthy(np.array([anomaly.start]), anomaly.nodes)[str(anomaly.channel)]
+        return values + departure(
+            anomaly, ticks, self._rng.normal("hiss", ticks, anomaly.nodes[:1])
+        )
 
     def _heard(self, ticks: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """Which packets arrive. Some links are worse than others, and losses come in bursts."""
-        link = self._loss * (0.25 + 1.5 * self._dice.uniform("link", 0, ids))
-        alone = self._dice.uniform("loss", ticks, ids) < 0.75 * link
-        burst = self._dice.uniform("burst", ticks // 3, ids) < 0.25 * link
+        link = self._loss * (0.25 + 1.5 * self._rng.uniform("link", 0, ids))
+        alone = self._rng.uniform("loss", ticks, ids) < 0.75 * link
+        burst = self._rng.uniform("burst", ticks // 3, ids) < 0.25 * link
         return ~(alone | burst)
 
     def _times(self, ticks: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """Each node reports at its own moment of the interval, a little late at random."""
-        late = 0.8 * self._dice.uniform("phase", 0, ids)
-        return self._clock(ticks[:, None] + late + 0.03 * self._dice.uniform("jitter", ticks, ids))
+        late = 0.8 * self._rng.uniform("phase", 0, ids)
+        return self._clock(ticks[:, None] + late + 0.03 * self._rng.uniform("jitter", ticks, ids))
 
     def _clock(self, ticks: np.ndarray) -> np.ndarray:
         unit, count = ("s", 1) if self._interval >= 60 else ("ms", 1000)
         return START + (ticks * (self._interval * count)).astype(f"timedelta64[{unit}]")
 
-    def _truth(self, mishaps: list[Mishap]) -> pl.DataFrame:
+    def _truth(self, anomalies: list[Anomaly]) -> pl.DataFrame:
         return pl.DataFrame(
             {
-                "kind": [m.kind for m in mishaps],
-                "nodes": [" ".join(self._names.gather(m.nodes)) for m in mishaps],
-                "channel": [m.channel for m in mishaps],
-                "start": self._clock(np.array([m.start for m in mishaps])),
-                "end": self._clock(np.array([m.stop for m in mishaps])),
+                "kind": [m.kind for m in anomalies],
+                "nodes": [" ".join(self._names.gather(m.nodes)) for m in anomalies],
+                "channel": [m.channel for m in anomalies],
+                "start": self._clock(np.array([m.start for m in anomalies])),
+                "end": self._clock(np.array([m.stop for m in anomalies])),
             },
             schema_overrides=dict.fromkeys(["kind", "nodes", "channel"], pl.String),
         )

@@ -1,4 +1,4 @@
-"""A Dask cluster as the crew of a large scan. Workers read and write the data themselves."""
+"""A Dask cluster as the executor of a large scan. Workers read and write the data themselves."""
 
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 from motewatch.errors import InputError, require
 from motewatch.numerics.threads import serially
-from motewatch.scanning.partitions.crew import Crew, Item, Outcome, Threads
+from motewatch.scanning.partitions.tasks import Item, Outcome
 
 PATIENCE = 20  # seconds to wait for a scheduler, and for its first worker
 
@@ -24,10 +24,6 @@ def connected(address: str) -> Iterator[Any]:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from error
     with client:
         yield client
-
-
-def crew_of(client: Any) -> Crew:
-    return Threads() if client is None else Cluster(client)
 
 
 class Cluster:

@@ -26,9 +26,9 @@ class Group(NamedTuple):
 
 
 def split(
-    neighbours: np.ndarray, costs: np.ndarray, sizes: np.ndarray, limit: int, hands: int
+    neighbours: np.ndarray, costs: np.ndarray, sizes: np.ndarray, limit: int, workers: int
 ) -> list[Group]:
-    """Groups of like cost, enough for all `hands`, whose sizes with their halos are in the limit.
+    """Groups of like cost, enough for all `workers`, that with their halos are within the limit.
 
     A single node with its halo may be over the limit.
     """
@@ -41,7 +41,7 @@ def split(
             yield from [group] if parts < 2 or len(own) == 1 else fitting(own, parts)
 
     count = max(-(-int(sizes.sum()) // limit), 1)
-    groups = list(fitting(nodes, count + -count % hands))
+    groups = list(fitting(nodes, count + -count % workers))
     wasteful = max(costs[group.rows].sum() for group in groups) > _WORTHWHILE * costs.sum()
     return [Group(nodes, len(nodes))] if wasteful and sizes.sum() <= limit else groups
 

@@ -1,8 +1,8 @@
 """The steps of learning, group by group: the same sample, and the same model to the last digit."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,121 +16,94 @@ from motewatch.detect.neighbours.grid import bin_edges
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
 from motewatch.detect.series import Series
 from motewatch.scanning.partitions.groups import Group, renumbering, split
-from motewatch.scanning.partitions.intake import Intake
-from motewatch.scanning.partitions.parts import model_part, whole_model
-from motewatch.scanning.partitions.shelf import Shelf
-from motewatch.scanning.partitions.site import Site, Stage
+from motewatch.scanning.partitions.model_parts import model_part, whole_model
+from motewatch.scanning.partitions.reading import StoredLog
+from motewatch.scanning.partitions.store import Store
+from motewatch.scanning.partitions.tasks import Runner, Task
 from motewatch.scanning.partitions.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class _Samples:
-    """Draws any nodes' sample from the shelf, which is quicker than keeping it."""
-
-    pieces: list[str]
-    sampler: Sampler
-    channels: int
-
-    def of(self, work: Workspace, rows: np.ndarray) -> Series:
-        numbers = renumbering(rows, len(self.sampler.shares))
-        sample = Shelf(work, self.pieces, numbers, self.channels).sample(self.sampler)
-        return without_copies(sample, len(rows))
-
-
-@dataclass(frozen=True)
-class _Lesson:
-    """A group, and its part of the model so far."""
-
-    number: int
-    group: Group
-    model: bytes
+_Draw = Callable[[np.ndarray, Workspace], Series]  # the sample of some rows of the model
 
 
 class StepsInGroups:
     """The `Steps` of learning, as tasks."""
 
-    def __init__(self, site: Site, intake: Intake) -> None:
-        counts, *ends = (intake.census[name].to_numpy() for name in ("count", "first", "last"))
-        first, last = np.clip(ends, *intake.span)
-        sampler = Sampler(counts, last - first, channels := len(intake.source.channels))
-        self._site, self._samples = site, _Samples(intake.names, sampler, channels)
-        self._sampled = (np.minimum(sampler.shares, 1) * counts).astype(np.int64)
-        self._limit = site.sizes.rows(channels)
+    def __init__(self, runner: Runner, log: StoredLog) -> None:
+        channels = len(log.source.channels)
+        sampler = log.inventory.sampler(channels)
+        self._runner, self._draw = runner, partial(_draw, log.names, sampler, channels)
+        self._sampled = (np.minimum(sampler.shares, 1) * log.inventory.counts).astype(np.int64)
 
     def bin_edges(self, nodes: np.ndarray) -> np.ndarray:
-        return self._site.run(_stage(0.15, 0.15), partial(_edges, self._samples), [nodes])[0]
+        return self._run(0.15, 0.15, [partial(_edges, self._draw, nodes)], "edges", np.ndarray)[0]
 
     def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
-        task, parts = partial(_alone, self._samples, edges), self._split(model)
-        learnt, counts = zip(*self._site.run(_stage(0.15, 0.25), task, parts), strict=True)
-        return self._joined(model, learnt), np.concatenate(counts)
+        tasks = self._by_group(model, partial(_alone, self._draw, edges))
+        done = self._run(0.15, 0.25, tasks, "alone", tuple[bytes, np.ndarray])
+        parts, counts = zip(*done, strict=True)
+        return self._joined(model, parts), np.concatenate(counts)
 
     def fit_links(self, positions: np.ndarray | None) -> list[np.ndarray]:
-        site, groups = self._site, len(self._groups)
-        [candidates] = site.run(_stage(0.25, 0.26), partial(_candidates, positions), [groups])
-        shares = np.array_split(np.arange(len(candidates)), min(site.hands, len(candidates)))
-        fitted = site.run(_stage(0.26, 0.3), _fitted, [(rows, candidates[rows]) for rows in shares])
+        task = partial(_candidates, positions, [group.rows[0] for group in self._groups])
+        [candidates] = self._run(0.25, 0.26, [task], "candidates", np.ndarray)
+        shares = np.array_split(range(len(candidates)), min(self._runner.workers, len(candidates)))
+        tasks = [partial(_links, rows, candidates[rows]) for rows in shares]
+        fitted = self._run(0.26, 0.3, tasks, "links", tuple[np.ndarray, np.ndarray])
         return [np.concatenate(column) for column in zip(*fitted, strict=True)]
 
     def learn_limits(self, model: Model) -> Model:
-        task, parts = partial(_limits, self._samples), self._split(model)
-        return self._joined(model, self._site.run(_stage(0.3, 0.4), task, parts))
+        tasks = self._by_group(model, partial(_limits, self._draw))
+        return self._joined(model, self._run(0.3, 0.4, tasks, "limits", bytes))
 
-    def _split(self, model: Model) -> list[_Lesson]:
-        limit = self._limit * (2 if model.neighbours.size else 1)  # halos get no verdicts
-        groups = split(model.neighbours, self._sampled, self._sampled, limit, self._site.hands)
+    def _run(self, start: float, end: float, *tasks: Any) -> list[Any]:
+        return self._runner.run(("Learning", start, end), *tasks)
+
+    def _by_group(self, model: Model, task: Callable[..., Any]) -> list[Task[Any]]:
+        limit = self._runner.sizes.rows(len(model.channels))
+        limit *= 2 if model.neighbours.size else 1  # halos get no verdicts, so more readings fit
+        groups = split(model.neighbours, self._sampled, self._sampled, limit, self._runner.workers)
         self._groups = [group.without_halo() for group in groups]
-        return [_Lesson(n, g, model_to_bytes(model_part(model, g))) for n, g in enumerate(groups)]
+        return [partial(task, group, model_to_bytes(model_part(model, group))) for group in groups]
 
     def _joined(self, model: Model, parts: Sequence[bytes]) -> Model:
         return whole_model(model, self._groups, [model_from_bytes(part) for part in parts])
 
 
-def _stage(start: float, end: float) -> Stage:
-    return "Learning", start, end
+def _draw(
+    pieces: list[str], sampler: Sampler, channels: int, rows: np.ndarray, work: Workspace
+) -> Series:
+    """Drawing a sample from the store again is quicker than keeping it."""
+    numbers = renumbering(rows, len(sampler.shares))
+    return without_copies(Store(work, pieces, numbers, channels).sample(sampler), len(rows))
 
 
-def _edges(samples: _Samples, work: Workspace, rows: np.ndarray) -> np.ndarray:
-    return work.once("edges", np.ndarray, lambda: bin_edges(samples.of(work, rows).time, len(rows)))
+def _edges(draw: _Draw, rows: np.ndarray, work: Workspace) -> np.ndarray:
+    return bin_edges(draw(rows, work).time, len(rows))
 
 
 def _alone(
-    samples: _Samples, edges: np.ndarray | None, work: Workspace, lesson: _Lesson
+    draw: _Draw, edges: np.ndarray | None, group: Group, part: bytes, work: Workspace
 ) -> tuple[bytes, np.ndarray]:
-    """Learn each node by itself, keep its part of the grid, and count its sample."""
-
-    def compute() -> tuple[bytes, np.ndarray]:
-        steps = StepsInMemory(samples.of(work, lesson.group.rows), lesson.group.own)
-        model, counts = steps.learn_alone(model_from_bytes(lesson.model), edges)
-        if edges is not None:
-            work.save(f"grid/{lesson.number}", steps.grid)
-        return model_to_bytes(model), counts
-
-    return work.once(f"alone/{lesson.number}", tuple[bytes, np.ndarray], compute)
+    steps = StepsInMemory(draw(group.rows, work), group.own)
+    model, counts = steps.learn_alone(model_from_bytes(part), edges)
+    if edges is not None:
+        work.save(f"grid/{group.rows[0]}", steps.grid)
+    return model_to_bytes(model), counts
 
 
-def _candidates(positions: np.ndarray | None, work: Workspace, groups: int) -> np.ndarray:
+def _candidates(positions: np.ndarray | None, firsts: list[int], work: Workspace) -> np.ndarray:
     """Join the grid, whose groups are consecutive nodes, and look through it whole."""
-
-    def compute() -> np.ndarray:
-        grid = np.concatenate([work.array(f"grid/{number}") for number in range(groups)])
-        work.save("grid/whole", grid)
-        return choose_candidates(grid, positions)
-
-    return work.once("candidates", np.ndarray, compute)
+    grid = np.concatenate([work.array(f"grid/{first}") for first in firsts])
+    work.save("grid/whole", grid)
+    return choose_candidates(grid, positions)
 
 
-def _fitted(work: Workspace, share: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    fit = partial(fit_links, work.array("grid/whole"), *share)
-    return work.once(f"links/{share[0][0]}", tuple[np.ndarray, np.ndarray], fit)
+def _links(rows: np.ndarray, candidates: np.ndarray, work: Workspace) -> Sequence[np.ndarray]:
+    return fit_links(work.array("grid/whole"), rows, candidates)
 
 
-def _limits(samples: _Samples, work: Workspace, lesson: _Lesson) -> bytes:
+def _limits(draw: _Draw, group: Group, part: bytes, work: Workspace) -> bytes:
     """Judge a group's sample, with its halo's, and finish its own nodes."""
-
-    def compute() -> bytes:
-        model, (rows, own) = model_from_bytes(lesson.model), lesson.group
-        tried = Engine(model, own=own).advance(samples.of(work, rows))
-        return model_to_bytes(learn_limits(model_part(model, Group(np.arange(own), own)), *tried))
-
-    return work.once(f"limits/{lesson.number}", bytes, compute)
+    model, (rows, own) = model_from_bytes(part), group
+    tried = Engine(model, own=own).advance(draw(rows, work))
+    return model_to_bytes(learn_limits(model_part(model, Group(np.arange(own), own)), *tried))

@@ -11,116 +11,116 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from motewatch.detect.model import Model
+from motewatch.detect.model_file import model_from_bytes
 from motewatch.numerics.spans import ranges
-from motewatch.scanning.partitions.intake import Intake, table_of
-from motewatch.scanning.partitions.verdicts import Span, kept_marks
+from motewatch.report.digest import Digest
+from motewatch.report.findings import Findings
+from motewatch.scanning.outputs import Tables, write_findings
+from motewatch.scanning.partitions.marks import Span, load_marks
+from motewatch.scanning.partitions.reading import StoredLog, table_of
+from motewatch.scanning.partitions.tasks import Runner, Task
 from motewatch.scanning.partitions.workspace import Workspace
-from motewatch.tables.marks import blanked, marked
 from motewatch.tables.write import COMPRESSION, atomic, write_csv, write_table
 
-Task = Callable[[Workspace], None]
+_MERGED = 4  # digests taken in at a time
 
 
 @dataclass(frozen=True)
 class _Part:
     number: int
     piece: str
-    verdicts: list[Span]
+    marks: list[Span]
     origins: list[Span]  # in the input
 
 
 @dataclass(frozen=True)
-class Tables:
-    """The tables to write: `readings.csv`, say. If `partitioned`, each is a folder of parts.
+class _Layout:
+    """How to make the tables from the pieces. If `partitioned`, each is a folder of parts."""
 
-    Attributes
-    ----------
-    empty, nodes, channels
-        The input's table with no rows, its nodes by name, and its channels.
-    judged
-        The model's channels.
-    fractional
-        The columns of times that have parts of a second.
-    """
-
-    names: list[str]
+    tables: Tables
     partitioned: bool
-    empty: pl.DataFrame
+    empty: pl.DataFrame  # the input's table, with no rows
     nodes: pl.Series
-    channels: tuple[str, ...]
-    judged: tuple[str, ...]
-    fractional: set[str]
-
-    @property
-    def in_parts(self) -> bool:
-        """Parquet files cannot be joined without encoding them again."""
-        return self.partitioned or self.names[0].endswith(".csv")
+    fractional: set[str]  # the columns of times that have parts of a second
 
     def frames(self, work: Workspace, part: _Part) -> dict[str, pl.DataFrame]:
-        table = table_of(work, part.piece, self.empty, self.nodes, self.channels)
-        marks = kept_marks(work, part.verdicts, table.height)
-        readings = marked(table, self.channels, self.judged, marks)
-        return {
-            name: readings if name.startswith("readings") else blanked(readings, self.channels)
-            for name in self.names
-        }
+        rows = table_of(work, part.piece, self.empty, self.nodes, self.tables.channels)
+        return self.tables.frames(rows, load_marks(work, part.marks, rows.height))
 
 
-def writers(
-    tables: Tables, intake: Intake, verdicts: dict[int, list[Span]]
-) -> tuple[list[Task], list[Task]]:
-    """The tasks that write the tables, or their parts; and those that then join the parts."""
-    parts = list(_parts(intake, verdicts))
-    if not tables.in_parts:
-        return [partial(_write_whole, tables, name, parts) for name in tables.names], []
-    joiners: list[Task] = [partial(_join, name, len(parts)) for name in tables.names]
-    return [
-        partial(_write_part, tables, part) for part in parts
-    ], [] if tables.partitioned else joiners
+def draft_all(
+    runner: Runner, log: StoredLog, marks: list[dict[int, Span]], tables: Tables, other: Task[None]
+) -> Path:
+    """Write the tables while another task writes the findings, and give their folder."""
+    work, parts, parquet = runner.work, _parts(log, marks), tables.names[0].endswith(".parquet")
+    fractional = {column for piece in log.pieces for column in piece.fractional}
+    nodes, partitioned = pl.Series(log.inventory.nodes), parquet and log.is_large(runner.sizes)
+    layout = _Layout(tables, partitioned, log.source.table, nodes, fractional)
 
+    if parquet and not partitioned:  # Parquet files cannot be joined without encoding them again
+        tasks: list[Task[None]] = [
+            partial(_write_whole, layout, name, parts) for name in tables.names
+        ]
+    else:
+        tasks = [partial(_write_part, layout, part) for part in parts]
+    runner.run(("Writing", 0.8, 0.98), [other, *tasks], "parts/task")
+    joins = [] if parquet else [partial(_join, name, len(parts)) for name in tables.names]
+    runner.run(("Writing", 0.98, 1.0), joins)
+    runner.progress("Writing", 1.0)
 
-def gather_parts(work: Workspace, tables: Tables, count: int) -> None:
-    """Move the parts into a folder for each table, without what a killed worker left by them."""
-    for name in tables.names if tables.partitioned else ():
+    work.discard("done/parts")  # they are about to be moved
+    for name in tables.names if partitioned else ():  # without what a killed worker left by them
         work.discard(f"drafts/{name}")
         (folder := work / f"drafts/{name}").mkdir()
-        for part in (_path(work, name, number) for number in range(count)):
-            part.rename(folder / part.name)
+        for path in (_path(work, name, part.number) for part in parts):
+            path.rename(folder / path.name)
+    return work / "drafts"
 
 
-def _parts(intake: Intake, verdicts: dict[int, list[Span]]) -> Iterator[_Part]:
+def draft_findings(
+    findings: Callable[[Model, Digest], Findings], model: bytes, digests: list[str], work: Workspace
+) -> None:
+    digest = work.recall(digests[0], Digest)
+    for start in range(1, len(digests), _MERGED):
+        more = (work.recall(name, Digest) for name in digests[start : start + _MERGED])
+        digest = Digest.merged([digest, *more])
+    write_findings(findings(model_from_bytes(model), digest), work / "drafts")
+
+
+def _parts(log: StoredLog, marks: list[dict[int, Span]]) -> list[_Part]:
+    parts = [_Part(number, piece.name, [], []) for number, piece in enumerate(log.pieces)]
+    for window in marks:
+        for number, span in window.items():
+            parts[number].marks.append(span)
     done: Counter[int] = Counter()
-    for number, piece in enumerate(intake.pieces):
-        origins = []
+    for part, piece in zip(parts, log.pieces, strict=True):
         for file, count in piece.files:
-            origins.append((intake.files[file], done[file], done[file] + count))
+            part.origins.append((log.files[file], done[file], done[file] + count))
             done[file] += count
-        yield _Part(number, piece.name, verdicts[number], origins)
+    return parts
 
 
 def _path(work: Workspace, name: str, number: int) -> Path:
     return work / f"parts/{name}/part-{number:06}{Path(name).suffix}"
 
 
-def _write_part(tables: Tables, part: _Part, work: Workspace) -> None:
-    def write() -> None:
-        for name, frame in tables.frames(work, part).items():
-            if tables.partitioned:
-                write_table(_with_origins(frame, part), _path(work, name, part.number))
-                continue
-            with atomic(_path(work, name, part.number)) as draft:
-                write_csv(frame, draft, tables.fractional, header=part.number == 0)
-
-    work.once(f"parts/{part.number}", type(None), write)
+def _write_part(layout: _Layout, part: _Part, work: Workspace) -> None:
+    for name, frame in layout.frames(work, part).items():
+        if layout.partitioned:
+            write_table(_with_origins(frame, part), _path(work, name, part.number))
+            continue
+        with atomic(_path(work, name, part.number)) as draft:
+            write_csv(frame, draft, layout.fractional, header=part.number == 0)
 
 
-def _write_whole(tables: Tables, name: str, parts: list[_Part], work: Workspace) -> None:
+def _write_whole(layout: _Layout, name: str, parts: list[_Part], work: Workspace) -> None:
     """One Parquet file, encoded while its next part is put together."""
-    first = [tables.frames(work, parts[0])[name]]
+    first = [layout.frames(work, parts[0])[name]]
 
     def frames(*_: object) -> Iterator[pl.DataFrame]:
         yield first.pop()
-        yield from (tables.frames(work, part)[name] for part in parts[1:])
+        yield from (layout.frames(work, part)[name] for part in parts[1:])
 
     with atomic(work / f"drafts/{name}") as draft:
         source = register_io_source(frames, schema=first[0].schema)

@@ -17,7 +17,7 @@ def _splitmix(counter: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Dice:
+class CounterRng:
     """Each method gives a table with a row for each of `rows` and a column for each of `ids`."""
 
     seed: int

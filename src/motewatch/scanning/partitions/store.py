@@ -12,18 +12,19 @@ from motewatch.detect.series import Series, by_node
 from motewatch.detect.span import ends_of, span_of
 from motewatch.numerics.spans import copy_spans, firsts_from, inverse, offsets
 from motewatch.numerics.spreading import equal_count_edges
+from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.partitions.workspace import Workspace
 
 PIECE_SHIFT = 32  # a ticket is the number of a piece, shifted by this, plus a row of that piece
 
 _COLUMNS = ("time", "values", "row")
-_MARKS = 256  # times drawn for each window, which sizes it to within about a tenth
+_DRAWS = 256  # times drawn for each window, which sizes it to within about a tenth
 _EARLIEST, _LATEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 Spans = Sequence[np.ndarray]  # the node, start and end of each
 
 
-def shelve(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) -> None:
+def store_piece(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) -> None:
     """Keep a sorted series whose tickets are its rows, with an index of where each node's lie."""
     columns = series.time, series.values, series.ticket.astype(np.uint32)
     for name, column in zip(_COLUMNS, columns, strict=True):
@@ -37,27 +38,25 @@ def shelve(work: Workspace, piece: str, series: Series, nodes: Sequence[str]) ->
     work.save(f"{piece}.index", pl.DataFrame(index | times))
 
 
-def take_stock(work: Workspace, pieces: Sequence[str]) -> tuple[pl.DataFrame, tuple[int, int]]:
-    """Number the nodes of all pieces by name.
-
-    Returns each one's `count`, `first` and `last` time, and the span of them all.
-    """
-    census, ends = pl.DataFrame(), np.empty(0, np.int64)
+def take_inventory(pieces: Sequence[str], work: Workspace) -> Inventory:
+    """Count the readings of all pieces, and number their nodes by name."""
+    totals, ends = pl.DataFrame(), np.empty(0, np.int64)
     for piece in pieces:
         ends = ends_of(np.append(ends, work.array(f"{piece}.ends")))
         index = work.frame(f"{piece}.index").with_columns(count=pl.col("end") - pl.col("start"))
-        counted = pl.concat([census, index.select("node", "count", "first", "last")])
-        census = counted.group_by("node").agg(pl.sum("count"), pl.min("first"), pl.max("last"))
-    census = census.sort("node")
-    number = pl.col("node").cast(pl.Enum(census["node"])).to_physical()
+        counted = pl.concat([totals, index.select("node", "count", "first", "last")])
+        totals = counted.group_by("node").agg(pl.sum("count"), pl.min("first"), pl.max("last"))
+    totals = totals.sort("node")
+    number = pl.col("node").cast(pl.Enum(totals["node"])).to_physical()
     for piece in pieces:
         index = work.frame(f"{piece}.index").with_columns(number).cast(pl.Int64)
         work.save(f"{piece}.spans", index.to_numpy(order="c"))
-    return census, span_of(ends, int(census["count"].sum()))
+    counts, first, last = (totals[name].to_numpy() for name in ("count", "first", "last"))
+    return Inventory(totals["node"].to_list(), counts, first, last, span_of(ends, counts.sum()))
 
 
-def unshelve(work: Workspace, piece: str) -> Series:
-    """A piece's readings in the order of their rows, with nodes numbered as in the stock."""
+def load_piece(work: Workspace, piece: str) -> Series:
+    """A piece's readings in the order of their rows, with nodes numbered as in the inventory."""
     (node, start, end, *_), (time, values, row) = (
         work.array(f"{piece}.spans").T,
         _columns(work, piece),
@@ -73,7 +72,7 @@ class _Index(NamedTuple):
     """Where each node's readings lie in a piece, and their first and last time."""
 
     node: np.ndarray
-    stock: np.ndarray  # its number there
+    in_log: np.ndarray  # its number in the inventory
     start: np.ndarray
     end: np.ndarray
     first: np.ndarray
@@ -88,10 +87,10 @@ class Window(NamedTuple):
     pieces: list[int]
 
 
-class Shelf:
-    """The readings of some nodes in some shelved pieces.
+class Store:
+    """The readings of some nodes in some stored pieces.
 
-    `numbers` has the number to give each node of the stock, or -1 if it is not wanted.
+    `numbers` has the number to give each node of the inventory, or -1 if it is not wanted.
     """
 
     def __init__(
@@ -100,14 +99,14 @@ class Shelf:
         self._work, self._pieces, self._numbers, self._channels = work, pieces, numbers, channels
 
     def sample(self, sampler: Sampler) -> Series:
-        """The readings that a sampler of the whole stock picks, sorted."""
+        """The readings that a sampler of the whole inventory picks, sorted."""
         spans = {}
         for piece in range(len(self._pieces)):
             index = self._index(piece)
-            index = _Index(*np.compress(sampler.may_keep(index.stock, *index[-2:]), index, axis=1))
+            index = _Index(*np.compress(sampler.may_keep(index.in_log, *index[-2:]), index, axis=1))
             if len(index.node):
                 which, *ends = sampler.spans(
-                    self._times(piece), index.stock, index.start, index.end
+                    self._times(piece), index.in_log, index.start, index.end
                 )
                 spans[piece] = index.node[which], *ends
         return self._spliced(spans)
@@ -129,8 +128,8 @@ class Shelf:
             if len((index := self._index(piece)).node)
         ]
         pieces, sizes, first, last = np.array(held, np.int64).reshape(-1, 4).T
-        marks = map(self._drawn, pieces, _MARKS * count * sizes // sizes.sum() + 1)
-        times = np.concatenate(list(marks) or [np.zeros(1, np.int64)])
+        drawn = map(self._drawn, pieces, _DRAWS * count * sizes // sizes.sum() + 1)
+        times = np.concatenate(list(drawn) or [np.zeros(1, np.int64)])
         edges = [_EARLIEST, *equal_count_edges(times, count).tolist(), _LATEST]
         return [
             Window(since, before, pieces[(last >= since) & (first < before)].tolist())
@@ -158,8 +157,8 @@ class Shelf:
         row = np.empty(rows, np.uint32)
         columns: tuple[np.ndarray, ...] = time, values, row
         for piece, to in zip(spans, np.split(places, np.cumsum(counts)), strict=False):
-            shelved = _columns(self._work, self._pieces[piece])
-            for source, target in zip(shelved, columns, strict=True):
+            stored = _columns(self._work, self._pieces[piece])
+            for source, target in zip(stored, columns, strict=True):
                 copy_spans(source, spans[piece][1], spans[piece][2], target, to)
         tickets = (np.array(list(spans)) << PIECE_SHIFT).repeat(counts)[order].repeat(lengths)
         tickets += row

@@ -1,4 +1,4 @@
-"""Blocks of cells, put by between the pass that surveys them and the one that converts them."""
+"""Blocks of cells, kept on disk from the pass that surveys them to the one that converts them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,33 +15,33 @@ LISTED = 100  # skipped lines listed for each block; the rest are counted
 
 
 @dataclass(frozen=True)
-class Stub:
+class CachedBlock:
     """A block without its cells. Parquet is read again, which is quicker than keeping a copy."""
 
     number: int
     block: Block
     parquet: list[tuple[int, str, Path, int, int]]  # the arguments of `parquet_rows`
 
-    def filled(self, work: Workspace) -> Block:
+    def loaded(self, work: Workspace) -> Block:
         if not self.parquet:
             return replace(self.block, cells=work.frame(f"blocks/{self.number}"))
         return replace(self.block, cells=pl.concat(parquet_rows(*rows) for rows in self.parquet))
 
 
-class Spool:
+class BlockCache:
     """The blocks of logs, which are parsed on the first pass and come from disk on later ones."""
 
     def __init__(self, work: Workspace, logs: Logs) -> None:
         self._work, self._logs, self._unread = work, logs, iter(logs)
-        self.stubs: list[Stub] = []
+        self.cached: list[CachedBlock] = []
 
     def __iter__(self) -> Iterator[Block]:
-        yield from (stub.filled(self._work) for stub in self.stubs)
+        yield from (block.loaded(self._work) for block in self.cached)
         for block in self._unread:
             if not (parquet := self._in_parquet(block)):
-                self._work.save(f"blocks/{len(self.stubs)}", block.cells)
+                self._work.save(f"blocks/{len(self.cached)}", block.cells)
             emptied = replace(block, cells=block.cells.clear(), skipped=block.skipped[:LISTED])
-            self.stubs.append(Stub(len(self.stubs), emptied, parquet))
+            self.cached.append(CachedBlock(len(self.cached), emptied, parquet))
             yield block
 
     def _in_parquet(self, block: Block) -> list[tuple[int, str, Path, int, int]]:

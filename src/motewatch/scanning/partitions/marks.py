@@ -6,7 +6,7 @@ import numpy as np
 
 from motewatch.detect.series import by_node
 from motewatch.numerics.spans import inverse, offsets
-from motewatch.scanning.partitions.shelf import PIECE_SHIFT
+from motewatch.scanning.partitions.store import PIECE_SHIFT
 from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.tables.marks import Marks
 
@@ -15,7 +15,7 @@ _COLUMNS = ("row", *Marks._fields)
 Span = tuple[str, int, int]  # a file, and some consecutive rows of it
 
 
-def keep_marks(work: Workspace, name: str, tickets: np.ndarray, marks: Marks) -> dict[int, Span]:
+def save_marks(work: Workspace, name: str, tickets: np.ndarray, marks: Marks) -> dict[int, Span]:
     """Save marks in order of piece, and say where each piece's are."""
     piece = (tickets >> PIECE_SHIFT).astype(np.int32)
     order = by_node(piece)
@@ -26,7 +26,7 @@ def keep_marks(work: Workspace, name: str, tickets: np.ndarray, marks: Marks) ->
     return {number: (name, start, end) for number, (start, end) in spans if start < end}
 
 
-def kept_marks(work: Workspace, spans: list[Span], rows: int) -> Marks:
+def load_marks(work: Workspace, spans: list[Span], rows: int) -> Marks:
     """A piece's marks, in the order of its rows."""
     if sum(end - start for _, start, end in spans) != rows:
         raise RuntimeError("the verdicts of a piece do not match its rows")

@@ -7,10 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.scanning.partitions.shelf import shelve, take_stock, unshelve
-from motewatch.scanning.partitions.site import Site
+from motewatch.scanning.inventory import Inventory
+from motewatch.scanning.partitions.blocks import LISTED, BlockCache, CachedBlock
 from motewatch.scanning.partitions.sizes import Sizes
-from motewatch.scanning.partitions.spool import LISTED, Spool, Stub
+from motewatch.scanning.partitions.store import load_piece, store_piece, take_inventory
+from motewatch.scanning.partitions.tasks import Runner
 from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.tables.arrays import to_series, to_table
 from motewatch.tables.convert import Converted, Converter, Nights, in_any_order
@@ -24,48 +25,43 @@ from motewatch.tables.write import fractional
 
 @dataclass(frozen=True)
 class Piece:
-    """Consecutive input rows, kept on the shelf, and beside it the columns that they carry."""
+    """Consecutive input rows, kept in the store, and beside it the columns that they carry."""
 
     name: str
     files: list[tuple[int, int]]  # a file's number, and how many of its rows come next
     fractional: list[str]  # the columns of times that have parts of a second
     repeats_an_hour: bool
 
-    @property
-    def rows(self) -> int:
-        return sum(count for _, count in self.files)
-
 
 @dataclass(frozen=True)
-class Intake:
-    """What was read. `source` has an empty table, and `census` a row for each node, by name."""
+class StoredLog:
+    """What was read. `source` has an empty table."""
 
     source: Readings
     files: list[str]
     pieces: list[Piece]
-    census: pl.DataFrame  # node, count, first, last
-    span: tuple[int, int]
+    inventory: Inventory
 
     @property
     def names(self) -> list[str]:
         return [piece.name for piece in self.pieces]
 
-    @property
-    def rows(self) -> int:
-        return sum(piece.rows for piece in self.pieces)
+    def is_large(self, sizes: Sizes) -> bool:
+        """Whether it has too many rows for one file."""
+        return int(self.inventory.counts.sum()) > sizes.one_file
 
 
 _Done = tuple[Converted, list[Piece]]  # a converted block's account, and its pieces
 
 
-def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
+def read_to_disk(runner: Runner, logs: Logs, options: ReadOptions) -> StoredLog:
     """Read the logs. One task parses them in order; converting and sorting is shared."""
-    source = _by_path(logs) if site.crew.remote else logs
-    [(plan, blocks)] = site.run(("Reading", 0.0, 0.05), partial(_survey, options), [source])
+    source = _by_path(logs) if runner.executor.remote else logs
+    [(plan, blocks)] = runner.run(("Reading", 0.0, 0.05), [partial(_survey, options, source)])
 
     def convert(runs: list[list[int]]) -> list[dict[int, tuple[_Done, Nights]]]:
-        shares = [[blocks[number] for number in run] for run in runs]
-        return site.run(("Reading", 0.05, 0.15), partial(_convert, plan, site.sizes), shares)
+        tasks = [partial(_convert, plan, runner.sizes, [blocks[n] for n in run]) for run in runs]
+        return runner.run(("Reading", 0.05, 0.15), tasks)
 
     done = in_any_order(plan, len(blocks), convert)
     pieces = [piece for _, of_block in done for piece in of_block]
@@ -74,8 +70,9 @@ def take_in(site: Site, logs: Logs, options: ReadOptions) -> Intake:
         raise no_readings(logs, readings)
     if any(piece.repeats_an_hour for piece in pieces):
         readings = noting_the_hour(readings)
-    [stock] = site.run(("Reading", 0.15, 0.15), take_stock, [[piece.name for piece in pieces]])
-    return Intake(readings, plan.files, pieces, *stock)
+    names = [piece.name for piece in pieces]
+    [inventory] = runner.run(("Reading", 0.15, 0.15), [partial(take_inventory, names)])
+    return StoredLog(readings, plan.files, pieces, inventory)
 
 
 def _by_path(logs: Logs) -> list[Path]:
@@ -90,19 +87,19 @@ def stored_in_files(logs: Logs) -> bool:
 
 
 def _survey(
-    options: ReadOptions, work: Workspace, source: Logs | list[Path]
-) -> tuple[Plan, list[Stub]]:
+    options: ReadOptions, source: Logs | list[Path], work: Workspace
+) -> tuple[Plan, list[CachedBlock]]:
     logs = source if isinstance(source, Logs) else Logs(source, options)
-    spool = Spool(work, logs)
-    return make_plan(logs, spool, options), spool.stubs
+    cache = BlockCache(work, logs)
+    return make_plan(logs, cache, options), cache.cached
 
 
 def _convert(
-    plan: Plan, sizes: Sizes, work: Workspace, blocks: list[Stub]
+    plan: Plan, sizes: Sizes, blocks: list[CachedBlock], work: Workspace
 ) -> dict[int, tuple[_Done, Nights]]:
     converter, channels, done = Converter(plan), plan.judged, {}
     for block in blocks:
-        if (part := converter.convert(block.filled(work))) is None:
+        if (part := converter.convert(block.loaded(work))) is None:
             continue
         table, rows, pieces = part.table, sizes.rows(len(channels)), []
         again = has_repeated_hour(plan, table)
@@ -111,7 +108,7 @@ def _convert(
             nodes = piece["node"].unique().sort().to_list()
             if piece.width > 2 + len(channels):
                 work.save(f"{name}.carried", piece[:, 2 + len(channels) :])
-            shelve(work, name, to_series(piece, nodes, channels).sorted(), nodes)
+            store_piece(work, name, to_series(piece, nodes, channels).sorted(), nodes)
             runs = part.files.slice(start, rows).rle().struct.unnest().select("value", "len")
             pieces.append(Piece(name, runs.rows(), fractional(piece), again))
         rest = replace(part, table=table.clear(), files=pl.Series(), skipped=part.skipped[:LISTED])
@@ -122,6 +119,6 @@ def _convert(
 def table_of(
     work: Workspace, piece: str, empty: pl.DataFrame, nodes: pl.Series, channels: tuple[str, ...]
 ) -> pl.DataFrame:
-    """A piece as it was converted, given a table of the same columns and the census's nodes."""
-    table = to_table(unshelve(work, piece), nodes, channels, empty["time"].dtype)
+    """A piece as it was converted, given a table of the same columns and the inventory's nodes."""
+    table = to_table(load_piece(work, piece), nodes, channels, empty["time"].dtype)
     return table.hstack(work.frame(f"{piece}.carried")) if empty.width > table.width else table
