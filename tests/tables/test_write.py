@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
+from motewatch.atomic import atomic
 from motewatch.errors import InputError
-from motewatch.tables.write import atomic, protect_inputs, write_table
+from motewatch.tables.write import protect_inputs, write_table
 
 
 def written(frame, tmp_path):

@@ -30,13 +30,14 @@ def evaluate(
     from rich.console import Console
     from rich.progress import track
 
+    from motewatch.atomic import atomic
     from motewatch.evaluation import compare
     from motewatch.evaluation.curves import draw_curves
     from motewatch.evaluation.tables import tables
     from motewatch.tables.account import print_account
     from motewatch.tables.names import resolve
     from motewatch.tables.read import read
-    from motewatch.tables.write import atomic, protect_inputs
+    from motewatch.tables.write import protect_inputs
 
     readings = read(paths, options)
     label = resolve(options.label, {name: name for name in readings.table.columns}, "--label")[0]

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import jinja2
 
+from motewatch.atomic import atomic
 from motewatch.export import literals
 from motewatch.export.device import Device
 from motewatch.export.records import constants, edition, records, runtime
 from motewatch.export.scorer import Scorer, scorer_of
-from motewatch.tables.write import atomic
 
 
 def _listed(items: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from motewatch.atomic import atomic
 from motewatch.detect.codes import NOT_EVALUATED
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_to_bytes
@@ -19,7 +20,7 @@ from motewatch.report.page import render
 from motewatch.tables.account import Extent
 from motewatch.tables.marks import Marks, blanked, marked
 from motewatch.tables.readings import Readings
-from motewatch.tables.write import atomic, protect_inputs, write_table
+from motewatch.tables.write import protect_inputs, write_table
 
 NAMES = ("incidents.csv", "model.mw", "report.html")
 FORMATS = ("csv", "parquet")

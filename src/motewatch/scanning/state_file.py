@@ -6,11 +6,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from motewatch.atomic import atomic
 from motewatch.detect.engine import State, restart_nodes
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import state_from_bytes, state_to_bytes
 from motewatch.errors import InputError
-from motewatch.tables.write import atomic
 
 _MAGIC = b"motewatch scan state\n"
 

@@ -1,37 +1,18 @@
 """Output files: whole or not at all, never over an input, and safe to open in a spreadsheet."""
 
-import secrets
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Final
 
 import msgspec
 import polars as pl
 
+from motewatch.atomic import atomic
 from motewatch.errors import InputError
 
 COMPRESSION: Final = "snappy"  # of Parquet: every reader has it, and it is quick
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^ *[-+](?:[0-9][0-9.,]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)? *$"
-
-
-@contextmanager
-def atomic(path: str | Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` only if the block succeeds."""
-    path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, so no file can be written there")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError):
-        raise InputError(f"{path.parent} is not a folder") from None
-    draft = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def protect_inputs(outputs: Iterable[str | Path], inputs: Iterable[str | Path]) -> None:

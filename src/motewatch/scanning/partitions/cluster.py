@@ -8,7 +8,7 @@ from typing import Any
 
 from motewatch.errors import InputError, require
 from motewatch.numerics.threads import serially
-from motewatch.scanning.partitions.tasks import Item, Outcome
+from motewatch.scanning.partitions.tasks import Executor, Item, Outcome
 
 PATIENCE = 20  # seconds to wait for a scheduler, and for its first worker
 
@@ -26,7 +26,7 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-class Cluster:
+class Cluster(Executor):
     """Gives tasks to a Dask client. The scheduler gives those of a lost worker to another."""
 
     remote = True

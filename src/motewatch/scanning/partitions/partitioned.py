@@ -23,7 +23,7 @@ from motewatch.scanning.partitions.judging import judge_in_groups
 from motewatch.scanning.partitions.learning import StepsInGroups
 from motewatch.scanning.partitions.reading import StoredLog, read_to_disk, stored_in_files
 from motewatch.scanning.partitions.sizes import SIZES, Sizes
-from motewatch.scanning.partitions.tasks import Runner, Threads
+from motewatch.scanning.partitions.tasks import Executor, Runner
 from motewatch.scanning.partitions.workspace import Workspace, only_scan_into
 from motewatch.scanning.partitions.writing import draft_all, draft_findings
 from motewatch.scanning.stages import Scan
@@ -37,7 +37,7 @@ def scan_in_partitions(
     logs: Logs, options: ReadOptions, job: Job, to: Destination, client: Any, progress: Progress
 ) -> tuple[Outputs, State]:
     """Scan and publish, in threads or by a Dask client, taking up the work of an earlier try."""
-    executor = Threads() if client is None else Cluster(client)
+    executor = Executor() if client is None else Cluster(client)
     with only_scan_into(to.folder):
         work = Workspace.open(to.folder, _fingerprint(logs, options, job, to))
         cut = executor.size, SIZES if executor.remote else SIZES.shared_by(executor.size)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from motewatch.numerics.threads import THREADS, serially
 from motewatch.progress import Progress
@@ -20,22 +20,14 @@ Task = Callable[[Workspace], Outcome]
 Stage = tuple[str, float, float]  # its name, and the shares of the scan done before and after
 
 
-class Executor(Protocol):
-    """Does `size` tasks at a time. A task may be done twice, so it must write the same files."""
+class Executor:
+    """Does `size` tasks at a time, in threads. A task that is done twice must write the same."""
 
-    size: int
-    remote: bool  # whether tasks run in other processes
+    size = min(THREADS, _MOST)
+    remote = False  # whether tasks run in other processes
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
         """The outcome of each item, in order. Closing it gives up the tasks not yet begun."""
-
-
-class Threads:
-    """Threads of this process."""
-
-    size, remote = min(THREADS, _MOST), False
-
-    def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> Generator[Outcome]:
         busy = min(self.size, len(items)) >= THREADS
         with ThreadPoolExecutor(self.size) as pool:
             yield from pool.map(partial(serially, task) if busy else task, items)

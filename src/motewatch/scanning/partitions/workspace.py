@@ -17,8 +17,8 @@ import polars as pl
 from filelock import FileLock, Timeout
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
+from motewatch.atomic import atomic
 from motewatch.errors import InputError
-from motewatch.tables.write import atomic
 
 Kept = TypeVar("Kept")
 

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from motewatch.atomic import atomic
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_from_bytes
 from motewatch.numerics.spans import ranges
@@ -21,7 +22,7 @@ from motewatch.scanning.partitions.marks import Span, load_marks
 from motewatch.scanning.partitions.reading import StoredLog, table_of
 from motewatch.scanning.partitions.tasks import Runner, Task
 from motewatch.scanning.partitions.workspace import Workspace
-from motewatch.tables.write import COMPRESSION, atomic, write_csv, write_table
+from motewatch.tables.write import COMPRESSION, write_csv, write_table
 
 _MERGED = 4  # digests taken in at a time
 
