@@ -2,11 +2,10 @@
 
 Left to itself LLVM vectorises one plain loop at a time, through memory. With lanes a whole
 calculation stays in registers, and the order of its arithmetic is fixed. LLVM splits them to fit
-the processor at hand. Operators, `abs`, `min`, `max` and `math.sqrt` work lane by lane, and give
+the processor at hand. Operators, `abs`, `min` and `max` work lane by lane, and give
 the bits that they give for one number. A plain number stands for itself in every lane.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -134,12 +133,9 @@ for _name, _sign in dict(lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!=").ite
     _define(getattr(operator, _name), lambda b, x, y, s=_sign: compare(b, s, x, y), gives=TRUTH)
 _define(operator.neg, _arithmetic("neg"), 1)
 _define(operator.truediv, ir.IRBuilder.fdiv, least=REAL)
-_define(operator.and_, ir.IRBuilder.and_, least=TRUTH)
-_define(operator.or_, ir.IRBuilder.or_, least=TRUTH)
 _define(min, lambda builder, a, b: builder.select(compare(builder, "<", b, a), b, a))
 _define(max, lambda builder, a, b: builder.select(compare(builder, ">", b, a), b, a))
 _define(abs, lambda builder, a: call(builder, "fabs", a), 1, REAL)
-_define(math.sqrt, lambda builder, a: call(builder, "sqrt", a), 1, REAL)
 
 
 @instruction
