@@ -6,20 +6,18 @@ large network can go through them group by group.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, Protocol
 
 import msgspec
 import numpy as np
 
-from motewatch.boundary import Boundary
 from motewatch.detect.codes import HEALTHY, OFFSET, PASS
 from motewatch.detect.days import days_of, often
 from motewatch.detect.engine import Engine
 from motewatch.detect.evidence import neighbour
 from motewatch.detect.evidence.history import ENOUGH
 from motewatch.detect.evidence.stuck import doubt_flat_lines
-from motewatch.detect.joint.fitting import learn_joint
+from motewatch.detect.joint.learning import learn_boundaries
 from motewatch.detect.learning.profile import learn_profile, usual_gap
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
@@ -29,11 +27,9 @@ from motewatch.detect.settings import Settings
 from motewatch.detect.statistics import differences, ranked
 from motewatch.numerics.jit import compiled, embedded
 from motewatch.numerics.spans import ranges, take_spans
-from motewatch.numerics.threads import in_parts, map_in_turn
+from motewatch.numerics.threads import in_parts
 from motewatch.training.radius import radius_rank
 
-_JOINT_ROWS, _JOINT_MOST = 100, 1024  # healthy rows that a joint boundary needs, and takes
-_SQUARABLE = 1e150
 _LEARNING = 400  # multiplications that take as long as learning from one value
 _NU = 0.02  # of the quarter-sphere around a channel's evidence
 _SILENT = 30  # intervals, at the least, without a reading
@@ -135,13 +131,7 @@ def learn_limits(model: Model, sample: Series, cells: np.ndarray) -> Model:
     """Finish learning, from the verdicts that the model so far gives on the sample."""
     among = model.neighbours.size > 0
     _each_sensor(_learn_margins, model, sample, model.profiles, cells, model.clock, among)
-    spans = [slice(*ends) for ends in pairwise(sample.starts(len(model.nodes)).tolist())]
-
-    def together(node: int) -> Boundary | None:
-        rows = spans[node]
-        return _learn_together(model, node, sample.time[rows], sample.values[rows], cells[rows])
-
-    return replace(model, boundaries=tuple(map_in_turn(together, range(len(spans)))))
+    return learn_boundaries(model, sample, cells)
 
 
 def _facts(model: Model) -> np.ndarray:
@@ -241,22 +231,3 @@ def _learn_margins(
         if passed:  # the quarter-sphere around the healthy evidence, with a margin
             radius = ranked(scores[:passed], _radius_rank(passed, _NU))
             profile.radius = max(1.0, 1.25 * radius)
-
-
-@np.errstate(over="ignore")
-def _learn_together(
-    model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
-) -> Boundary | None:
-    profiles, passed = model.profiles[node], np.equal(cells["flag"].T, PASS, order="C")
-    joined = np.isfinite(profiles["above"]) & (2 * passed.sum(axis=1) > len(times))
-    healthy = passed[joined].all(axis=0)
-    if np.count_nonzero(healthy) < _JOINT_ROWS:
-        return None
-    rows = np.flatnonzero(healthy)[:: 1 + len(times) // _JOINT_MOST]
-    widths = np.ptp(values[rows].T.copy(), axis=1)
-    joined &= (widths > 1 / _SQUARABLE) & (widths < _SQUARABLE)
-    if np.count_nonzero(joined) < 2:
-        return None
-    profiles["joined"] = joined
-    days = days_of(times[rows], model.clock)
-    return learn_joint(model.joints[node], values[rows][:, joined], days, model.settings.detector)
