@@ -13,7 +13,7 @@ from motewatch.detect.engine import State
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.consensus import NEIGHBOURS
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
-from motewatch.detect.records import JOINT, LINK, MEMORY, PROFILE, VERDICT
+from motewatch.detect.records import JOINT, LIMITS, LINK, MEMORY, PROFILE, VERDICT
 from motewatch.detect.settings import Settings
 from motewatch.errors import InputError
 
@@ -61,6 +61,8 @@ def model_from_bytes(stored: bytes, name: str = "the model") -> Model:
             **{field: unpack(data[field], dtype) for field, dtype in _MODEL_ARRAYS.items()},
         )
         _check_shapes(model)
+        for limit in LIMITS if "radius" in data["profiles"] else ():  # in format 1 it scaled them
+            model.profiles[limit] *= unpack(data["profiles"]["radius"], np.float64)
     except _DAMAGE as error:
         raise InputError(f"{name} is damaged: {error}") from error
     return model

@@ -14,7 +14,7 @@ def leeways(model: Model) -> np.ndarray:
     profiles = model.profiles
     together = np.isfinite(profiles["apart"]) & (model.links["misfit"] > 0).any(axis=1)
     together &= profiles["interval"] > 0
-    return np.where(together, profiles["apart"], np.nan) * profiles["radius"]
+    return np.where(together, profiles["apart"], np.nan)
 
 
 def usual_ranges(model: Model) -> np.ndarray:

@@ -20,7 +20,6 @@ PROFILE = {
     "high": NUMBER,
     "period": NUMBER,  # 360 for an angle, else 0
     "ratios_above": Field(off=math.inf),  # above this value, moves grow in proportion to it
-    "radius": Field(off=1),  # of the quarter-sphere around the evidence
 }
 MEMORY = {
     "started": TRUTH,

@@ -68,10 +68,10 @@ def judge(
         far = max(far, neighbour.update(profile, memory, value - predicted, abrupt, slack))
     departure = max(far / RELEASE if is_away(memory.kind) else far, jumps)
     if not bounds.is_possible(profile, value):
-        departure = max(departure, bounds.IMPOSSIBLE * profile.radius)
+        departure = max(departure, bounds.IMPOSSIBLE)
 
     unrest = max(repeats, zigzag)
-    score = math.sqrt(departure * departure + unrest * unrest) / profile.radius
+    score = math.sqrt(departure * departure + unrest * unrest)
     if score > 1:
         memory.kind = _kind(memory.kind, repeats, zigzag, departure, abrupt)
     else:

@@ -53,7 +53,7 @@ def learn_profile(
         return
     times, values = picked(times, wanted), picked(values, wanted)
     profile.interval = usual_gap(differences(times)) or 1.0
-    profile.least, profile.most, profile.apart, profile.radius = least, most, math.inf, 1.0
+    profile.least, profile.most, profile.apart = least, most, math.inf
 
     days = days_of(times, clock)
     moving, resting = stuck.learn(profile, values, days)

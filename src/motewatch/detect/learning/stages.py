@@ -24,17 +24,13 @@ from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
 from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
-from motewatch.detect.statistics import differences, ranked
-from motewatch.numerics.jit import compiled, embedded
+from motewatch.detect.statistics import differences
+from motewatch.numerics.jit import compiled
 from motewatch.numerics.spans import ranges, take_spans
 from motewatch.numerics.threads import in_parts
-from motewatch.training.radius import radius_rank
 
 _LEARNING = 400  # multiplications that take as long as learning from one value
-_NU = 0.02  # of the quarter-sphere around a channel's evidence
 _SILENT = 30  # intervals, at the least, without a reading
-
-_radius_rank = embedded(radius_rank)
 
 
 class Steps(Protocol):
@@ -129,8 +125,8 @@ def _linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.
 
 def learn_limits(model: Model, sample: Series, cells: np.ndarray) -> Model:
     """Finish learning, from the verdicts that the model so far gives on the sample."""
-    among = model.neighbours.size > 0
-    _each_sensor(_learn_margins, model, sample, model.profiles, cells, model.clock, among)
+    if model.neighbours.size:
+        _each_sensor(_learn_margins, model, sample, model.profiles, cells, model.clock)
     return learn_boundaries(model, sample, cells)
 
 
@@ -212,22 +208,15 @@ def _learn_margins(
     profiles: Any,
     cells: Any,
     clock: bool,
-    among: bool,
 ) -> None:
-    """How far a channel may be from what its neighbours predict, and the radius of its evidence."""
+    """How far each sensor may be from what its neighbours predict."""
     for sensor in range(first, end):
         node, channel = divmod(sensor, values.shape[1])
-        profile, count = profiles[node, channel], starts[node + 1] - starts[node]
-        scores, sizes, when = np.empty(count), np.empty(count), np.empty(count, np.int64)
-        passed = predicted = 0
+        rows, count = starts[node + 1] - starts[node], 0
+        sizes, when = np.empty(rows), np.empty(rows, np.int64)
         for row in range(starts[node], starts[node + 1]):
             cell = cells[row, channel]
-            if cell.flag == PASS:
-                size = abs(values[row, channel] - cell.expected)
-                scores[passed], sizes[predicted], when[predicted] = cell.score, size, times[row]
-                passed, predicted = passed + 1, predicted + (size > 0)
-        if among and predicted >= ENOUGH:
-            neighbour.learn(profile, sizes[:predicted], days_of(when[:predicted], clock))
-        if passed:  # the quarter-sphere around the healthy evidence, with a margin
-            radius = ranked(scores[:passed], _radius_rank(passed, _NU))
-            profile.radius = max(1.0, 1.25 * radius)
+            sizes[count], when[count] = abs(values[row, channel] - cell.expected), times[row]
+            count += cell.flag == PASS and sizes[count] > 0
+        if count >= ENOUGH:
+            neighbour.learn(profiles[node, channel], sizes[:count], days_of(when[:count], clock))

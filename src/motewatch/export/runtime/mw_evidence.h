@@ -1,4 +1,4 @@
-/* One reading of one channel: its evidence, its place in the quarter-sphere, and its kind.
+/* One reading of one channel: its evidence, its score and its kind.
    This follows motewatch/detect/evidence/, without the neighbours;
    the reasons are given there. Two things differ, so that floats are enough. Values and levels
    are less the channel's centre. And the memory's `time` and `since` are intervals ago. */
@@ -169,10 +169,10 @@ static inline float mw_judge(float value, const mw_profile *profile, mw_memory *
     }
     departure = mw_max(far_off(profile, memory, value, abrupt), departure);
     if (MW_HAS_RANGES && (value < PROFILE(least) || value > PROFILE(most)))
-        departure = mw_max(departure, MW_IMPOSSIBLE * PROFILE(radius));
+        departure = mw_max(departure, MW_IMPOSSIBLE);
 
     score = mw_max(stuck, noisy);
-    score = sqrtf(score * score + departure * departure) / PROFILE(radius);
+    score = sqrtf(score * score + departure * departure);
     if (score > 1) {
         memory->kind = kind(memory->kind, stuck, noisy, departure, abrupt);
     } else {
