@@ -73,7 +73,9 @@ def _pass(
     shifts: np.ndarray,
 ) -> None:
     series, sensors, channels = batch.series, memories.size, out.shape[1]
-    back = originals_of(series, first, end) if batch.whole else np.zeros(len(batch.cells), np.int16)
+    back = np.zeros(len(batch.cells), np.int16)
+    if batch.whole:
+        back = originals_of(series, first, end, model.intervals)
     readings = series.time, np.ascontiguousarray(series.values), batch.cells, back
     network = model.profiles, model.intervals, neighbours, model.links
     work = Work(*readings, batch.starts, first, end, shifts, out, memories, *network)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from motewatch.detect.copies import usual_gap
 from motewatch.detect.days import DAY, Days, days_of, habitual
 from motewatch.detect.evidence import jump, level, noise, stuck
 from motewatch.detect.evidence.history import (
@@ -30,11 +31,6 @@ _IQR = 1.35  # of a Gaussian, in standard deviations
 _FAR = 4  # spreads beyond the quartiles, from which a value is not learnt from
 _SPIKE = 8  # limits of roughness from the running median, likewise
 _COUNTER_STEPS, _ANGLE_STEPS = 10, 2  # factors on the step limit of what wanders freely
-
-
-@helping
-def usual_gap(gaps: np.ndarray) -> float:
-    return quantile(picked(gaps, gaps > 0), 0.5)
 
 
 @helping

@@ -12,13 +12,15 @@ import msgspec
 import numpy as np
 
 from motewatch.detect.codes import HEALTHY, OFFSET, PASS
+from motewatch.detect.copies import usual_gap
 from motewatch.detect.days import days_of, often
 from motewatch.detect.engine import Engine
 from motewatch.detect.evidence import neighbour
 from motewatch.detect.evidence.history import ENOUGH
 from motewatch.detect.evidence.stuck import doubt_flat_lines
+from motewatch.detect.housekeeping import leave_unjudged
 from motewatch.detect.joint.learning import learn_boundaries
-from motewatch.detect.learning.profile import learn_profile, usual_gap
+from motewatch.detect.learning.profile import learn_profile
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
@@ -108,6 +110,7 @@ def learn_alone(model: Model, sample: Series) -> np.ndarray:
     starts, facts = sample.starts(len(model.nodes)), _facts(model)
     learnt = model.profiles, model.intervals, model.silences, model.clock, facts
     _each_sensor(_learn_alone, model, sample, *learnt)
+    leave_unjudged(model, sample)
     cells = Engine(model).advance(sample).cells
     changed = np.flatnonzero(_give_up_holding(model.profiles, starts, sample.values, cells))
     if len(rows := ranges(starts[changed], starts[changed + 1])):
