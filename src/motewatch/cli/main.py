@@ -10,6 +10,7 @@ from motewatch.cli.demo import demo
 from motewatch.cli.evaluate import evaluate
 from motewatch.cli.export import export
 from motewatch.cli.inspect import inspect
+from motewatch.cli.note import note
 from motewatch.cli.replay import replay
 from motewatch.cli.report import report
 from motewatch.cli.scan import scan
@@ -32,6 +33,7 @@ def motewatch() -> None:
 app.command()(demo)
 app.command()(inspect)
 app.command()(scan)
+app.command()(note)
 app.command()(evaluate)
 app.command()(watch)
 app.command()(report)

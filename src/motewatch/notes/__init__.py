@@ -1,0 +1,1 @@
+"""What people know: the table of notes, and what it decides."""
