@@ -47,6 +47,7 @@ def saved(tmp_path):
             2,
         ),
         (HEADER + "007,temp,5/17/2024 2:30 PM,17 May 2024 15:00,REJECT,Zoë,wet; cold", 2),
+        (HEADER + "007,temp,45429.6041666667,45429.625,reject,Zoë,wet; cold", 2),
         (HEADER + "007,temp,1715956200,1715958000000,reject,Zoë,wet; cold", 2),
     ],
 )

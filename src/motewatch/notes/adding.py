@@ -48,10 +48,10 @@ def _checked(row: dict[str, str]) -> dict[str, str]:
             row[end] = datetime.now().astimezone().isoformat(timespec="seconds")
     numbered = (row["start"] + row["end"]).isdigit()
     times = pl.Int64 if numbered else UTC
-    (start,), (end,), _ = read_times([row["start"]], [row["end"]], times, ReadOptions())
-    row["action"] = checked_note(0, row, start, end).action
+    (first,), (last,), _ = read_times([row["start"]], [row["end"]], times, ReadOptions())
+    row["action"] = checked_note(0, row, first, last).action
     # Year first, a date means the same whatever order the file's other dates have.
-    for name, time in ("start", start), ("end", end):
+    for name, time in ("start", first), ("end", last):
         if isinstance(time, int) and not re.match(r"\d{4}|\d+$", row[name]):
             parts = stamps.fields(pl.Series([row[name]])).row(0, named=True)
             zone = "Z" * bool(parts["zone"] or parts["offset"])

@@ -1,5 +1,7 @@
 """The start and end of notes, as times of the log that they speak of."""
 
+import re
+from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
@@ -9,6 +11,7 @@ from motewatch.tables.timing import stamps
 from motewatch.tables.timing.times import EPOCH_UNITS, EPOCH_YEARS, check_zone, fixed_offset
 
 _DAY = 86_400_000_000
+_DAY_ZERO = datetime(1899, 12, 30)  # of spreadsheets
 
 
 def read_times(
@@ -32,7 +35,7 @@ def read_times(
 def _dates(
     text: pl.Series, is_end: pl.Series, in_utc: bool, options: ReadOptions
 ) -> tuple[list[int | str], list[str]]:
-    parts = stamps.fields(text)
+    parts = stamps.fields(text := pl.Series([_from_serial(cell) for cell in text]))
     orders = [options.date_order] if options.date_order else _orders(text, parts)
     stated = [stamps.assemble(parts, order) for order in orders]
     aware, time = stated[0]["aware"], stated[0]["time"]
@@ -77,6 +80,14 @@ def _from_zone(micros: pl.Series, is_end: pl.Series, zone: str) -> pl.Series:
     which = is_end.replace_strict({True: "latest", False: "earliest"})
     local = micros.cast(pl.Datetime("us"))
     return local.dt.replace_time_zone(zone, ambiguous=which, non_existent="null").to_physical()
+
+
+def _from_serial(cell: str) -> str:
+    """A spreadsheet shows a date as a count of days, once its cell has lost its format."""
+    if not re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", cell):
+        return cell
+    time = _DAY_ZERO + timedelta(seconds=round(float(cell.replace(",", ".")) * 86_400))
+    return str(time.date() if cell.isdigit() else time)
 
 
 def _since_1970(cell: str) -> int | str:
