@@ -1,11 +1,15 @@
 """Files that appear whole or not at all."""
 
+import os
 import secrets
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from motewatch.errors import InputError
+
+HIDDEN = ".motewatch-"  # starts the name of every draft
 
 
 @contextmanager
@@ -18,7 +22,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):
         raise InputError(f"{path.parent} is not a folder") from None
-    draft = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
+    start = f"{HIDDEN}{zlib.crc32(os.fsencode(path.name)):08x}-"
+    if HIDDEN not in str(path.parent):  # a folder of drafts is removed whole
+        for left in path.parent.glob(f"{start}*"):  # by a run that was killed
+            left.unlink(missing_ok=True)
+    draft = path.with_name(f"{start}{secrets.token_hex(6)}{path.suffix}")
     try:
         yield draft
         draft.replace(path)

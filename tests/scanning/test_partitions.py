@@ -25,6 +25,9 @@ LOGS = {
         fraction=1, shuffle=True, seed=0
     ),
     "overlapping exports": pl.concat([FEW[:3000], FEW[1000:]]),
+    "a mark in two blocks": FEW.with_columns(
+        pl.when(pl.int_range(pl.len()) % 3000 != 9).then("temperature").otherwise(999)
+    ),
     "one node": FEW.filter(node="n1"),
     "no clock": FEW.drop("time"),
     "times of day": FEW.with_columns(TIME.dt.to_string("%H:%M:%S")),
@@ -102,7 +105,10 @@ def test_an_autumn_night_across_blocks(both, tmp_path, monkeypatch, zone):
     local = local.dt.convert_time_zone("Europe/Zurich").dt.replace_time_zone(None)
     FEW[:600].with_columns(local).write_csv(tmp_path / "log.csv")
     times = pl.read_csv(both(tmp_path / "log.csv", timezone=zone).paths[0], try_parse_dates=True)
-    assert times.filter(node="n1")["time"].is_sorted()
+    if zone:
+        assert times.filter(node="n1")["time"].is_sorted()
+    else:
+        assert times["time"].equals(FEW[:600].select(local)["time"])
 
 
 def test_a_wide_log(both):

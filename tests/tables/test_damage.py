@@ -105,9 +105,7 @@ def test_lines_are_counted_in_each_of_many_files(save):
         for n in range(3)
     ]
     found = [(s.file[-5:], s.line, s.text) for s in read(paths).skipped]
-    assert found == [
-        e for n in range(3) for e in ((f"{n}.csv", 1, f"Logger {n}"), (f"{n}.csv", n + 4, "oops"))
-    ]
+    assert found == [(f"{n}.csv", n + 4, "oops") for n in range(3)]
 
 
 def test_damaged_json_lines(load):
@@ -121,6 +119,12 @@ REFUSED = {
     "is empty": "",
     "has no readings": "time,v\n",
     "is not text": bytes(range(256)) * 9,
+    "is XML": '<?xml version="1.0"?>\n<Body>\n' + "<Log><ch1>2.4</ch1></Log>\n" * 9,
+    "is XML, which": "<a>\n<b>1.5</b>\n<b>2.5</b>\n</a>".encode("utf-16"),
+    "is HTML": "<!DOCTYPE html>\n<html><td>1.5</td></html>",
+    "is an SQLite database": b"SQLite format 3\0" + bytes(99),
+    "is Campbell's binary TOB": '"TOB1","CR1000"\n1,2\n',
+    "is a tar archive": gzip.compress(b"log.csv".ljust(257, b"\0") + b"ustar\0" + b"1,2\n" * 99),
     "cannot read": gzip.compress(b"time,v\n1,2\n" * 99)[:-20],
     "cannot read .*log": b"PAR1 and no more",
     "cannot read .*csv": b"PK\3\4 and no more",
@@ -149,6 +153,9 @@ def test_bad_paths_and_options(tmp_path):
             read(source)
     with pytest.raises(InputError, match="--separator"):
         ReadOptions(separator="ab")
+    for encoding in ("latin-99", "zip"):
+        with pytest.raises(InputError, match="--encoding"):
+            ReadOptions(encoding=encoding)
 
 
 TOKENS = [*",;\t \"'{}[]:#-.\r\0é", *["\n"] * 4, "1", "20.5", "1,5", "-200", "1e999", "NaN", "x"]

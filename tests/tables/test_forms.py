@@ -12,6 +12,7 @@ import pytest
 import xlsxwriter
 
 from motewatch.errors import InputError
+from motewatch.tables import limits
 from motewatch.tables.read import read
 
 NAMES = ["time", "node", "temperature", "pressure"]
@@ -138,6 +139,29 @@ def test_the_same_readings(load, form):
 )
 def test_frames(frame):
     assert read(frame).table.equals(FRAME)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1251", ["Время", "node", "Температура", "Давление"]),
+        ("gbk", ["时间", "node", "温度", "气压"]),
+        ("shift_jis", ["日時", "node", "気温(℃)", "気圧"]),
+        ("cp1252", ["Date", "node", "Température °C", "µg/m³"]),
+    ],
+)
+def test_names_in_other_scripts(load, encoding, names):
+    readings = load(text(names=names).replace("Küche", "k").encode(encoding))
+    assert readings.channels == tuple(names[2:])
+    assert [f.option for f in readings.findings if f.notable] == ["--encoding"]
+
+
+def test_an_encoding_may_be_given_or_may_show_only_late(load, monkeypatch):
+    czech = text(names=["time", "node", "Teplota půdy", "Tlak"])
+    assert load(czech.encode("cp1250"), encoding="cp1250").channels[0] == "Teplota půdy"
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 500)
+    late = text().replace("Küche", "k", 19).replace("Küche", "Кухня").replace("\n", "\r\n")
+    assert load(late.encode("cp1251")).table["node"][-2] == "Кухня"
 
 
 def test_standard_input(cli):

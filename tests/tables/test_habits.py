@@ -65,11 +65,9 @@ def test_each_quantity_has_its_own_unit(load):
     assert readings.units == {"load": "W", "damp": "%"}
 
 
-def test_a_quality_code_is_no_decimal(load):
-    coded = ["+0087,1", "-0013,1", "+0090,A", "+0101,1"]
-    assert cells(load, coded).table["v"].to_list() == [87, -13, 90, 101]
-    assert cells(load, coded, decimal=",").table["v"][0] == 87.1
-    assert cells(load, ["+021,4", "+021,5", "+021,7"]).table["v"].to_list() == [21.4, 21.5, 21.7]
+def test_padded_numbers_keep_their_last_digit(load):
+    rain = ["+0000,0"] * 20 + ["+0000,6", "-0017,3"]
+    assert cells(load, rain).table["v"].to_list() == [0] * 20 + [0.6, -17.3]
 
 
 CLOCKS = {
@@ -194,6 +192,36 @@ def test_exports_of_several_series(load, form):
     ]
 
 
+def gauge(site, code, name, values):
+    place = {"zone": {"zoneOffset": "-05:00"}, "latitude": 40 + site / 9, "longitude": -80.5}
+    notes = [{"value": str(n), "name": "note"} for n in range(9)]
+    readings = [{"value": str(v), "dateTime": str(t)} for t, v in zip(TIMES, values, strict=False)]
+    return {
+        "source": {"siteName": f"Creek {site}", "siteProperty": notes} | place,
+        "variable": {"variableCode": [{"value": code}], "oid": 4500 + site} | name,
+        "values": [{"value": readings, "method": [{"methodID": 7}]}],
+    }
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_series_deep_within_their_descriptions(load, named):
+    def series(site, code, name, values):
+        return gauge(site, code, {"variableName": name} if named else {}, values)
+
+    empty = [series(site, "00010", "heat", []) for site in range(12)]
+    flows = [series(site, "00060", "flow", [300 + site, 310]) for site in range(3)]
+    readings = load(json.dumps({"value": {"timeSeries": empty + flows}}))
+    assert readings.channels == ("value",)
+    assert readings.table[2:4, :3].rows() == [
+        (TIMES[0], "Creek 1", 301),
+        (TIMES[1], "Creek 1", 310),
+    ]
+    flows += [series(site, "00010", "heat", [8.5, 9.5]) for site in range(3)]
+    readings = load(json.dumps({"value": {"timeSeries": flows}}))
+    assert readings.channels == (("flow", "heat") if named else ("00060", "00010"))
+    assert readings.positions.height == 3
+
+
 def test_lists_within_timed_records_stay_there(load):
     heard = [{"time": 1_700_000_000, "rssi": -90}] * 2
     assert load(json.dumps([r | {"heard": heard} for r in records()])).table.height == 200
@@ -233,25 +261,49 @@ def test_the_repeated_hour_keeps_its_order_with_no_zone(save, monkeypatch, zone,
     start = datetime(2024, *((10, 26, 22) if "Europe" in zone else (11, 3, 5)), tzinfo=UTC)
     instants = (start + timedelta(minutes=m) for m in range(0, 360, minutes))
     local = [time.astimezone(ZoneInfo(zone)) for time in instants]
-    path = save(["time,node,v", *(f"{time:%F %T},{n},1.5" for time in local for n in "ab")])
+    rows = (f"{time:%F %T},{n},{i / 16}" for i, time in enumerate(local) for n in "ab")
+    path = save(["time,node,v", *rows])
     readings = read(path)
-    times = readings.table["time"].to_list()[::2]
-    assert times == sorted(set(times))
-    moved = [time != stated.replace(tzinfo=None) for time, stated in zip(times, local, strict=True)]
-    assert moved == [bool(time.fold) for time in local]
+    assert readings.table["time"].to_list()[::2] == [time.replace(tzinfo=None) for time in local]
+    assert readings.second_pass[::2] == tuple(2 * i for i, time in enumerate(local) if time.fold)
     assert any("--timezone" in finding.understood for finding in readings.findings)
     monkeypatch.setattr(limits, "BLOCK_BYTES", 200 if minutes > 1 else 3000)
-    assert read(path).table.equals(readings.table)
+    monkeypatch.setattr(limits, "BLOCK_CELLS", 800)
+    assert read(path).second_pass == readings.second_pass
 
 
-def test_the_repeated_hour_raises_no_flags(save):
+def autumn_week():
     start, noise = datetime(2024, 10, 22, tzinfo=UTC), np.random.default_rng(0).normal(size=2000)
-    lines = [
+    return [
         f"{(start + timedelta(minutes=5 * i)).astimezone(ZoneInfo('Europe/Zurich')):%F %T},"
         f"{10 + 8 * math.sin(i * math.tau / 288) + 0.02 * noise[i]:.3f}"
         for i in range(2000)
     ]
-    assert scan(save(["time,v", *lines])).readings["qc_flag"][1420:1490].max() == 1
+
+
+def test_the_repeated_hour_raises_no_flags(save):
+    assert scan(save(["time,v", *autumn_week()])).readings["qc_flag"][1420:1490].max() == 1
+
+
+def test_an_incident_in_the_repeated_hour_has_a_time_of_the_log(save, tmp_path):
+    lines = autumn_week()
+    lines[1456] = "2024-10-27 02:20:00,4000"
+    outputs = scan(save(["time,v", *lines]), out=tmp_path / "out")
+    written = pl.read_csv(tmp_path / "out/incidents.csv", try_parse_dates=True)
+    for incidents in (outputs.incidents, written):
+        assert incidents.select("start", "end").rows() == [(datetime(2024, 10, 27, 2, 20),) * 2]
+
+
+def test_an_hour_that_is_sent_again_is_copies(load):
+    lines = [f"2024-10-27 {i // 6:02}:{i % 6}0,{LEVELS[i]}" for i in range(40)]
+    readings = load(["time,v", *lines[:12], *lines[6:]])
+    assert (readings.second_pass, readings.table.n_unique()) == ((), 40)
+    assert not any("autumn" in finding.understood for finding in readings.findings)
+
+
+def test_the_repeated_hour_is_pointed_out_in_a_log_that_runs_newest_first(load):
+    readings = load(["time,v", *reversed(autumn_week())])
+    assert any("autumn" in finding.understood for finding in readings.findings)
 
 
 def test_the_short_account_counts_repeated_times(load, capsys):

@@ -28,7 +28,7 @@ def test_json_and_options(cli, save):
         "2024-03-10T11:00:00+00:00",
     )
     assert (shown["units"], shown["repeated_times"]) == ({"T (°C)": "°C"}, 1)
-    assert [skipped["line"] for skipped in shown["skipped"]] == [1, 5]
+    assert [skipped["line"] for skipped in shown["skipped"]] == [5]
 
 
 def test_bad_input_is_one_message(cli, save):

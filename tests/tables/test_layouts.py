@@ -89,6 +89,28 @@ def test_a_file_a_node(save, tmp_path, names, expected):
     assert nodes(read(tmp_path)) == expected
 
 
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"Main2023.csv": -300, "Main2024.csv": 0, "Dam2024.csv": 0}, ["Dam2024", "Main"]),
+        ({"2023/Main.csv": -300, "2024/Main.csv": 0, "2024/Dam.csv": 0}, ["Dam", "Main"]),
+        (
+            {"a_2024-03.csv": 0, "a_2024-04.csv": 31, "b20240310.csv": 0, "b20240311.csv": 1},
+            [*"ab"],
+        ),
+        (
+            {"n2001_2023.csv": -300, "n2001_2024.csv": 0, "n2002_2024.csv": 0},
+            ["n2001", "n2002_2024"],
+        ),
+        ({"logger2023.csv": 0, "logger2024.csv": 0}, ["logger2023", "logger2024"]),
+        ({"logger2001.csv": 0, "logger2002.csv": 9}, ["logger2001", "logger2002"]),
+    ],
+)
+def test_files_that_differ_only_in_their_year_are_one_node(save, files, expected):
+    paths = [save(series(start=1440 * days), name) for name, days in files.items()]
+    assert sorted(nodes(read(paths))) == expected
+
+
 def test_nodes_with_different_channels(save):
     readings = read([save(series("time,rain"), "a.csv"), save(series("time,wind,rain"), "b.csv")])
     assert readings.channels == ("rain", "wind")

@@ -132,15 +132,7 @@ def test_a_nested_payload(data):
 
 
 def test_damage_is_listed_by_line(data):
-    assert [s.line for s in read(data / L / "purpleair").skipped] == [
-        1,
-        2,
-        3,
-        4,
-        17292,
-        17293,
-        17294,
-    ]
+    assert [s.line for s in read(data / L / "purpleair").skipped] == [17292, 17293, 17294]
     assert [s.line for s in read(data / L / "thingspeak/hydroponics").skipped] == [124_657]
 
 

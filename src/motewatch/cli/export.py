@@ -20,9 +20,7 @@ def _budget(help: str) -> Any:
 
 
 def export(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A model.mw, or the state of a watch.")
-    ],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model.mw of a scan.")],
     out: judging.Out,
     node: Annotated[
         str | None, typer.Option(metavar="ID", help="The node, if the model has several.")
@@ -41,10 +39,9 @@ def export(
 ) -> None:
     """Write one node's detection as C for a microcontroller."""
     from motewatch.export.exporting import export_c
-    from motewatch.live.storage.model import model_at
 
     done = export_c(
-        model_at(model), out, node=node, name=name, flash=flash, ram=ram, target=target, learn=learn
+        model, out, node=node, name=name, flash=flash, ram=ram, target=target, learn=learn
     )
     print(f"Call {done.name}_judge with", ", ".join(map(repr, done.channels)))
     if done.needs_doubles:

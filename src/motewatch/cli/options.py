@@ -32,6 +32,7 @@ _READING = {
     "decimal": _text(".|,", "The decimal mark."),
     "sheet": _text("NAME", "The one sheet of a workbook to read."),
     "missing": _text("A,B", "Numbers that mean no value, in place of the usual ones; or none."),
+    "encoding": _text("NAME", "The encoding of text, if names come out garbled: cp1250, big5."),
 }
 
 

@@ -53,7 +53,7 @@ class ScanInMemory(Scan):
         progress: Progress = quietly,
     ) -> None:
         nodes = source.table["node"].unique().sort().to_list()
-        self._series = to_series(source.table, nodes, source.channels).sorted()
+        self._series = to_series(source.table, nodes, source.channels, source.second_pass).sorted()
         time, starts = self._series.time, self._series.starts(len(nodes))
         times = time[starts[:-1]], time[starts[1:] - 1], span_of(ends_of(time), len(time))
         super().__init__(source, Inventory(nodes, np.diff(starts), *times), job, to, progress)

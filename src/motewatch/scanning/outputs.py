@@ -10,14 +10,16 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from motewatch.atomic import atomic
+from motewatch.atomic import HIDDEN, atomic
 from motewatch.detect.codes import NOT_EVALUATED
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_to_bytes
 from motewatch.errors import InputError
 from motewatch.report.findings import Findings
 from motewatch.report.page import render
+from motewatch.scanning.folder_lock import only_scan_into
 from motewatch.tables.account import Extent
+from motewatch.tables.arrays import as_written
 from motewatch.tables.marks import Marks, blanked, marked
 from motewatch.tables.readings import Readings
 from motewatch.tables.write import protect_inputs, write_table
@@ -114,7 +116,7 @@ class Destination:
     def drafting(self) -> Iterator[Path]:
         """A passing folder beside the outputs, from which `publish` can move them in one step."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".motewatch-", dir=self.folder) as drafts:
+        with only_scan_into(self.folder), TemporaryDirectory("", HIDDEN, self.folder) as drafts:
             yield Path(drafts)
 
     def publish(self, drafts: Path, format: str, inputs: Sequence[Path]) -> list[Path]:
@@ -134,9 +136,8 @@ class Destination:
 def write_findings(findings: Findings, drafts: Path) -> None:
     """Draft the outputs in `NAMES`."""
     incidents, model, report = (drafts / name for name in NAMES)
-    time = findings.source.table["time"].dtype
-    flat = pl.col("start", "end").cast(time), pl.col("nodes").list.join(", ")
-    write_table(findings.incidents.with_columns(flat), incidents)
+    found = as_written(findings.incidents, findings.source)
+    write_table(found.with_columns(pl.col("nodes").list.join(", ")), incidents)
     for path, content in (model, model_to_bytes(findings.model)), (report, render(findings)):
         with atomic(path) as draft:
             draft.write_bytes(content)

@@ -24,6 +24,7 @@ from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.job import Job
 from motewatch.scanning.outputs import Destination, Outputs, Tables
 from motewatch.tables.account import Extent
+from motewatch.tables.arrays import as_written
 from motewatch.tables.matching import coordinates
 from motewatch.tables.read import noting_strays
 from motewatch.tables.readings import Readings
@@ -81,6 +82,11 @@ class Scan(ABC):
     @cached_property
     def incidents(self) -> pl.DataFrame:
         """A row for each incident, in order of onset: `incidents.csv`."""
+        return as_written(self._incidents, self.source)
+
+    @cached_property
+    def _incidents(self) -> pl.DataFrame:
+        """With the engine's times, by which they are drawn."""
         found = incidents_of(self.model, self.runs, self.source.units)
         return found.with_columns(pl.col("start", "end").cast(self.source.table["time"].dtype))
 
@@ -101,7 +107,7 @@ class Scan(ABC):
     def _findings_from(self) -> Callable[[Model, Digest], Findings]:
         """The findings but for their two large parts, so that a worker can be sent the rest."""
         known: dict[str, Any] = {"positions": self.positions, "command": self.job.command}
-        return partial(Findings, incidents=self.incidents, source=self.source, **known)
+        return partial(Findings, incidents=self._incidents, source=self.source, **known)
 
     @abstractmethod
     def _learning(self) -> Steps:

@@ -7,20 +7,30 @@ import polars as pl
 
 from motewatch.detect.series import Series
 from motewatch.tables.account import count_repeats
+from motewatch.tables.readings import Readings
+from motewatch.tables.timing import autumn
 
 
 def to_series(
-    table: pl.DataFrame, nodes: Sequence[str], channels: Sequence[str], first_ticket: int = 0
+    table: pl.DataFrame,
+    nodes: Sequence[str],
+    channels: Sequence[str],
+    second_pass: Sequence[int] = (),
 ) -> Series:
-    """The engine's view of a table, in its order. Tickets number the rows."""
+    """The engine's view of a table, in its order. Tickets number the rows.
+
+    The rows of an autumn hour's `second_pass` get times that follow those of the first.
+    """
+    time = table["time"].to_physical().to_numpy(writable=True)
+    time[list(second_pass)] = autumn.after_first_pass(time[list(second_pass)])
     values = np.empty((table.height, len(channels)))
     for column, channel in zip(values.T, channels, strict=True):
         column[:] = table[channel].to_numpy() if channel in table.columns else np.nan
     return Series(
         table["node"].cast(pl.Enum(nodes)).to_physical().to_numpy().astype(np.int32),
-        table["time"].to_physical().to_numpy(writable=True),
+        time,
         values,
-        np.arange(first_ticket, first_ticket + table.height),
+        np.arange(table.height),
     )
 
 
@@ -34,6 +44,13 @@ def to_table(
     }
     values = zip(channels, np.ascontiguousarray(series.values.T), strict=True)
     return pl.DataFrame(columns | {name: pl.Series(v, nan_to_null=True) for name, v in values})
+
+
+def as_written(spans: pl.DataFrame, source: Readings) -> pl.DataFrame:
+    """A table whose `start` and `end` are the engine's times, with the log's in their place."""
+    ends = (pl.col(name).to_physical() for name in ("start", "end"))
+    written = (autumn.as_written(end, source.repeated_hours) for end in ends)
+    return spans.with_columns(end.cast(source.table["time"].dtype).name.keep() for end in written)
 
 
 def repeats_in(

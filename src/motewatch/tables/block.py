@@ -28,9 +28,14 @@ class Key(NamedTuple):
     names: tuple[str, ...]
     form: str
     date_mark: str
+    describing: tuple[str, ...]
 
     def respelt(self, spellings: dict[str, str]) -> "Key":
-        return self._replace(names=tuple(spellings.get(name, name) for name in self.names))
+        names, describing = (
+            tuple(spellings.get(name, name) for name in each)
+            for each in (self.names, self.describing)
+        )
+        return self._replace(names=names, describing=describing)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,8 @@ class Block:
     """Consecutive rows, from one file or from several of the same shape.
 
     `cells` has the input's columns, then the number of each row's file and its line there.
-    `form` says in words how the rows were stored.
+    `form` says in words how the rows were stored. `describing` has the columns that the format
+    itself shows to be no measurements, such as flags or a station's height.
     """
 
     cells: pl.DataFrame
@@ -47,10 +53,11 @@ class Block:
     skipped: tuple[Skipped, ...] = ()
     skipped_lines: int = 0
     date_mark: str = ""
+    describing: tuple[str, ...] = ()
 
     @property
     def key(self) -> Key:
-        return Key(tuple(self.cells.columns[:-2]), self.form, self.date_mark)
+        return Key(tuple(self.cells.columns[:-2]), self.form, self.date_mark, self.describing)
 
 
 def check_cells(name: str, rows: int, columns: int) -> None:

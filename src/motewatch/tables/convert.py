@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import ditto, limits, nodes, numbers, units
+from motewatch.tables import ditto, limits, missing, nodes, numbers, units
 from motewatch.tables.block import FILE, LINE, Block, check_cells, check_header
 from motewatch.tables.meaning.layout import Layout
 from motewatch.tables.meaning.plan import Plan
 from motewatch.tables.positions import places
 from motewatch.tables.readings import Skipped
+from motewatch.tables.timing.autumn import Autumn, hours_of
 from motewatch.tables.timing.times import Timeline, stated_times
 
 _DAY = 86_400_000_000
@@ -29,33 +30,58 @@ class Converted:
     table: pl.DataFrame = field(default_factory=pl.DataFrame)
     files: pl.Series = field(default_factory=pl.Series)
     places: pl.DataFrame | None = None
-    markers: dict[float, list[str]] = field(default_factory=dict)
+    second_pass: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.UInt32))
+    repeated_hours: tuple[int, ...] | None = None  # not None if any hour comes twice
+    nights: Nights = field(default_factory=set)  # in this block, and those converted before it
+    tallies: dict[str, missing.Tally] = field(default_factory=dict)
+    marks: dict[str, tuple[float, ...]] = field(default_factory=dict)  # that were taken out
     skipped: list[Skipped] = field(default_factory=list)
     skipped_lines: int = 0
     unread_cells: int = 0
+
+    @property
+    def is_final(self) -> bool:
+        """Whether no other block can bear on this one."""
+        return not self.nights and not any(tally.marks.any() for tally in self.tallies.values())
 
 
 def in_any_order(
     plan: Plan,
     count: int,
-    convert: Callable[[list[list[int]]], Iterable[dict[int, tuple[Outcome, Nights]]]],
-) -> list[Outcome]:
-    """Convert so many blocks each by itself; and once more, in order, the few that bear on another.
+    convert: Callable[[Plan, list[list[int]]], Iterable[dict[int, tuple[Converted, Outcome]]]],
+) -> list[tuple[Converted, Outcome]]:
+    """Convert so many blocks each by itself; and once more the few on which others bear.
 
-    `convert` takes runs of blocks' numbers. It gives each run a `Converter` of its own, and says of
-    each block what came of it and the converter's `nights` after it.
+    `convert` takes runs of blocks' numbers. It gives each run a `Converter` of its own, and says
+    what came of each block.
     """
     layouts = plan.layouts.values()
-    if any(layout.clock.kind in ("rows", "daytime") or layout.dittoed for layout in layouts):
-        runs = [list(range(count))]  # nearly every block bears on the next
+    ordered = any(layout.clock.kind in ("rows", "daytime") or layout.dittoed for layout in layouts)
+    runs = [list(range(count))] if ordered else [[number] for number in range(count)]
+    done = {number: block for run in convert(plan, runs) for number, block in run.items()}
+    parts = {number: part for number, (part, _) in done.items()}
+
+    marks = missing.marks_in(part.tallies for part in parts.values())
+    wrong = {n for n, part in parts.items() if part.tallies and part.marks != _held(marks, part)}
+    blocks = Counter(night for part in parts.values() for night in part.nights)
+    linked = [n for n, part in parts.items() if any(blocks[night] > 1 for night in part.nights)]
+    if ordered:
+        again = runs if wrong else []
     else:
-        runs = [[number] for number in range(count)]
-    done = {number: block for run in convert(runs) for number, block in run.items()}
-    blocks = Counter(night for _, nights in done.values() for night in nights)
-    linked = [n for n, (_, nights) in done.items() if any(blocks[night] > 1 for night in nights)]
-    if len(runs) > 1 and linked:
-        done |= next(iter(convert([linked])))
-    return [outcome for outcome, _ in done.values()]
+        again = [run for run in (linked, *([n] for n in sorted(wrong - {*linked}))) if run]
+    for run in convert(replace(plan, marks=marks), again) if again else ():
+        done |= run
+    return list(done.values())
+
+
+def _held(marks: dict[str, tuple[float, ...]], part: Converted) -> dict[str, tuple[float, ...]]:
+    """Those of each channel's marks that a block has."""
+    held = {
+        name: tuple(m for m in missing.MARKS[tally.marks > 0].tolist() if m in marks[name])
+        for name, tally in part.tallies.items()
+        if name in marks
+    }
+    return {name: found for name, found in held.items() if found}
 
 
 class Converter:
@@ -64,15 +90,15 @@ class Converter:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.timeline = Timeline()
+        self.autumn = Autumn()
         self.filler = ditto.Filler()
         named = [plan.file_nodes.get(file) for file in range(len(plan.files))]
         self.file_nodes = pl.Series("node", named, pl.String)
 
-    @property
-    def nights(self) -> Nights:
+    def _nights(self) -> Nights:
         """The nights in the blocks so far whose times depend on the order of their rows."""
         day = pl.col("time").to_physical() // _DAY
-        kept = self.timeline.recent.get("autumn"), self.timeline.autumn.seen
+        kept = self.timeline.recent.get("autumn"), self.autumn.seen
         nights = (rows.select(FILE, "node", day).unique() for rows in kept if rows is not None)
         return {night for rows in nights for night in rows.rows()}
 
@@ -111,6 +137,12 @@ class Converter:
             result.table = pl.DataFrame([time, rows["node"], *channels, *carried])
             if layout.coordinates:
                 result.places = places(rows["node"], cells, layout.coordinates, layout.decimals)
+        if layout.clock.local:
+            readings = result.table[:, : 2 + len(plan.judged)]
+            result.second_pass = self.autumn.second_pass(readings, result.files)
+            if self.autumn.repeated:
+                result.repeated_hours = hours_of(readings["time"].gather(result.second_pass))
+        result.nights = self._nights()
         return result
 
     def _nodes(self, cells: pl.DataFrame, layout: Layout) -> pl.Series:
@@ -164,15 +196,16 @@ class Converter:
         values = {name: self._numbers(cells, name, name, layout, result) for name in plain}
         if layout.quantity:
             values |= self._quantities(cells, layout.quantity, layout, result)
-        for name, column in values.items():
-            given = self.plan.markers
-            markers = (
-                numbers.markers_in(column) if given is None else [m for m in given if m in column]
+        if (given := self.plan.markers) is not None:
+            held = {name: tuple(m for m in given if m in column) for name, column in values.items()}
+            result.marks = {name: marks for name, marks in held.items() if marks}
+        else:
+            result.tallies = {name: missing.Tally.of(column) for name, column in values.items()}
+            known = self.plan.marks
+            result.marks = _held(
+                missing.marks_in([result.tallies]) if known is None else known, result
             )
-            values[name] = numbers.without(column, markers)
-            for marker in markers:
-                result.markers.setdefault(marker, []).append(name)
-        return values
+        return values | {n: missing.without(values[n], marks) for n, marks in result.marks.items()}
 
     def _quantities(
         self, cells: pl.DataFrame, quantity: str, layout: Layout, result: Converted

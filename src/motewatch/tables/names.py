@@ -17,7 +17,7 @@ QUANTITY = (
 VALUE = r"value|val|state|reading|result|measurement|(measured|sensor|numeric) value|wert|valeur"
 
 _TIME = re.compile(
-    r"\b(date|time|datetime|timestamp|stamp|ts|epoch|unix|unixtime|utc|gmt|clock|created|updated"
+    r"\b(date|time|datetime|timestamps?|stamp|ts|epoch|unix|unixtime|utc|gmt|clock|created|updated"
     r"|changed|received|recorded|zeit|zeitstempel|uhrzeit|datum|fecha|hora|heure|horodatage|tijd"
     r"|yyyymmdd[hms]*|millis|micros|uptime|elapsed)\b| at$"
 )

@@ -3,17 +3,25 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import reduce
+from itertools import pairwise
 
 import polars as pl
 
 from motewatch.errors import InputError
 
 _SUFFIXES = re.compile(
-    r"(\.(csv|tsv|txt|dat|log|jsonl?|ndjson|parquet|pq|xls.?|ods|gz|bz2|xz|zip))+(?=/|$)", re.I
+    r"(\.(csv|tsv|txt|dat|log|jsonl?|ndjson|parquet|pq|xls.?|ods|nc4?|gz|bz2|xz|zip))+(?=/|$)", re.I
 )
 _DAY = re.compile(r"[-_ ]*(?<!\d)20\d\d[-_][01]\d[-_][0-3]\d(?!\d)")
+# A year, perhaps with its month, day and hour. It could as well be a logger's number.
+_YEAR = re.compile(
+    r"[-_ ]*(?<!\d)((?:19|20)\d\d)(?:[-_]?[01]\d(?:[0-3]\d(?:[-_T]?\d{4,6})?)?)?(?!\d)"
+)
+
+Periods = dict[int, tuple[datetime, datetime]]  # the first and last time in each file
 
 
 def spelt(ids: pl.Series) -> pl.Series:
@@ -29,27 +37,50 @@ def spelt(ids: pl.Series) -> pl.Series:
     return ids if clean.equals(distinct) else ids.replace(distinct, clean)
 
 
-def file_nodes(files: dict[int, str], dated: bool) -> dict[int, str]:
+def file_nodes(files: dict[int, str], periods: Callable[[], Periods] | None) -> dict[int, str]:
     """A node's name for each file: as much of its path as tells the files apart.
 
-    Dated logs whose names differ only in a date are one node's days.
+    Dated logs, which have `periods`, are one node's if their names differ only in a date or year.
     """
     paths = {file: os.path.abspath(name) for file, name in files.items()}  # noqa: PTH100
     bare = {file: _SUFFIXES.sub("", path) for file, path in paths.items()}
     if len(set(bare.values())) < len(set(paths.values())):
         bare = paths
-    if dated:
-        undated = {file: _DAY.sub("", path) for file, path in bare.items()}
-        days = Counter(undated.values())
-        bare = {
-            f: re.sub(r"/[-_ /]+", "/", p).rstrip("/") if days[p] > 1 else bare[f]
-            for f, p in undated.items()
-        }
+    if periods:
+        bare = _joined(bare, {file: _DAY.sub("", path) for file, path in bare.items()})
+        if len({_YEAR.sub("", path) for path in bare.values()}) < len(set(bare.values())):
+            bare = _joined(bare, _without_years(bare, periods()))
     parts = {file: path.split(os.sep) for file, path in bare.items()}  # noqa: PTH206
     depth = 1
     while len({tuple(path[-depth:]) for path in parts.values()}) < len(set(bare.values())):
         depth += 1
     return {file: "/".join(path[-depth:]) for file, path in parts.items()}
+
+
+def _without_years(paths: dict[int, str], periods: Periods) -> dict[int, str]:
+    """Paths less the years that their readings are of. One node's files follow each other."""
+
+    def without(file: int) -> str:
+        first, last = periods[file]
+        years = range(first.year - 1, last.year + 2)  # a season's name may be of the year beside
+        return _YEAR.sub(lambda found: "" if int(found[1]) in years else found[0], paths[file])
+
+    shorter = {file: without(file) for file in paths if file in periods}
+    clashing = set()
+    for one, other in pairwise(sorted(shorter, key=lambda file: (shorter[file], periods[file]))):
+        (start, end), (next_start, next_end) = periods[one], periods[other]
+        shared = min(end, next_end) - next_start
+        differ = shorter[one] == shorter[other] and paths[one] != paths[other]
+        if differ and 2 * shared >= max(end - start, next_end - next_start):
+            clashing.add(shorter[one])
+    return paths | {file: path for file, path in shorter.items() if path not in clashing}
+
+
+def _joined(paths: dict[int, str], shorter: dict[int, str]) -> dict[int, str]:
+    """The shorter paths, where several files have the same."""
+    tidy = {file: re.sub(r"/[-_ /]+", "/", path).rstrip("/") for file, path in shorter.items()}
+    uses = Counter(tidy.values())
+    return {file: path if uses[path] > 1 else paths[file] for file, path in tidy.items()}
 
 
 def ids(cells: pl.DataFrame, columns: Sequence[str]) -> pl.Series:

@@ -6,15 +6,14 @@ from motewatch.errors import InputError
 from motewatch.tables import units
 from motewatch.tables.options import Names, listed
 
-# Only negative ones: a wild positive value is better judged, and reported, as a fault.
+# The negative numbers that loggers write for "no value". The positive ones are in missing.py.
 MARKERS = (
     *(-99.0, -99.9, -99.99, -200.0, -999.0, -999.9, -999.99, -6999.0, -7999.0, -8888.0),
-    *(-9999.0, -9999.9, -9999.99, -32767.0, -32768.0, -99999.0, -999999.0),
+    *(-9999.0, -9999.9, -9999.99, -32767.0, -32768.0, -99999.0, -99999.9, -999999.0),
 )
 _NO_VALUE = (
     r"(?i)^[\s\"']*(?:|n/?a|#n/a|nan|null|none|nil|unavailable|unknown|missing|[-–—?.]+)[\s\"']*$"
 )
-CODED = "code"  # in place of a decimal mark: what follows the comma is a quality code
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(?:MARK[0-9]{3})+(?:POINT[0-9]*)?$"
 _EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1,013 and 1.013 each have two readings
 
@@ -26,9 +25,7 @@ def to_numbers(cells: pl.Series, decimal: str = ".", unit: str | None = None) ->
             return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True).alias(cells.name)
         return _finite(cells.cast(pl.Float64))
     cell = pl.first()
-    if decimal == CODED:
-        cell = cell.str.replace(r",\w$", "")
-    elif decimal == ",":
+    if decimal == ",":
         cell = pl.when(~cell.str.contains(".", literal=True)).then(
             cell.str.replace(",", ".", literal=True)
         )
@@ -59,8 +56,6 @@ def decimal_marks(cells: pl.DataFrame, where: str) -> dict[str, str]:
     if not any(column.str.contains(",", literal=True).any() for column in texts):
         return {}
     plain = {c.name: c.to_frame().select(_plain(pl.first())).to_series() for c in texts}
-    coded = _coded(plain)
-    plain = {name: column for name, column in plain.items() if name not in coded}
     votes = {name: _votes(column) for name, column in plain.items()}
     overall = sum(votes.values())
     for name, column in plain.items():
@@ -70,7 +65,7 @@ def decimal_marks(cells: pl.DataFrame, where: str) -> dict[str, str]:
                 f"{where}: {doubtful[0]} in column {name!r} may have a decimal comma or a "
                 "thousands comma: say which with --decimal , or --decimal ."
             )
-    return coded | {name: "," if (vote or overall) > 0 else "." for name, vote in votes.items()}
+    return {name: "," if (vote or overall) > 0 else "." for name, vote in votes.items()}
 
 
 def given_markers(missing: Names) -> tuple[float, ...] | None:
@@ -79,26 +74,6 @@ def given_markers(missing: Names) -> tuple[float, ...] | None:
         return None
     parts = [part for text in listed(missing) for part in text.split(",")]
     return tuple(to_numbers(pl.Series(parts, dtype=pl.String)).drop_nulls())
-
-
-def markers_in(numbers: pl.Series) -> list[float]:
-    """The usual marks for "no value" that the column holds with next to no values near them."""
-    highest = 0.75 * max(MARKERS)
-    if (numbers.min() or 0) >= highest:  # type: ignore[operator]
-        return []
-    low = numbers.filter(numbers < highest)
-    # Rounding lets a marker through that was stored in single precision.
-    marked = low.round(2).is_in(MARKERS)
-    others = low.filter(~marked)
-    return [
-        marker
-        for marker, count in low.filter(marked).value_counts(name="\x1f").iter_rows()
-        if others.is_between(1.25 * marker, 0.75 * marker).sum() < max(1, count / 50)
-    ]
-
-
-def without(numbers: pl.Series, markers: list[float]) -> pl.Series:
-    return numbers.set(numbers.is_in(markers).fill_null(False), None) if markers else numbers
 
 
 def _finite(numbers: pl.Series) -> pl.Series:
@@ -120,21 +95,6 @@ def _plain(cell: pl.Expr) -> pl.Expr:
 
 def _grouped(cell: pl.Expr, mark: str, point: str) -> pl.Expr:
     return cell.str.contains(_GROUPED.replace("MARK", f"[{mark}]").replace("POINT", f"[{point}]"))
-
-
-def _coded(plain: dict[str, pl.Series]) -> dict[str, str]:
-    """Columns like `+0122,5`: signed, padded, and with a last digit too steady for a decimal."""
-    paired = {
-        name: column.drop_nulls()
-        for name, column in plain.items()
-        if column.count() and column.str.contains(r"^[-+]?[0-9]+,\w$").all()
-    }
-    sure = any(
-        column.str.contains("^[-+]0[0-9]").any()
-        and (column.str.tail(1).unique_counts() > len(column) / 2).any()
-        for column in paired.values()
-    )
-    return dict.fromkeys(paired, CODED) if sure else {}
 
 
 def _votes(plain: pl.Series) -> int:

@@ -1,5 +1,6 @@
 """What a user may say about a log, where inference is not enough."""
 
+import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,6 +38,8 @@ class ReadOptions:
         The one sheet of a workbook to read.
     missing
         Numbers that mean "no value", in place of the usual ones; ``"none"`` for no such number.
+    encoding
+        That of text files, such as ``"cp1250"``, where the one that is detected is wrong.
     """
 
     time: Names = None
@@ -50,6 +53,7 @@ class ReadOptions:
     decimal: str | None = None
     sheet: str | None = None
     missing: Names = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DATE_ORDERS):
@@ -61,6 +65,12 @@ class ReadOptions:
             if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in "\"'\r\n\0":
                 raise InputError(f"--separator is one mark, 'tab' or 'space', not {mark!r}")
             object.__setattr__(self, "separator", mark)
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except (LookupError, ValueError):
+            raise InputError(
+                f"--encoding is a name such as utf-8, cp1250 or big5, not {self.encoding!r}"
+            ) from None
         if self.wide and self.node:
             raise InputError("--wide names the nodes from the header, so it cannot go with --node")
 

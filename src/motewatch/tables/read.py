@@ -5,6 +5,7 @@ converted by the plan.
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, chain
 from typing import Any
 
 import polars as pl
@@ -12,14 +13,13 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
 from motewatch.tables.block import Block
-from motewatch.tables.convert import Converted, Converter, Nights, in_any_order
+from motewatch.tables.convert import Converted, Converter, in_any_order
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning.plan import Plan, make_plan
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.overlap import overlapped
 from motewatch.tables.positions import flat, read_positions
 from motewatch.tables.readings import Finding, Readings
-from motewatch.tables.timing.autumn import repeats_an_hour
 
 __all__ = ["read", "read_all", "read_if_small", "read_positions"]
 
@@ -82,38 +82,27 @@ def _read(logs: Logs, plan: Plan, blocks: list[Block]) -> Readings:
     held = dict(enumerate(blocks))
     blocks.clear()
 
-    def convert(run: list[int]) -> dict[int, tuple[Converted, Nights]]:
+    def convert(plan: Plan, run: list[int]) -> dict[int, tuple[Converted, None]]:
         converter, done = Converter(plan), {}
         for number in run:
-            part, nights = converter.convert(held[number]), converter.nights
-            if part:
-                done[number] = part, nights
-            if len(run) > 1 or not nights:
+            if part := converter.convert(held[number]):
+                done[number] = part, None
+            if len(run) == 1 and (not part or part.is_final):
                 del held[number]  # its text is let go as soon as it can be
         return done
 
-    parts = in_any_order(
-        plan, len(held), lambda runs: overlapped(partial(convert, r) for r in runs)
+    done = in_any_order(
+        plan, len(held), lambda plan, runs: overlapped(partial(convert, plan, r) for r in runs)
     )
-    readings = gathered(logs, plan, parts)
+    readings = gathered(logs, plan, [part for part, _ in done])
     if readings.table.is_empty():
         raise no_readings(logs, readings)
-    return noting_the_hour(readings) if has_repeated_hour(plan, readings.table) else readings
+    return readings
 
 
 def no_readings(logs: Logs, readings: Readings) -> InputError:
     first = "".join(f": line {s.line} has {s.reason}" for s in readings.skipped[:1])
     return InputError(f"{logs.names[0]} has no readings{first}")
-
-
-def has_repeated_hour(plan: Plan, table: pl.DataFrame) -> bool:
-    return table["time"].dtype == pl.Datetime and not plan.in_utc and repeats_an_hour(table)
-
-
-def noting_the_hour(readings: Readings) -> Readings:
-    understood = "an autumn hour comes twice: give --timezone to tell the two apart"
-    findings = (*readings.findings, Finding("time", understood, notable=True))
-    return replace(readings, findings=findings)
 
 
 def noting_strays(readings: Readings, strays: bool) -> Readings:
@@ -126,13 +115,19 @@ def gathered(logs: Logs, plan: Plan, parts: list[Converted]) -> Readings:
     """Converted blocks as one table, with one account."""
     markers: dict[float, dict[str, None]] = {}
     for part in parts:
-        for marker, channels in part.markers.items():
-            markers.setdefault(marker, {}).update(dict.fromkeys(channels))
+        for channel, marks in part.marks.items():
+            for marker in marks:
+                markers.setdefault(marker, {})[channel] = None
     why = "no other value comes near it" if plan.markers is None else "as asked"
     findings = [
         Finding("missing", f"{marker:g} in {names.some(list(channels))}", why, "--missing", True)
         for marker, channels in sorted(markers.items())
     ]
+    if any(part.repeated_hours is not None for part in parts):
+        understood = "an autumn hour comes twice: give --timezone to tell the two apart"
+        findings.append(Finding("time", understood, notable=True))
+    starts = accumulate((part.table.height for part in parts), initial=0)
+    second_pass = (p.second_pass + start for p, start in zip(parts, starts, strict=False))
     places = [part.places for part in parts if part.places is not None and part.places.height]
     order = {name: number for number, name in enumerate(plan.files)}
     skipped = (entry for part in parts for entry in part.skipped)
@@ -148,4 +143,6 @@ def gathered(logs: Logs, plan: Plan, parts: list[Converted]) -> Readings:
         sum(part.unread_cells for part in parts),
         plan.labels,
         paths=tuple(dict.fromkeys(source.path for source in logs.sources)),
+        second_pass=tuple(chain.from_iterable(second_pass)),
+        repeated_hours=tuple({hour for part in parts for hour in part.repeated_hours or ()}),
     )

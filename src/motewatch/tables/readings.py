@@ -53,6 +53,8 @@ class Readings:
         The table's names for the columns that were asked for as labels.
     paths
         The files on disk that were read, which no output may replace.
+    second_pass, repeated_hours
+        The rows that are of an autumn hour's second pass, and those hours, counted from 1970.
     """
 
     table: pl.DataFrame
@@ -66,3 +68,5 @@ class Readings:
     unread_cells: int = 0
     labels: tuple[str, ...] = ()
     paths: tuple[Path, ...] = ()
+    second_pass: tuple[int, ...] = ()
+    repeated_hours: tuple[int, ...] = ()

@@ -6,18 +6,16 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from msgspec import msgpack
+from msgspec import json, msgpack
 
 from motewatch.errors import InputError
 from motewatch.live import limits
-from motewatch.live.alerts.dispatch import Dispatcher, Sinks
-from motewatch.live.fleet.recorder import Recorder
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import Arrivals, MessageParser
 from motewatch.live.storage import duplicates
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import Journal
-from motewatch.live.stream.judged import Judged, is_flagged
+from motewatch.live.stream.judged import Judged, as_lines, is_flagged
 from motewatch.live.stream.stream import Stream
 
 log = logging.getLogger("motewatch")
@@ -29,7 +27,7 @@ _EXPIRED = 20  # batches deleted in one turn, at the most
 class Ledger:
     """Turns messages into changes to the database, which the caller commits.
 
-    Alerts and judged readings are put in the outbox for `sinks`.
+    Alerts are put in the outbox for each of `sinks`, and judged readings for `readings_sink`.
     The `retention` is in microseconds.
     """
 
@@ -38,13 +36,12 @@ class Ledger:
         database: Database,
         stream: Stream,
         parser: MessageParser,
-        sinks: Sinks,
+        sinks: Sequence[str],
+        readings_sink: str | None,
         retention: int,
     ) -> None:
         self.database, self.stream, self._parser = database, stream, parser
-        self._retention = retention
-        self._dispatcher = Dispatcher(database, stream, sinks)
-        self._recorder = Recorder(database, stream)
+        self._sinks, self._readings_sink, self._retention = sinks, readings_sink, retention
         self._journal = Journal(database, stream)
         self.counts = Counter(dict(database.rows("SELECT name, count FROM counts")))
         self._reasons: set[str] = set()
@@ -58,11 +55,10 @@ class Ledger:
         if parser.channels:
             stream.aware = parser.time_parser.aware
             names = parser.nodes, parser.channels, bool(parser.time_parser.clock)
-            judged = self._journal.take(batch, names, arrival if real_time else None, idle)
-            self.keep(judged, journaled=True)
+            self.keep(self._journal.take(batch, names, arrival if real_time else None, idle))
         self._announce(idle)
         if self._journal.is_long():
-            self.settle(flush=False)
+            self._journal.checkpoint()
         self._expire()
 
     def settle(self, flush: bool) -> None:
@@ -70,18 +66,18 @@ class Ledger:
         if flush:
             self.keep(self.stream.flush())
             self._announce(0)
-        self._recorder.save()
         self._journal.checkpoint()
 
-    def keep(self, judged: Judged, journaled: bool = False) -> None:
-        self._recorder.add(judged, self._stamp(), journaled)
+    def keep(self, judged: Judged) -> None:
         if not len(judged.cells):
             return
         body = msgpack.encode(judged.to_data())
         self.database.change("INSERT INTO judged (stamp, body) VALUES (?, ?)", self._stamp(), body)
         self.counts["judged"] += len(judged.cells)
         self.counts["flagged"] += int(is_flagged(judged.cells).sum())
-        self._dispatcher.pass_on(judged)
+        if self._readings_sink:
+            lines = as_lines(self.stream.model, judged, bool(self.stream.aware))
+            self._post([self._readings_sink], [lines])
 
     def _read(self, messages: Sequence[Message], arrival: int) -> None:
         first, add = self.counts["messages"], self._parser.add_message
@@ -117,8 +113,13 @@ class Ledger:
         self.database.change("DELETE FROM set_aside WHERE number <= ?", count - limits.SET_ASIDE)
 
     def _announce(self, idle: int) -> None:
-        alerts = self.stream.changes(idle)
-        self._dispatcher.announce(alerts, idle, self._stamp())
+        alerts, stamp = self.stream.changes(idle), self._stamp()
+        texts = list(map(json.encode, alerts))
+        self.database.change_each(
+            "INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?)",
+            ((a["id"], a["status"], stamp, t.decode()) for a, t in zip(alerts, texts, strict=True)),
+        )
+        self._post(self._sinks, [text + b"\n" for text in texts])
         self.counts["incidents"] += sum(alert["status"] == "open" for alert in alerts)
         self.counts["readings"], self.counts["refits"] = (
             self.stream.tickets,
@@ -128,6 +129,10 @@ class Ledger:
         self.database.change_each(
             "INSERT OR REPLACE INTO counts VALUES (?, ?)", self.counts.items()
         )
+
+    def _post(self, sinks: Sequence[str], bodies: Sequence[bytes]) -> None:
+        rows = ((sink, body) for sink in sinks for body in bodies)
+        self.database.change_each("INSERT INTO outbox (sink, body) VALUES (?, ?)", rows)
 
     def _stamp(self) -> int:
         """The network's time, but never past the real one: a wrong clock must not expire data."""
@@ -143,7 +148,6 @@ class Ledger:
             keys = duplicates.keys(Arrivals(series.node, series.time, series.values, carried))
             self.database.change_each("DELETE FROM seen WHERE time = ? AND digest = ?", keys)
             self.database.change("DELETE FROM judged WHERE id = ?", number)
-        self._recorder.expire(oldest)
         self.database.change("DELETE FROM incidents WHERE status = 'closed' AND stamp < ?", oldest)
 
 

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from motewatch.atomic import HIDDEN
 from motewatch.detect.engine import State
 from motewatch.detect.model_file import model_to_bytes, state_to_bytes
 from motewatch.errors import InputError
 from motewatch.incidents.runs import merge_runs
 from motewatch.progress import Progress
+from motewatch.scanning.folder_lock import only_scan_into
 from motewatch.scanning.job import Job
 from motewatch.scanning.outputs import Destination, Outputs, Tables
 from motewatch.scanning.partitions.cluster import Cluster
@@ -24,7 +26,7 @@ from motewatch.scanning.partitions.learning import StepsInGroups
 from motewatch.scanning.partitions.reading import StoredLog, read_to_disk, stored_in_files
 from motewatch.scanning.partitions.sizes import SIZES, Sizes
 from motewatch.scanning.partitions.tasks import Executor, Runner
-from motewatch.scanning.partitions.workspace import Workspace, only_scan_into
+from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.partitions.writing import draft_all, draft_findings
 from motewatch.scanning.stages import Scan
 from motewatch.tables.formats.logs import Logs
@@ -38,8 +40,9 @@ def scan_in_partitions(
 ) -> tuple[Outputs, State]:
     """Scan and publish, in threads or by a Dask client, taking up the work of an earlier try."""
     executor = Executor() if client is None else Cluster(client)
-    with only_scan_into(to.folder):
-        work = Workspace.open(to.folder, _fingerprint(logs, options, job, to))
+    name = f"{HIDDEN}work-{_fingerprint(logs, options, job, to)}"
+    with only_scan_into(to.folder, keep=name):
+        work = Workspace.open(to.folder, name)
         cut = executor.size, SIZES if executor.remote else SIZES.shared_by(executor.size)
         runner = Runner(work, executor, *work.once("cut", tuple[int, Sizes], lambda: cut), progress)
         try:

@@ -14,11 +14,11 @@ from motewatch.scanning.partitions.store import load_piece, store_piece, take_in
 from motewatch.scanning.partitions.tasks import Runner
 from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.tables.arrays import to_series, to_table
-from motewatch.tables.convert import Converted, Converter, Nights, in_any_order
+from motewatch.tables.convert import Converted, Converter, in_any_order
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning.plan import Plan, make_plan
 from motewatch.tables.options import ReadOptions
-from motewatch.tables.read import gathered, has_repeated_hour, no_readings, noting_the_hour
+from motewatch.tables.read import gathered, no_readings
 from motewatch.tables.readings import Readings
 from motewatch.tables.write import fractional
 
@@ -30,7 +30,6 @@ class Piece:
     name: str
     files: list[tuple[int, int]]  # a file's number, and how many of its rows come next
     fractional: list[str]  # the columns of times that have parts of a second
-    repeats_an_hour: bool
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def read_to_disk(runner: Runner, logs: Logs, options: ReadOptions) -> StoredLog:
     source = _by_path(logs) if runner.executor.remote else logs
     [(plan, blocks)] = runner.run(("Reading", 0.0, 0.05), [partial(_survey, options, source)])
 
-    def convert(runs: list[list[int]]) -> list[dict[int, tuple[_Done, Nights]]]:
+    def convert(plan: Plan, runs: list[list[int]]) -> list[dict[int, _Done]]:
         tasks = [partial(_convert, plan, runner.sizes, [blocks[n] for n in run]) for run in runs]
         return runner.run(("Reading", 0.05, 0.15), tasks)
 
@@ -68,8 +67,6 @@ def read_to_disk(runner: Runner, logs: Logs, options: ReadOptions) -> StoredLog:
     readings = gathered(logs, plan, [account for account, _ in done])
     if not pieces:
         raise no_readings(logs, readings)
-    if any(piece.repeats_an_hour for piece in pieces):
-        readings = noting_the_hour(readings)
     names = [piece.name for piece in pieces]
     [inventory] = runner.run(("Reading", 0.15, 0.15), [partial(take_inventory, names)])
     return StoredLog(readings, plan.files, pieces, inventory)
@@ -96,23 +93,26 @@ def _survey(
 
 def _convert(
     plan: Plan, sizes: Sizes, blocks: list[CachedBlock], work: Workspace
-) -> dict[int, tuple[_Done, Nights]]:
+) -> dict[int, _Done]:
     converter, channels, done = Converter(plan), plan.judged, {}
     for block in blocks:
         if (part := converter.convert(block.loaded(work))) is None:
             continue
         table, rows, pieces = part.table, sizes.rows(len(channels)), []
-        again = has_repeated_hour(plan, table)
         for start in range(0, table.height, rows):
             name, piece = f"pieces/{block.number}-{start}", table.slice(start, rows)
             nodes = piece["node"].unique().sort().to_list()
+            second = (row - start for row in part.second_pass if start <= row < start + rows)
+            series = to_series(piece, nodes, channels, moved := list(second))
             if piece.width > 2 + len(channels):
                 work.save(f"{name}.carried", piece[:, 2 + len(channels) :])
-            store_piece(work, name, to_series(piece, nodes, channels).sorted(), nodes)
+            if moved:
+                work.save(f"{name}.written", piece.select("time"))
+            store_piece(work, name, series.sorted(), nodes)
             runs = part.files.slice(start, rows).rle().struct.unnest().select("value", "len")
-            pieces.append(Piece(name, runs.rows(), fractional(piece), again))
+            pieces.append(Piece(name, runs.rows(), fractional(piece)))
         rest = replace(part, table=table.clear(), files=pl.Series(), skipped=part.skipped[:LISTED])
-        done[block.number] = (rest, pieces), converter.nights
+        done[block.number] = replace(rest, second_pass=part.second_pass.clear()), pieces
     return done
 
 
@@ -121,4 +121,6 @@ def table_of(
 ) -> pl.DataFrame:
     """A piece as it was converted, given a table of the same columns and the inventory's nodes."""
     table = to_table(load_piece(work, piece), nodes, channels, empty["time"].dtype)
+    if (work / f"{piece}.written").exists():  # it has an autumn hour's second pass
+        table = table.with_columns(work.frame(f"{piece}.written"))
     return table.hstack(work.frame(f"{piece}.carried")) if empty.width > table.width else table

@@ -5,8 +5,7 @@ import json
 import mmap
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,33 +13,13 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 import polars as pl
-from filelock import FileLock, Timeout
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from motewatch.atomic import atomic
-from motewatch.errors import InputError
 
 Kept = TypeVar("Kept")
 
 _HEADER = 512  # bytes for an array's type and shape
-_PREFIX = ".motewatch-work-"
-
-
-@contextmanager
-def only_scan_into(out: Path) -> Iterator[None]:
-    """Refuse while another scan works there, as when a nightly job overruns."""
-    lock = FileLock(path := out / ".motewatch-lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another scan is writing to {out}") from None
-    except OSError:  # a network file system may have no locks
-        pass
-    try:
-        yield
-    finally:
-        lock.release()
-        path.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -50,13 +29,11 @@ class Workspace:
     folder: Path
 
     @classmethod
-    def open(cls, out: Path, fingerprint: str) -> "Workspace":
-        """The workspace of the scan with this fingerprint. That of any other scan is removed."""
-        folder = out.absolute() / f"{_PREFIX}{fingerprint}"
+    def open(cls, out: Path, name: str) -> "Workspace":
+        """The workspace of this name, as an earlier try left it."""
+        folder = out.absolute() / name
         with atomic(folder / "README") as draft:
             draft.write_text("The work of an unfinished scan. Run it again, or delete this.\n")
-        for other in set(folder.parent.glob(f"{_PREFIX}*")) - {folder}:
-            shutil.rmtree(other)
         return cls(folder)
 
     def __truediv__(self, name: str) -> Path:

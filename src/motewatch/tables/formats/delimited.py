@@ -19,7 +19,6 @@ class Piece:
     file: int
     name: str
     text: Text
-    titles: dict[int, str]
 
 
 def parse(pieces: list[Piece], header: Header) -> Block:
@@ -33,7 +32,7 @@ def parse(pieces: list[Piece], header: Header) -> Block:
         cut = counts.cum_sum().filter(unended) - 1
         rows, cells, damaged = _irregular(pieces[0].name, text, header, cut)
     else:
-        if len(pieces) == 1 and not pieces[0].titles:
+        if len(pieces) == 1:
             lines = counting(pieces[0].text.first_line, total)
             cells = placed(cells, pieces[0].file, lines)
             return Block(cells, str(header.dialect), header.units, date_mark=header.date_mark)
@@ -45,14 +44,9 @@ def parse(pieces: list[Piece], header: Header) -> Block:
     def owners(rows: pl.Series) -> pl.Series:
         return starts.search_sorted(rows, side="right") - 1
 
-    skipped = [
-        Skipped(piece.name, line, "above the readings", title[:200])
-        for piece in pieces
-        for line, title in piece.titles.items()
-    ]
-    count = len(skipped)
+    skipped, count = [], 0
     if damaged is not None:
-        count, listed = count + damaged.height, damaged.head(limits.LISTED)
+        count, listed = damaged.height, damaged.head(limits.LISTED)
         for owner, (row, line, fields) in zip(owners(listed["row"]), listed.rows(), strict=True):
             name, number = pieces[owner].name, row + shifts[owner]
             check_header(f"{name}:{number}", header.dialect.split(line), list(header.names))

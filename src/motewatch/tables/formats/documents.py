@@ -1,42 +1,70 @@
 """Finding the readings within one JSON document."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from motewatch.tables import names
 
-Records = list[dict[str, Any]]
+Record = dict[str, Any]
 
 
-def records_in(value: Any) -> Records:
-    """The longest list of records. Lists that are alike are joined, each with its own name."""
+class Found(NamedTuple):
+    """Records, and those of their keys that only describe the series to which they belong."""
+
+    records: list[Record]
+    describing: frozenset[str] = frozenset()
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.records) and _is_timed(self.records[0])
+
+
+def records_in(value: Any) -> Found:
+    """The longest list of records, timed ones first. Alike lists are joined, each named."""
     if _all(value, dict):
-        return _from_groups(value) or value
+        return _from_groups(value) or Found(value)
     if not isinstance(value, dict):
-        return []
-    inner = {key: records_in(item) for key, item in value.items()}
-    longest = max([*_tables(value), *inner.values()], key=len, default=[])
-    alike = {key: rows for key, rows in inner.items() if rows and set(rows[0]) == set(longest[0])}
+        return Found([])
+    inner = {key: records_in(item) for key, item in value.items() if isinstance(item, dict | list)}
+    lists = [*map(Found, _tables(value)), *inner.values()]
+    best = max(lists, key=lambda found: (found.timed, len(found.records)), default=Found([]))
+    alike = {k: rows for k, (rows, _) in inner.items() if rows and {*rows[0]} == {*best.records[0]}}
     if len(alike) > 1:
-        return [{"field": key} | row for key, rows in alike.items() for row in rows]
-    return longest
+        rows = [{"field": key} | row for key, rows in alike.items() for row in rows]
+        return best._replace(records=rows)
+    return best
 
 
-def _from_groups(groups: Records) -> Records:
+def _from_groups(groups: list[Record]) -> Found | None:
     """The timed records within each object, such as a device's, with what the object says."""
-    first: Records = next(filter(None, map(records_in, groups[:9])), [{}])
-    if not _is_timed(first[0]) or (_is_timed(groups[0]) and len(first) <= len(groups)):
-        return []
-    rows = []
+    timed = _is_timed(groups[0])
+    if timed and all(len(records_in(group).records) <= len(groups) for group in groups[:9]):
+        return None
+    rows, describing = [], set[str]()
     for group in groups:
-        shared = {k: v for k, v in group.items() if not isinstance(v, list) and not records_in(v)}
-        rows += [
-            row | {k: v for k, v in shared.items() if k not in row} for row in records_in(group)
-        ]
-    return rows
+        if (found := records_in(group)).timed:
+            shared = _description(group)
+            rows += [
+                row | {k: v for k, v in shared.items() if k not in row} for row in found.records
+            ]
+            describing |= found.describing | (set() if timed else {*shared} - {*found.records[0]})
+    return Found(rows, frozenset(describing)) if rows else None
 
 
-def _tables(value: dict[str, Any]) -> Iterator[Records]:
+def _description(group: Record) -> Record:
+    """What an object says besides its lists. `[{"value": 7, ...}]` is a way to write 7."""
+    said = {}
+    for key, value in group.items():
+        if isinstance(value, dict):
+            said[key] = _description(value)
+        elif not isinstance(value, list):
+            said[key] = value
+        elif len(value) == 1 and _all(value, dict) and not records_in(value).timed:
+            said[key] = value[0].get("value")
+    return {key: value for key, value in said.items() if value not in (None, {}, [])}
+
+
+def _tables(value: Record) -> Iterator[list[Record]]:
     """A list for each column, or a list for each row beside a list of the columns' names."""
     lengths = {len(inner) if isinstance(inner, list) else 0 for inner in value.values()}
     listed = len(value) > 1 and len(lengths) == 1 and min(lengths) > 1
@@ -55,5 +83,10 @@ def _all(value: Any, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
 
 
-def _is_timed(record: dict[str, Any]) -> bool:
-    return any(map(names.speaks_of_time, record))
+def _is_timed(record: Record) -> bool:
+    """Whether a key speaks of time. A time zone is no time, and neither is a `timeSeries`."""
+    return any(
+        names.speaks_of_time(key) and not names.says(key, ".*(zone|offset).*")
+        for key, value in record.items()
+        if not isinstance(value, list)
+    )

@@ -1,14 +1,14 @@
 """The top of a delimited log: where the readings start, and what shape they have."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.block import NotALog
+from motewatch.tables.formats.body import Body, is_value, trimmed
 from motewatch.tables.formats.dialect import Dialect, find_dialect, join_quoted, kind
-from motewatch.tables.formats.heading import Body, find_heading, trimmed
+from motewatch.tables.formats.heading import find_heading
 
 _HEAD_LINES = 500  # a title block may be long
 _BODY_LINES = 40
@@ -34,7 +34,7 @@ class Header:
         ours = self.preamble.split("\n")[:-1]
         *theirs, first = text[: 4 * len(self.preamble) + 4096].split("\n")[: len(ours) + 1]
         row = self.dialect.split(first)
-        if len(theirs) != len(ours) or len(row) != self.usual or not _is_value(row, self.anchor):
+        if len(theirs) != len(ours) or len(row) != self.usual or not is_value(row, self.anchor):
             return None
         changed = {n for n, (a, b) in enumerate(zip(ours, theirs, strict=True), 1) if a != b}
         named = any(line.strip() and n not in self.titles for n, line in enumerate(ours, 1))
@@ -55,7 +55,7 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
     if not late:
         where = f" in its first {_HEAD_LINES} lines" if len(raw) == _HEAD_LINES else ""
         raise NotALog(f"has no readings{where}" if text.strip() else "is empty")
-    body = _body(find_dialect(late, lines[:3], separator), late)
+    body = Body.of(find_dialect(late, lines[:3], separator), late)
     dialect, anchor = body.dialect, body.anchor
     start = _first_reading(lines, body)
     rest = [line for line in lines[start:] if re.search(r"[^\W\d]{3}", line)]
@@ -64,6 +64,10 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
     names, units, titles = find_heading(name, lines[:start], text[-4096:], body)
     if sum(_is_reading(line, body) for line in titles.values()) > 3:
         raise InputError(f"{name}:{start}: the columns change: split the file here")
+    # Numbers just above the readings are no title but a damaged reading, and are listed as one.
+    if start in titles and _is_cut_reading(titles[start], body):
+        del titles[start]
+        start -= 1
     filled = sorted(len(trimmed(row)) for row in body.rows)
     return Header(
         dialect,
@@ -77,19 +81,6 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
         preamble=_text(raw[:start]),
         titles=titles,
     )
-
-
-def _body(dialect: Dialect, lines: list[str]) -> Body:
-    rows = [row for row in map(dialect.split, lines) if {*map(kind, row)} & {"time", "number"}]
-    # A damaged line is more often short than long.
-    widths = Counter(map(len, rows))
-    usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    kinds = [_usual_kind(c) for c in zip(*(row for row in rows if len(row) == usual), strict=True)]
-    values = [place for place, found in enumerate(kinds) if found in ("time", "number")]
-    if not values:
-        raise NotALog("has no table of numbers; if it should, give its --separator")
-    anchor = kinds.index("time") if "time" in kinds else values[0]
-    return Body(dialect, [row for row in rows if _is_value(row, anchor)], kinds, values, anchor)
 
 
 def _text(lines: list[str]) -> str:
@@ -106,19 +97,15 @@ def _first_lines(text: str) -> list[str]:
     return head.split("\n", _HEAD_LINES)[:_HEAD_LINES]
 
 
-def _is_value(row: list[str], place: int) -> bool:
-    return place < len(row) and kind(row[place]) in ("time", "number")
-
-
-def _usual_kind(cells: tuple[str, ...]) -> str:
-    found = Counter(kind(cell) for cell in reversed(cells) if cell)
-    return found.most_common(1)[0][0] if 4 * found.total() > len(cells) else ""
-
-
 def _is_reading(line: str, body: Body) -> bool:
     row = body.dialect.split(line)
     timed = body.anchor < len(row) and kind(row[body.anchor]) == "time"
     return timed and "number" in map(kind, row)
+
+
+def _is_cut_reading(line: str, body: Body) -> bool:
+    kinds = [kind(cell) for cell in body.dialect.split(line)[1:]]
+    return "number" in kinds and "text" not in kinds and line[0] in "0123456789-+:.,;"
 
 
 def _first_reading(lines: list[str], body: Body) -> int:
@@ -131,7 +118,7 @@ def _first_reading(lines: list[str], body: Body) -> int:
         return row if fits else []
 
     def plain(row: list[str]) -> bool:
-        count = sum(_is_value(row, place) for place in values)
+        count = sum(is_value(row, place) for place in values)
         return len(row) >= len(kinds) and count >= max(min(2, len(values)), len(values) / 2)
 
     start = next((n for n, line in enumerate(lines) if plain(anchored(line))), None)

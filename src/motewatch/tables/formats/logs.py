@@ -12,7 +12,7 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.block import Block, NotALog
-from motewatch.tables.formats import delimited, frames, pairs, records, text
+from motewatch.tables.formats import delimited, frames, netcdf, pairs, records, text
 from motewatch.tables.formats.delimited import Piece
 from motewatch.tables.formats.header import Header, find_header
 from motewatch.tables.formats.sources import Source, contents, find_sources
@@ -27,14 +27,25 @@ class Logs:
     def __init__(self, source: Any, options: ReadOptions) -> None:
         self.separator = options.separator
         self.frame = frames.to_polars(source) if frames.is_frame(source) else None
-        self.sources = [] if self.frame is not None else _sources(source, options.sheet)
+        if netcdf.is_dataset(source):
+            self.frame = source
+        self.sources = [] if self.frame is not None else _sources(source, options)
         self.names = [source.name for source in self.sources] or ["frame"]
+        # What a pass learns of each file, by its number.
         self.left_out: dict[int, str] = {}
+        self.titles: dict[int, int] = {}
+        self.encodings: dict[int, str] = {}
 
     def __iter__(self) -> Iterator[Block]:
-        if self.frame is not None:
+        if isinstance(self.frame, pl.DataFrame):
             return frames.from_frame(0, "the frame", self.frame.lazy(), "a data frame")
-        return _pooled(overlapped(self._jobs()))
+        return _pooled(overlapped(self._jobs())) if self.frame is None else self._of_dataset()
+
+    def _of_dataset(self) -> Iterator[Block]:
+        try:
+            yield from netcdf.from_dataset(0, self.frame)
+        except NotALog as reason:
+            self.left_out[0] = f"the dataset {reason}"
 
     def stated_sizes(self) -> Iterator[tuple[int, int]]:
         """The rows and columns of those files that tell them without being read."""
@@ -67,12 +78,15 @@ class Logs:
     ) -> Iterator[tuple[Block | Piece, Header | None]]:
         """A file's blocks, or for delimited text its pieces, which are parsed with others."""
         name = source.name
-        if source.parquet:
+        if source.parquet or source.netcdf:
             stored = contents(source) if source.packed else source.path.absolute()
-            blocks = frames.from_frame(file, name, frames.scan_parquet(stored), "Parquet")
+            if source.parquet:
+                blocks = frames.from_frame(file, name, frames.scan_parquet(stored), "Parquet")
+            else:
+                blocks = netcdf.from_file(file, name, stored)
             yield from ((block, None) for block in blocks)
             return
-        rest = text.pieces(source)
+        rest = self._pieces(file, source)
         head = next(rest, Text.of(1, b""))
         first = head.data.decode()
         whole = chain([(1, first)], ((piece.first_line, piece.data.decode()) for piece in rest))
@@ -87,18 +101,23 @@ class Logs:
             lines, size = header.preamble.count("\n"), len(header.preamble.encode())
             body = Text(1 + lines, head.data[size:], head.feeds - lines)
             del head, first, whole  # three copies of a block
-            yield Piece(file, name, body, header.titles), header
-            yield from ((Piece(file, name, piece, {}), header) for piece in rest)
+            self.titles[file] = len(header.titles)
+            yield from ((Piece(file, name, piece), header) for piece in chain([body], rest))
+
+    def _pieces(self, file: int, source: Source) -> Iterator[Text]:
+        for piece in text.pieces(source):
+            self.encodings[file] = piece.encoding
+            yield piece
 
 
-def _sources(source: Any, sheet: str | None) -> list[Source]:
+def _sources(source: Any, options: ReadOptions) -> list[Source]:
     several = isinstance(source, Iterable) and not isinstance(source, str)
     paths = list(source) if several else [source]
     if not all(isinstance(path, str | os.PathLike) and str(path) for path in paths):
         raise InputError("a log is a path, a list of paths, or a Polars or pandas frame")
-    if not (sources := find_sources(paths, sheet)):
+    if not (sources := find_sources(paths, options.sheet)):
         raise InputError(f"there are no logs in {', '.join(map(str, paths)) or 'an empty list'}")
-    return sources
+    return [replace(each, encoding=each.encoding or options.encoding) for each in sources]
 
 
 def _pooled(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -83,11 +83,13 @@ def from_document(file: int, name: str, texts: Iterable[str]) -> Block:
         document = _decoded(name, _PREAMBLE.sub("", text, count=1).rstrip("` \n"))
     except msgspec.DecodeError as error:
         raise InputError(f"{name}: {error}") from None
-    records = records_in(document) or [document]
+    records, keys = records_in(document)
+    records = records or [document]
     cells = as_cells(name, records) if isinstance(records[0], dict) else pl.DataFrame()
     if cells.is_empty():
         raise NotALog("has no readings")
-    return Block(placed(cells, file, counting(1, len(records))), "JSON")
+    describing = tuple(c for c in cells.columns if c in keys or c.partition(".")[0] in keys)
+    return Block(placed(cells, file, counting(1, len(records))), "JSON", describing=describing)
 
 
 def _decoded(where: str, text: str) -> Any:

@@ -23,6 +23,7 @@ from motewatch.errors import InputError
 from motewatch.tables import limits
 
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
+_NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 _WORKBOOKS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NEVER_LOGS = re.compile(
     r"(^|/)(\.|~\$|__MACOSX/)|\.(md|html?|pdf|png|jpe?g|svg|py|ipynb|mw)$", re.I
@@ -40,6 +41,8 @@ class Source:
     size: int  # as stored
     packed: bool = False
     parquet: bool = False
+    netcdf: bool = False
+    encoding: str | None = None  # of text, where it is known
     spooled: bool = False  # whether `path` is a passing copy of a stream
 
     def check_unpacked(self, size: int) -> None:
@@ -125,7 +128,7 @@ def _tables(source: Source, sheet: str | None, depth: int = 0) -> list[Source]:
         return _archive(source, sheet, depth)
     if magic.startswith(b"\xd0\xcf\x11\xe0"):
         return _sheets(source, sheet)
-    return [replace(source, parquet=True) if magic.startswith(b"PAR1") else source]
+    return [replace(source, parquet=magic.startswith(b"PAR1"), netcdf=magic.startswith(_NETCDF))]
 
 
 def _unpacking(packer: Any, source: Source) -> IO[bytes]:
@@ -178,6 +181,7 @@ def _sheets(source: Source, sheet: str | None) -> list[Source]:
             source.path,
             partial(io.BytesIO, text),
             len(text),
+            encoding="utf-8",
         )
         for name, text in sheets.items()
     ]

@@ -1,22 +1,22 @@
 """From bytes to pieces of text that end at the end of a line."""
 
 import io
-import re
 from codecs import getincrementaldecoder
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from motewatch.errors import InputError
 from motewatch.tables import limits
-from motewatch.tables.block import NotALog
+from motewatch.tables.formats import foreign
 from motewatch.tables.formats.sources import Source, readable
 
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _CACHED = 1 << 16  # bytes compared at once
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_WORDED_LINES = 1000  # from which an encoding is told
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS += ["cp1252", "cp1251", "gb18030", "cp932"]  # more would be mistaken for each other
 
 
 class Text(NamedTuple):
@@ -25,42 +25,50 @@ class Text(NamedTuple):
     first_line: int
     data: bytes
     feeds: int
+    encoding: str = "utf-8"  # that the file has
 
     @classmethod
-    def of(cls, first_line: int, data: bytes) -> "Text":
+    def of(cls, first_line: int, data: bytes, encoding: str = "utf-8") -> "Text":
         codes, cuts = np.frombuffer(data, np.uint8), range(0, len(data), _CACHED)
         feeds = sum(np.count_nonzero(codes[cut : cut + _CACHED] == ord("\n")) for cut in cuts)
-        return cls(first_line, data, int(feeds))
+        return cls(first_line, data, int(feeds), encoding)
 
 
 def pieces(source: Source) -> Iterator[Text]:
     """The source's text in bounded pieces."""
     line, unpacked, rest = 1, 0, b""
-    for block, following in pairwise(chain(filter(None, _blocks(source)), [b""])):
+    blocks = (block for block in _blocks(source) if block[0])
+    for (block, encoding), (following, _) in pairwise(chain(blocks, [(b"", "")])):
         data = rest + block
         end = _end_of_rows(data) if following else len(data)
         if source.packed:
             source.check_unpacked(unpacked := unpacked + len(block))
-        if line == 1 and len(_CONTROL.findall(data, 0, 2048)) > 64:
-            raise NotALog("is not text, Parquet, a workbook or an archive")
+        if line == 1:
+            foreign.check_text(data)
         _check_lines(source.name, line, data)
         rest = data[end:]
         if end:
-            yield (text := Text.of(line, data[:end]))
+            yield (text := Text.of(line, data[:end], encoding))
             line += text.feeds
 
 
-def _blocks(source: Source) -> Iterator[bytes]:
-    """The source as UTF-8 with line feeds. Plain ASCII already is, and is passed on untouched."""
+def _blocks(source: Source) -> Iterator[tuple[bytes, str]]:
+    """The source as UTF-8 with line feeds, and its encoding. ASCII is passed on untouched."""
     with readable(source.name), source.open() as stream:
-        encoding = _encoding(stream.read(1 << 20))
+        foreign.check_bytes(stream.read(512))
         stream.seek(0)
-        decoder = io.IncrementalNewlineDecoder(getincrementaldecoder(encoding)("replace"), True)
-        plain = encoding == "utf-8"
+        encoding, decoder = source.encoding, None
+        lines = io.IncrementalNewlineDecoder(None, translate=True)
         while block := stream.read(limits.BLOCK_BYTES if source.packed else _to_line_end(stream)):
-            plain = plain and block.isascii() and b"\r" not in block
-            yield _tidy(block if plain else decoder.decode(block).replace("\ufeff", "").encode())
-        yield decoder.decode(b"", final=True).encode()
+            if not (decoder or _is_ascii(block)):
+                encoding = encoding or encoding_of(block)
+                decoder = getincrementaldecoder(encoding)("replace")
+            if decoder or b"\r" in block or lines.getstate()[1]:
+                text = decoder.decode(block).replace("\ufeff", "") if decoder else block.decode()
+                block = lines.decode(text).encode()
+            yield _tidy(block), encoding or "utf-8"
+        rest = decoder.decode(b"", final=True) if decoder else ""
+        yield lines.decode(rest, final=True).encode(), encoding or "utf-8"
 
 
 def _to_line_end(stream: IO[bytes]) -> int:
@@ -77,12 +85,20 @@ def _tidy(block: bytes) -> bytes:
     return (block.replace(b"\0", b"") if b"\0" in block else block).removesuffix(b"\x1a")
 
 
-def _encoding(head: bytes) -> str:
-    if head.isascii() and b"\0" not in head[:4]:  # spares most runs the library's import
+def encoding_of(head: bytes) -> str:
+    """The encoding of text that starts so."""
+    if _is_ascii(head):  # spares most runs the library's import
         return "utf-8"
     from chardet import detect
 
-    return detect(head, max_bytes=len(head), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    if b"\0" not in head[:1024]:  # thousands of lines of numbers would drown the few of words
+        worded = (line for line in head.splitlines() if not line.isascii())
+        head = b"\n".join(islice(worded, _WORDED_LINES))
+    return detect(head, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def _is_ascii(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data[:4]
 
 
 def _end_of_rows(data: bytes) -> int:

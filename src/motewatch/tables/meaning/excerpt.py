@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from motewatch.tables import names, numbers
+from motewatch.tables import missing, names, numbers
 from motewatch.tables.block import FILE
 
 
@@ -61,7 +61,7 @@ def examine(where: str, cells: pl.DataFrame, decimal: str | None) -> Excerpt:
         if column.dtype == pl.String and not column.str.contains(r"^\W*\d[^:]*$").any():
             continue
         values = numbers.to_numbers(column, marks.get(column.name, "."))
-        values_only = numbers.without(values, numbers.markers_in(values))
+        values_only = missing.without_negative_marks(values)
         # A failed sensor repeats one word, where a column of text has many or no numbers.
         words = column.gather(numbers.unread(column, values))
         mostly = values.count() >= len(words) or values.n_unique() > 2 * words.n_unique() + 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from motewatch.tables import ditto, names, nodes, numbers, units
+from motewatch.tables import ditto, names, nodes, units
 from motewatch.tables.block import NotALog
 from motewatch.tables.meaning import find_node, long_form, roles
 from motewatch.tables.meaning.excerpt import Excerpt, examine
@@ -49,7 +49,13 @@ class Layout:
     findings: tuple[Finding, ...]
 
 
-def lay_out(sample: Excerpt, asked: Asked, options: ReadOptions, files: list[str]) -> Layout:
+def lay_out(
+    sample: Excerpt,
+    asked: Asked,
+    options: ReadOptions,
+    files: list[str],
+    describing: tuple[str, ...] = (),
+) -> Layout:
     """Decide what each column is: the time, the node, a channel, or only carried along."""
     if not sample.numbers:
         raise NotALog(f"has no column of numbers, only {names.some(sample.names, 3)}")
@@ -63,7 +69,9 @@ def lay_out(sample: Excerpt, asked: Asked, options: ReadOptions, files: list[str
     clock = find_clock(sample, time, free, sample.text(named) if named else None, options)
     free = [name for name in free if name not in clock.sources]
     quantity = (
-        None if options.wide else long_form.find_quantity(sample, free, asked.channels, bool(named))
+        None
+        if options.wide
+        else long_form.find_quantity(sample, free, asked.channels, bool(named), describing)
     )
     why = "as asked"
     if not (node or options.wide):
@@ -74,6 +82,8 @@ def lay_out(sample: Excerpt, asked: Asked, options: ReadOptions, files: list[str
     reasons = (
         dict.fromkeys(free, "not asked for") if asked.channels else roles.carried(sample, free, ids)
     )
+    if not asked.channels:
+        reasons |= {name: "it describes the readings" for name in describing if name in free}
     if quantity and not asked.channels:
         reasons |= long_form.beside_value([name for name in free if name not in reasons])
     reasons |= dict.fromkeys(asked.label, "a label, as asked")
@@ -88,6 +98,9 @@ def lay_out(sample: Excerpt, asked: Asked, options: ReadOptions, files: list[str
         long_form.check_unit_column(sample, [*node, *filter(None, [quantity])], files)
     dittoed = [name for name in dittoed if name in (*clock.sources, *node)]
     blanks = [Finding("blanks", f"a blank {n} is the one above", notable=True) for n in dittoed]
+    if unnamed := [name for name in channels if names.is_unnamed(name)]:
+        understood = f"no header names {names.some(unnamed, 4)}"
+        blanks.append(Finding("names", understood, "no line fits those columns", notable=True))
     return Layout(
         clock,
         tuple(node),
@@ -180,9 +193,6 @@ def _findings(
         yield Finding("channels", understood, "the log is in long form", "--node", notable=True)
     if commas := [name for name in sample.numbers if sample.decimals.get(name) == ","]:
         yield Finding("numbers", f"decimal commas in {names.some(commas)}", "", "--decimal")
-    if coded := [name for name in sample.numbers if sample.decimals.get(name) == numbers.CODED]:
-        understood = f"what follows the comma in {names.some(coded)} is a code, and is left off"
-        yield Finding("numbers", understood, "they are signed and padded", "--decimal", True)
     for reason in dict.fromkeys(reasons.values()):
         columns = names.some([name for name in reasons if reasons[name] == reason])
         yield Finding("carried", columns, reason, "--channels")

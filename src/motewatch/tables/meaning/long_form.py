@@ -11,8 +11,10 @@ from motewatch.tables.meaning.excerpt import Excerpt
 _VAGUE = "(type|kind|key|signal|tag)( .*)?"
 
 
-def find_quantity(sample: Excerpt, free: list[str], asked: list[str], has_node: bool) -> str | None:
-    """The column that says what each value is a value of."""
+def find_quantity(
+    sample: Excerpt, free: list[str], asked: list[str], has_node: bool, describing: tuple[str, ...]
+) -> str | None:
+    """The column that says what each value is a value of. Only a `describing` one may be a code."""
     if not any(names.says(name, names.VALUE) for name in sample.numbers if name in free + asked):
         return None
     found = [
@@ -20,10 +22,14 @@ def find_quantity(sample: Excerpt, free: list[str], asked: list[str], has_node: 
         for name in free
         if names.says(name, names.QUANTITY)
         and (has_node or not names.says(name, "(sensor|tag)( name| id)?"))
-        and name not in sample.numbers
+        and (name not in sample.numbers or name in describing)
         and _is_shared_out(sample.text(name), names.says(name, _VAGUE))
     ]
-    return max(found, key=lambda name: sample.cells[name].n_unique(), default=None)
+
+    def merit(name: str) -> tuple[int, bool]:
+        return sample.cells[name].n_unique(), name not in sample.numbers
+
+    return max(found, key=merit, default=None)
 
 
 def _is_shared_out(column: pl.Series, vague: bool) -> bool:

@@ -1,8 +1,9 @@
 """One plan for the whole input: a layout for each shape of file, and the table they all fill."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 import polars as pl
 
@@ -36,9 +37,10 @@ class Plan:
     file_nodes: dict[int, str]  # for each file that is used
     in_utc: bool
     wide: bool
-    markers: tuple[float, ...] | None
+    markers: tuple[float, ...] | None  # for "no value", if the options give them
     findings: tuple[Finding, ...]
     renamed: dict[tuple[int, str], str] = field(default_factory=dict)  # nodes, by file and id
+    marks: dict[str, tuple[float, ...]] | None = None  # each channel's, once all blocks have told
 
     @property
     def judged(self) -> tuple[str, ...]:
@@ -86,7 +88,7 @@ def make_plan(logs: Logs, blocks: Iterable[Block], options: ReadOptions) -> Plan
             if (unit := cell_units.get(name) or stated.get(name) or names.unit_in(name))
         },
         cell_units,
-        nodes.file_nodes(used, dated),
+        nodes.file_nodes(used, _periods(shapes, spellings, layouts) if dated else None),
         in_utc,
         options.wide,
         numbers.given_markers(options.missing),
@@ -116,7 +118,9 @@ def _kinds(
         sample = examine(logs.names[files[0]], cells, options.decimal)
         units = {spellings[name]: unit for shape in group for name, unit in shape.units.items()}
         try:
-            kinds[key] = Kind(files, units, sample, lay_out(sample, asked, options, logs.names))
+            kinds[key] = Kind(
+                files, units, sample, lay_out(sample, asked, options, logs.names, key.describing)
+            )
         except NotALog as reason:
             logs.left_out |= {file: f"{logs.names[file]} {reason}" for file in files}
     if not kinds:
@@ -125,6 +129,21 @@ def _kinds(
     for file in (file for stray in strays for file in stray.files):
         logs.left_out[file] = f"{logs.names[file]} has no times, as the logs have"
     return {key: kind for key, kind in kinds.items() if kind not in strays}
+
+
+def _periods(
+    shapes: dict[Key, Shape], spellings: dict[str, str], layouts: dict[Key, Layout]
+) -> Callable[[], dict[int, tuple[datetime, datetime]]]:
+    """A way to learn the first and last time in each file, which few logs need."""
+
+    def periods() -> Iterator[tuple[int, datetime, datetime]]:
+        for key, shape in shapes.items():
+            if layout := layouts.get(key.respelt(spellings)):
+                cells = _respelt(pl.concat(shape.ends, how="vertical_relaxed"), spellings)
+                times = stated_times(cells, layout.clock).hstack([cells[FILE]]).drop_nulls("time")
+                yield from times.group_by(FILE).agg(pl.min("time"), last=pl.max("time")).rows()
+
+    return lambda: {file: (first, last) for file, first, last in periods()}
 
 
 def _respelt(cells: pl.DataFrame, spellings: dict[str, str]) -> pl.DataFrame:
@@ -141,6 +160,13 @@ def _findings(
     for key, layout in layouts.items():
         yield Finding("format", key.form, option="--separator" if "text" in key.form else "")
         yield from layout.findings
+    for encoding in dict.fromkeys(logs.encodings[file] for file in used if file in logs.encodings):
+        if not encoding.lower().startswith("utf"):
+            why = "if names are garbled, it is another"
+            yield Finding("encoding", encoding, why, "--encoding", notable=True)
+    if titles := sum(logs.titles.get(file, 0) for file in used):
+        understood = f"{titles:,} line{'s' * (titles > 1)} above the readings"
+        yield Finding("heading", understood, "passed over, as titles or metadata")
     for name, common in spellings.items():
         if name != common:
             yield Finding("spelling", f"{name} is {common}", "other files spell it so")

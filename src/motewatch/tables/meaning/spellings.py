@@ -8,7 +8,9 @@ from difflib import SequenceMatcher
 from motewatch.tables import limits
 from motewatch.tables.names import is_unnamed, tidy, words
 
-_SERIAL = re.compile(r"[\s,(]*(?:\w+ )?(?:S/N|serial)\W*\d.*", re.I)
+_SERIAL = re.compile(r"[\s,]*(?:(?:\w+ )?(?:S/N|serial)\W*\d+|#\d{5,})", re.I)
+_PORT = re.compile(r"\b(port|channel|ch|input)\W{0,2}\d", re.I)
+_FROM_SERIAL = re.compile(r"[\s,(]*(?:\w+ )?(?:S/N|serial)\W*\d.*", re.I)
 
 
 def common_spellings(headers: Mapping[tuple[str, ...], int]) -> dict[str, str]:
@@ -20,7 +22,9 @@ def common_spellings(headers: Mapping[tuple[str, ...], int]) -> dict[str, str]:
     files: Counter[str] = Counter()
     homes: dict[str, set[int]] = {}
     places: dict[str, set[tuple[int, int]]] = {}
+    bare: dict[str, str] = {}
     for number, (header, count) in enumerate(headers.items()):
+        bare |= _without_serials(header)
         for index, name in enumerate(header):
             files[name] += count
             homes.setdefault(name, set()).add(number)
@@ -31,17 +35,17 @@ def common_spellings(headers: Mapping[tuple[str, ...], int]) -> dict[str, str]:
     by_place: dict[tuple[int, int], list[str]] = {}
     for name, _ in files.most_common():
         neighbours = [other for place in places[name] for other in by_place.get(place, [])[:20]]
-        alike = by_letters.get(_letters(name), []) + [n for n in neighbours if _slip(name, n)]
+        alike = by_letters.get(_letters(bare[name]), []) + [n for n in neighbours if _slip(name, n)]
         common[name] = next((n for n in alike if homes[n].isdisjoint(homes[name])), name)
         homes[common[name]] |= homes[name]
         if common[name] == name:
-            by_letters.setdefault(_letters(name), []).append(name)
+            by_letters.setdefault(_letters(bare[name]), []).append(name)
             for place in places[name]:
                 by_place.setdefault(place, []).append(name)
 
     # A name that now stands for several loggers must not keep the serial number of one.
     shared = {to for name, to in common.items() if name != to}
-    short = {name: _SERIAL.sub("", name) for name in shared}
+    short = {name: bare[name] for name in shared}
     uses = Counter([*short.values(), *(set(common.values()) - shared)])
     return {
         n: short[to] if short.get(to) and uses[short[to]] == 1 else to for n, to in common.items()
@@ -63,6 +67,18 @@ def changes_columns(row: list[str], header: list[str]) -> bool:
     )
     # A header that was cut short differs only in its last name.
     return len(said) > len(named) or not all(list(alike)[: None if len(said) == len(named) else -1])
+
+
+def _without_serials(header: tuple[str, ...]) -> dict[str, str]:
+    """Names less their serial numbers. What follows those stays if it tells of a port."""
+    cut = {name: _FROM_SERIAL.sub("", name) for name in header}
+    uses = Counter(cut.values())
+    return {
+        name: re.sub(r"\([\s,]+", "(", _SERIAL.sub("", name)).replace("()", "").strip()
+        if uses[short] > 1 or _PORT.search(name, len(short))
+        else short
+        for name, short in cut.items()
+    }
 
 
 def _letters(name: str) -> str:

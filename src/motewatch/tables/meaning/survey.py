@@ -22,6 +22,7 @@ class Shape:
     files: set[int] = field(default_factory=set)
     pieces: list[pl.DataFrame] = field(default_factory=list)
     rare: list[pl.DataFrame] = field(default_factory=list)
+    ends: list[pl.DataFrame] = field(default_factory=list)  # of each file in each block
     values: dict[str, pl.Series] = field(default_factory=dict)
     quantities: dict[str, set[str]] = field(default_factory=dict)
     blocks: int = 0
@@ -29,7 +30,12 @@ class Shape:
     last: pl.DataFrame | None = None
 
     def add(self, cells: pl.DataFrame) -> None:
-        self.files.update(cells[FILE].unique())
+        lengths, files = cells[FILE].rle().struct.unnest()
+        self.files.update(files)
+        last = lengths.to_numpy().astype(np.int64).cumsum() - 1
+        first, few = last + 1 - lengths.to_numpy(), np.arange(_FEW)[:, None]
+        rows = np.append(np.minimum(first + few, last), np.maximum(last - few, first))
+        self.ends.append(_copied(cells[rows]))
         self.last = _runs(cells)
         if self.blocks % self.stride == 0:
             self.pieces.append(self.last)

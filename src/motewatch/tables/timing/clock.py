@@ -35,5 +35,10 @@ class Clock:
         return self.kind in ("stamp", "calendar", "typed", "epoch", "serial")
 
     @property
+    def local(self) -> bool:
+        """Whether it gives dates and times in a zone that is not known."""
+        return self.dated and not self.aware and self.zone is None
+
+    @property
     def sources(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self.columns, *dict(self.within_day)]))

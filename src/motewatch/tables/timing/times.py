@@ -10,7 +10,6 @@ from motewatch.errors import InputError
 from motewatch.tables.block import FILE
 from motewatch.tables.numbers import to_numbers
 from motewatch.tables.timing import calendar, day_parts, stamps
-from motewatch.tables.timing.autumn import Autumn
 from motewatch.tables.timing.clock import Clock
 
 EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
@@ -109,7 +108,6 @@ class Timeline:
     """What the order of rows adds to their times. It remembers enough to go block by block."""
 
     recent: dict[str, pl.DataFrame] = field(default_factory=dict)
-    autumn: Autumn = field(default_factory=Autumn)
 
     def settle(self, rows: pl.DataFrame, clock: Clock) -> pl.Series:
         """The final times of rows that have `time`, `aware`, `node` and their file."""
@@ -119,8 +117,6 @@ class Timeline:
             rows = rows.with_columns(pl.col("time").to_physical())
             midnight = (pl.col("time").diff() < -_DAY // 2).cast(pl.Int64)
             return (rows["time"] + _DAY * self._running(rows, midnight, "days")).cast(_MICROS)
-        if clock.zone is None and clock.dated and not clock.aware:
-            return self.autumn.in_order(rows)
         if clock.zone is None or clock.numbered or rows["aware"].all():
             return rows["time"]
         if (offset := fixed_offset(clock.zone)) is not None:

@@ -1,1 +1,0 @@
-"""What `watch` answers over HTTP."""
