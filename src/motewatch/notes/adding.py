@@ -16,7 +16,7 @@ from motewatch.notes.reading import UTC, checked_note
 from motewatch.notes.sheet import Sheet, read_sheet
 from motewatch.notes.table import COLUMNS
 from motewatch.notes.times import read_times
-from motewatch.tables.formats.text import _encoding
+from motewatch.tables.formats.text import encoding_of
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.timing import stamps
 from motewatch.tables.write import spreadsheet_safe
@@ -65,7 +65,7 @@ def _append(path: Path, line: str) -> None:
     with path.open("a+b") as file:
         file.seek(0)
         held = file.read()
-        encoding = _encoding(held)
+        encoding = encoding_of(held)
         old = held.decode(encoding, "replace")
         newline = next(iter(re.findall(r"\r\n?|\n", old[:10_000])), "\n")
         lines = [""] * (not old.endswith(("\n", "\r")) and bool(old))
