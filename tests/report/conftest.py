@@ -3,8 +3,6 @@ import os
 import pytest
 from report.page import Page
 from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.wait import WebDriverWait
 
 from motewatch import scan
 from motewatch.report.page import render
@@ -26,31 +24,56 @@ def result(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def browser(program):
+def intel(data):
+    return scan(data / "ibrl")
+
+
+@pytest.fixture(scope="session")
+def st_bernard(data):
+    return scan(data / "sensorscope-stbernard")
+
+
+def chromium(program, downloads):
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
     root = hasattr(os, "geteuid") and os.geteuid() == 0
     for flag in FLAGS.split() + ["--no-sandbox"] * root:
         options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, Service(program("chromedriver"))) as driver:
-        yield driver
+    options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+    options.enable_bidi = True
+    return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
+
+
+def firefox(program, downloads):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program("firefox-esr")
+    options.add_argument("--headless")
+    options.set_preference("browser.download.folderList", 2)
+    options.set_preference("browser.download.dir", str(downloads))
+    options.set_preference("browser.download.alwaysOpenPanel", False)
+    options.enable_bidi = True
+    return webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver")))
+
+
+@pytest.fixture(scope="session", params=[chromium, firefox])
+def page(request, program, tmp_path_factory):
+    downloads = tmp_path_factory.mktemp("downloads")
+    with request.param(program, downloads) as browser:
+        yield Page(browser, downloads)
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(page, tmp_path):
     """Opens the report of some findings. Afterwards, it must have made no error and no request."""
-    page, path = Page(browser), tmp_path / "report.html"
+    path = tmp_path / "report.html"
 
-    def open_report(findings, width=1280):
+    def open_report(findings, width=1280, fragment=""):
         path.write_bytes(render(findings))
-        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        browser.get(path.as_uri())
-        WebDriverWait(browser, 60, 0.05).until(lambda _: page.all("body.ready"))
+        page.open(path.as_uri() + fragment, width)
         return page
 
-    page.requests()
+    page.errors.clear()
+    page.requests.clear()
     yield open_report
-    assert browser.get_log("browser") == []
-    assert page.requests() == {path.as_uri()}
+    assert page.errors == []
+    assert page.requests <= {path.as_uri()}

@@ -1,10 +1,11 @@
 """The report in a browser, as the tests use it."""
 
-import json
-
+from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
-FAIL, EVENT, BAND, NEIGHBOUR = "#b8310a", "#1f7fc9", "#d9ece5", "#a4a0c8"
+FAIL, SUSPECT, EVENT, LACKING = "#b8310a", "#eda712", "#1f7fc9", "#bfb3a0"
+INK, BAND, NEIGHBOUR, NOTED, FILLED = "#1c2733", "#d9ece5", "#a4a0c8", "#7b3fa0", "#0a8f9e"
 
 # After a frame, in which new canvases are drawn: the pixels that are close to a colour.
 _PIXELS = """
@@ -25,8 +26,24 @@ requestAnimationFrame(() => requestAnimationFrame(() => {
 
 
 class Page:
-    def __init__(self, browser):
-        self.browser = browser
+    def __init__(self, browser, downloads):
+        self.browser, self.downloads, self.errors, self.requests = browser, downloads, [], set()
+        browser.script.add_javascript_error_handler(self.errors.append)
+        browser.script.add_console_message_handler(self.errors.append)
+        browser.network.add_event_handler("before_request_sent", self._note_request)
+
+    def _note_request(self, event):
+        url = event["request"]["url"].split("#")[0]
+        if not url.startswith(("chrome", "data:", "blob:", "about:")):
+            self.requests.add(url)
+
+    def open(self, url, width=1280):
+        browser = self.browser
+        browser.get("about:blank")
+        size = {"width": width, "height": 900}
+        browser.browsing_context.set_viewport(browser.current_window_handle, size)
+        browser.get(url)
+        self.wait(lambda: self.all("body.ready"))
 
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
@@ -51,14 +68,25 @@ class Page:
         script = "const e = document.documentElement; return e.scrollWidth > e.clientWidth"
         return self.browser.execute_script(script)
 
-    def requests(self):
-        """The addresses asked for since the last call, other than the browser's own pages."""
-        log = self.browser.get_log("performance")
-        events = [json.loads(entry["message"])["message"] for entry in log]
-        sent = [e["params"] for e in events if e["method"] == "Network.requestWillBeSent"]
-        return {
-            request["request"]["url"]
-            for request in sent
-            if not request["documentURL"].startswith(("chrome", "data:"))
-            and request["request"]["url"] != "data:,"
-        }
+    def point_at(self, selector, x, y):
+        """Actions that begin at a pixel of an element."""
+        script = """arguments[0].scrollIntoView({block: "center"});
+            const { left, top } = arguments[0].getBoundingClientRect(); return [left, top]"""
+        left, top = self.browser.execute_script(script, self.one(selector))
+        actions = ActionChains(self.browser, 0)
+        actions.w3c_actions.pointer_action.move_to_location(int(left + x + 0.5), int(top + y + 0.5))
+        return actions
+
+    def wait(self, condition):
+        return WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
+
+    def decide(self, within, button, reason, by=""):
+        self.one(f"{within} [name=reason]").send_keys(reason)
+        self.one(f"{within} [name=by]").send_keys(by)
+        self.one(f"{within} [title='{button}']").click()
+
+    def save_notes(self, path):
+        saved = self.downloads / "notes.csv"
+        self.one("[title='Save all notes']").click()
+        self.wait(lambda: [*self.downloads.iterdir()] == [saved] and saved.stat().st_size)
+        return saved.rename(path)

@@ -78,6 +78,21 @@ def test_any_division_merges_to_the_same_digest(result, verdicts, by):
         np.testing.assert_array_equal(merged.outline[name], whole.outline[name])
 
 
+def test_a_small_log_is_held_whole_however_it_was_divided(result, verdicts):
+    (series, cells), channels = verdicts, len(result.model.channels)
+    shares = np.random.default_rng(0).integers(3, size=len(cells))
+    parts = (
+        Verdicts(series.take(np.flatnonzero(shares == k)), cells[shares == k]) for k in range(4)
+    )
+    digests = (
+        Digest.of(result.model, result.inventory.span, part, rows=len(cells)) for part in parts
+    )
+    points, (series, cells) = Digest.merged(digests).points, result.verdicts
+    np.testing.assert_array_equal(points.time, series.time)
+    np.testing.assert_array_equal(points.value.reshape(channels, -1).T, series.values)
+    np.testing.assert_array_equal(points.marks.reshape(channels, -1).T // 8, cells["kind"])
+
+
 def test_a_spike_keeps_every_reading_around_it_and_its_neighbours(result, verdicts):
     model, series, found = result.model, verdicts.series, digest_of(result, verdicts)
     spike = result.runs.filter(readings=1).row(0, named=True)
@@ -103,12 +118,15 @@ def test_other_spans_are_refused(result, verdicts):
 
 def test_a_digest_of_nothing_makes_a_page(result, verdicts):
     nothing = digest_of(result, verdicts, slice(0))
-    findings = Findings(result.model, nothing, result.incidents.clear(), result.source)
+    findings = Findings(
+        result.model, nothing, result.incidents.clear(), result.source, runs=result.runs.clear()
+    )
     assert b"<h1>There are no readings yet</h1>" in render(findings)
 
 
-def test_the_report_of_the_intel_lab_is_small(data):
-    assert len(render(scan(sorted((data / "ibrl").glob("Node*"))).findings)) < 8e6
+def test_the_report_of_the_intel_lab_is_small(intel):
+    assert intel.findings.digest.points.whole
+    assert len(render(intel.findings)) < 8e6
 
 
 def test_the_mixed_intel_set_gives_few_incidents(data):

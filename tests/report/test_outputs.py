@@ -64,10 +64,15 @@ def test_nodes_are_ranked_by_what_is_wrong_now():
     log = log.with_columns(pl.col("temperature") + 30 * (broken | mended))
     findings = scan(log.filter((pl.col("node") != "n5") | (hour < 168))).findings
     ranked = [(findings.model.nodes[s.row], s.need, s.reason) for s in findings.ranking]
+
+    def at(node, rows, which):
+        time = log.filter(rows, node=node)["time"][which]
+        return f"{time.day} {time:%b %Y %H:%M}"
+
     assert ranked[:3] == [
-        ("n2", "visit", "temperature still faulty at the end; temperature offset"),
-        ("n5", "visit", "silent for the last 24 h; 1 silence"),
-        ("n3", "watch", "temperature offset"),
+        ("n2", "visit", f"temperature faulty since {at('n2', broken, 0)}"),
+        ("n5", "visit", f"silent for 24 h, since {at('n5', hour < 168, -1)}"),
+        ("n3", "watch", f"temperature offset; no serious trouble since {at('n3', mended, -1)}"),
     ]
     assert {need for _, need, _ in ranked[3:]} == {"healthy"}
     assert b"<h1>2 of 6 nodes need a visit</h1>" in render(findings)

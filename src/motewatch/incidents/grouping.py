@@ -1,4 +1,4 @@
-"""Incidents: what a person is told. One for a fault, and one for an event or an outage."""
+"""Incidents: what a person is told. One for a fault, and one for an event, outage or freeze."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -6,22 +6,39 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from motewatch.detect.codes import KINDS
 from motewatch.detect.model import Model
-from motewatch.incidents.runs import PATIENCE, SILENCE, combined, settled
+from motewatch.incidents.parts import Member, Run
+from motewatch.incidents.runs import IS_EVENT, PATIENCE, SILENCE, settled
 from motewatch.incidents.sentences import explain
 
 SEVERITIES = ("low", "medium", "high")
-_LONG = 30  # failed readings that make an incident severe
-# The first wins a tie.
-_FAULTS = (
-    "spike",
-    "offset",
-    "drift",
-    "noise",
-    "stuck",
-    "unusual",
-    "missing",
-)
+_LONG = 30  # readings that make an incident lasting
+_SEVERAL = 3  # failed readings that are more than a passing glitch
+_FIRST = ("spike", "offset", "drift", "noise", "stuck")  # the earlier wins a tie
+_FAULTS = (*_FIRST, *(kind for kind in KINDS[1:] if kind not in (*_FIRST, "event")))
+_HALTS = ("silent", "missing", "stuck")  # what stops at one moment has one cause
+_SLACK = 2  # intervals by which the ends of even the shortest halts may differ
+
+
+def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
+    """The `settled` runs in order of onset, each with its `kind` and the id of its `incident`.
+
+    A member is an incident's stretch on one channel of one node. Two of a sensor's overlap, and
+    are `interleaved`, only if one is an event or `missing`. It is `contradicted` if neighbours
+    show it to be wrong.
+    """
+    members = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
+    node, channel = (members[name].to_numpy() for name in ("node", "channel"))
+    predicted = (model.links["misfit"] > 0).any(axis=1)
+    leeway = np.where(predicted, model.profiles["apart"], np.inf)[node, channel]
+    start, end = pl.col("start"), pl.col("end")
+    overlapping = (end.cum_max().shift() >= start) | (start.shift(-1) <= end)
+    return members.with_columns(
+        interleaved=overlapping.over("node", "channel").fill_null(False),
+        incident=np.unique(incident_groups(model, members), return_inverse=True)[1] + 1,
+        contradicted=pl.max_horizontal("over", -pl.col("under")) > pl.Series(leeway),
+    )
 
 
 def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFrame:
@@ -29,72 +46,87 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
 
     `node` and `channel` are those that saw the most of it, and `nodes` lists all that saw it.
     """
-    runs = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
-    worst = pl.col("score").arg_max()
-    found = (
-        runs.group_by(pl.Series("incident", incident_groups(model, runs)), maintain_order=True)
-        .agg(
-            *combined(pl.col("score")),
-            pl.col("kind", "node", "channel").get(worst),
-            nodes=pl.col("node").unique(maintain_order=True),
-        )
-        .with_columns(severity=_severity())
+    members = members_of(model, runs)
+    strongest = pl.col("kind", "node", "channel", "value", "expected").get(
+        pl.col("score").arg_max()
     )
-    rows = found.rows(named=True)
+    found = members.group_by(id="incident", maintain_order=True).agg(
+        pl.min("start"),
+        pl.max("end", "score"),
+        pl.sum("readings"),
+        strongest,
+        severity=_severity().max(),
+        nodes=pl.col("node").unique(maintain_order=True),
+    )
+    nodes = pl.Series(model.nodes, dtype=pl.String)
+    channels = pl.Series([*model.channels, None], dtype=pl.String)
     return found.select(
-        pl.int_range(1, pl.len() + 1).alias("id"),
-        *(
-            pl.col(end).cast(pl.Datetime("us") if model.clock else pl.Int64)
-            for end in ("start", "end")
-        ),
+        "id",
+        pl.col("start", "end").cast(pl.Datetime("us") if model.clock else pl.Int64),
         "kind",
-        "severity",
-        pl.Series("node", [model.nodes[row["node"]] for row in rows], pl.String),
+        pl.Series(SEVERITIES).gather(found["severity"]).alias("severity"),
+        nodes.gather(found["node"]).alias("node"),
         pl.Series(
-            "nodes", [[model.nodes[n] for n in row["nodes"]] for row in rows], pl.List(pl.String)
+            "nodes",
+            [[model.nodes[n] for n in row] for row in found["nodes"].to_list()],
+            pl.List(pl.String),
         ),
-        pl.Series("channel", [(*model.channels, None)[row["channel"]] for row in rows], pl.String),
+        channels.gather(found["channel"]).alias("channel"),
         "readings",
         pl.when(~pl.col("kind").is_in(["silent", "missing"])).then(
             pl.col("score", "value", "expected")
         ),
-        pl.Series("explanation", [explain(model, row, units) for row in rows], pl.String),
+        pl.Series("explanation", _explanations(model, runs, members, units), pl.String),
     )
 
 
+def _explanations(
+    model: Model, runs: pl.DataFrame, members: pl.DataFrame, units: Mapping[str, str]
+) -> list[str]:
+    parts = list(map(Run._make, runs.select(Run._fields).rows()))
+    incidents: dict[int, list[Member]] = defaultdict(list)
+    silences: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for incident, rows, *facts in members.select("incident", "parts", *Member._fields[1:]).rows():
+        incidents[incident].append(member := Member([parts[row] for row in rows], *facts))
+        if member.channel == SILENCE:
+            silences[member.node].append((member.start, member.end))
+    return [explain(model, each, silences, units) for each in incidents.values()]
+
+
 def run_kind() -> pl.Expr:
-    """The commonest kind. Events and stuck sensors take a while to show, so a third will do."""
+    """The commonest kind. As with an event, a third will do for a stuck sensor."""
     commonest = pl.concat_list(_FAULTS).list.arg_max()
-    third = pl.col("readings") / 3
     return (
         pl.when(pl.col("channel") == SILENCE)
         .then(pl.lit("silent"))
-        .when(pl.col("event") >= third)
+        .when(IS_EVENT)
         .then(pl.lit("event"))
-        .when(pl.col("stuck") >= third)
+        .when(3 * pl.col("stuck") >= pl.col("readings"))
         .then(pl.lit("stuck"))
         .otherwise(pl.lit(pl.Series(_FAULTS)).gather(commonest))
     )
 
 
 def _severity() -> pl.Expr:
+    """Of a member, as a place in `SEVERITIES`. An incident is as grave as its gravest."""
     silent, failed = pl.col("kind") == "silent", pl.col("failed")
     return (
         pl.when(pl.col("kind") == "event")
-        .then(pl.lit("low"))
+        .then(0)
         .when((failed >= _LONG) | (pl.col("kind") == "missing") | (silent & (failed > 0)))
-        .then(pl.lit("high"))
-        .when(silent | (failed >= 3) | (pl.col("readings") >= _LONG))
-        .then(pl.lit("medium"))
-        .otherwise(pl.lit("low"))
+        .then(2)
+        .when(silent | (failed >= _SEVERAL) | (pl.col("readings") >= _LONG))
+        .then(1)
+        .otherwise(0)
     )
 
 
 def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
-    """For each run, in order of start, the first run of its incident.
+    """For each settled run, in order of start, the first run of its incident.
 
-    Events join where they overlap on a node or on neighbours; silences, where neighbours fall
-    silent together and come back together; unusual runs of a node, whichever channel they blame.
+    Events join where they overlap on a node or on neighbours, and so do a node's unusual runs,
+    whichever channel they blame. Silences, missing values and stuck values each join where they
+    begin together and end together, on one node or on neighbours.
     """
     leader = list(range(runs.height))
 
@@ -109,19 +141,29 @@ def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
         for other in others:
             near[node].add(other)
             near[other].add(node)
-    last: dict[tuple[str, int], tuple[int, int, int]] = {}
-    shared = runs.with_row_index().filter(pl.col("kind").is_in(["event", "silent", "unusual"]))
-    for run, kind, node, start, end in shared.select(
-        "index", "kind", "node", "start", "end"
-    ).rows():
-        patience = PATIENCE * model.intervals[node]
+    intervals = model.intervals.tolist()
+    # For each kind and node, the runs that a later one may yet join.
+    recent: dict[tuple[str, int], list[tuple[int, int, int]]] = defaultdict(list)
+    shared = runs.with_row_index().filter(pl.col("kind").is_in(["event", "unusual", *_HALTS]))
+    unended = (pl.col("kind") == "silent") & (pl.col("failed") > 0)
+    named = pl.when(unended).then(pl.lit("unended")).otherwise("kind")
+    for run, kind, node, start, end in shared.select("index", named, "node", "start", "end").rows():
+        patience, halt = PATIENCE * intervals[node], kind not in ("event", "unusual")
+        slack = min(max((end - start) / 4, _SLACK * intervals[node]), patience)
+        joined = set()
         for other in {node} if kind == "unusual" else near[node] | {node}:
-            if (kind, other) in last:
-                theirs, their_start, their_end = last[kind, other]
-                alike = max(start - their_start, abs(end - their_end)) <= patience
-                if alike if kind == "silent" else start <= their_end + patience:
+            for theirs, their_start, their_end in recent.get((kind, other), ()):
+                alike = max(start - their_start, abs(end - their_end)) <= slack
+                if alike if halt else start <= their_end + patience:
                     first, second = sorted((find(run), find(theirs)))
                     leader[second] = first
-        if (kind, node) not in last or end > last[kind, node][2]:
-            last[kind, node] = run, start, end
+                    joined.add(theirs)
+        kept = [each for each in recent[kind, node] if start - each[1] <= patience or not halt]
+        if halt:  # one stands for a node's channels that halted together, however many they are
+            recent[kind, node] = [
+                *(each for each in kept if each[0] not in joined),
+                (run, start, end),
+            ]
+        elif not kept or end > kept[0][2]:
+            recent[kind, node] = [(run, start, end)]
     return np.array([find(run) for run in range(runs.height)], np.int64)

@@ -1,4 +1,4 @@
-"""Runs: stretches of flags on one channel of one node, or of its silence.
+"""Runs: stretches of like flags on one channel of one node, or of its silence.
 
 A flagged reading is a run of one. Merging is associative, so runs can be gathered batch by batch.
 """
@@ -6,7 +6,7 @@ A flagged reading is a run of one. Merging is associative, so runs can be gather
 import numpy as np
 import polars as pl
 
-from motewatch.detect.codes import FAIL, KINDS
+from motewatch.detect.codes import ABSENT, FAIL, KINDS, STUCK
 from motewatch.detect.engine import NEVER, Verdicts
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
@@ -17,11 +17,20 @@ SILENCE = -1  # in place of a channel
 
 COUNTS = ("readings", "failed", *KINDS[1:])
 RUN = pl.Schema(
+    # From its onset, which may come before anything could be flagged, to its last flag.
     {"node": pl.Int32, "channel": pl.Int32, "start": pl.Int64, "end": pl.Int64}
     | dict.fromkeys(COUNTS, pl.Int64)
-    # The highest score, the value furthest from expected, and the range of what was expected.
-    | dict.fromkeys(["score", "value", "expected", "expected_low", "expected_high"], pl.Float64)
+    # Its first flag, and its latest onset: one after that flag shows that the run was broken.
+    | dict.fromkeys(["first", "resumed"], pl.Int64)
+    # What makes flags alike: the code of their kind; and the value at which they are stuck, ±∞
+    # beyond a physical limit, or else 0.
+    | {"code": pl.Int8, "level": pl.Float64}
+    # The highest score, and the value furthest from what was expected.
+    | dict.fromkeys(["score", "value", "expected"], pl.Float64)
+    # The range of the values, and of value − expected.
+    | dict.fromkeys(["low", "high", "under", "over"], pl.Float64)
 )
+IS_EVENT = 3 * pl.col("event") >= pl.col("readings")  # it takes a while to show, so a third will do
 _NONE = RUN.to_frame()
 
 
@@ -31,20 +40,33 @@ def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
     if not len(places):
         return _NONE
     (rows, channels), series = np.divmod(places, len(model.channels)), verdicts.series
-    cells = verdicts.cells.take(places)
+    cells, nodes, times = verdicts.cells.take(places), series.node[rows], series.time[rows]
     flag, kinds, since = (np.ascontiguousarray(cells[name]) for name in ("flag", "kind", "since"))
-    score, value, expected = (
-        np.where(np.isnan(numbers), 0, numbers)
-        for numbers in (cells["score"], series.values.take(places), cells["expected"])
-    )
+    score, value = (np.nan_to_num(each) for each in (cells["score"], series.values.take(places)))
+    expected = np.where(np.isnan(cells["expected"]) | (kinds == ABSENT), value, cells["expected"])
+    level, sensors = np.where(kinds == STUCK, value, 0.0), nodes * len(model.channels) + channels
+    level[(value < model.profiles["least"].take(sensors)) & (kinds != ABSENT)] = -np.inf
+    level[(value > model.profiles["most"].take(sensors)) & (kinds != ABSENT)] = np.inf
     # Counts stay booleans until they are added up, since a dead sensor flags every reading.
-    columns = {"node": series.node[rows], "channel": channels, "end": series.time[rows]}
-    columns |= {"start": since}  # so a gap in a fault does not cut it in two
+    columns = {"node": nodes, "channel": channels, "code": kinds, "level": level}
+    columns |= {"start": since, "resumed": since, "first": times, "end": times}
     columns |= {"readings": np.ones(len(rows), bool), "failed": flag == FAIL}
     columns |= {kind: kinds == code for code, kind in enumerate(KINDS) if kind}
-    columns |= {"score": score, "value": value}
-    columns |= dict.fromkeys(["expected", "expected_low", "expected_high"], expected)
+    columns |= {"score": score, "expected": expected}
+    columns |= dict.fromkeys(["value", "low", "high"], value)
+    columns |= dict.fromkeys(["under", "over"], value - expected)
     return merge_runs(model, pl.DataFrame(columns))
+
+
+def restored(stored: pl.DataFrame) -> pl.DataFrame:
+    """Runs from a live state. Those of format 1 mix kinds, and know only their furthest value."""
+    start, value, gap = pl.col("start"), pl.col("value"), pl.col("value") - pl.col("expected")
+    counts = [pl.col(kind) if kind in stored.columns else pl.lit(0) for kind in KINDS[1:]]
+    code = (pl.concat_list(counts).list.arg_max() + 1) * (pl.col("channel") != SILENCE)
+    known = {"first": start, "resumed": start, "code": code, "level": value * (code == STUCK)}
+    known |= {"low": value, "high": value, "under": gap, "over": gap}
+    fields = (name if name in stored else known.get(name, pl.lit(0)).alias(name) for name in RUN)
+    return stored.select(fields).cast(RUN)
 
 
 def silent_runs(model: Model, series: Series, latest: np.ndarray) -> pl.DataFrame:
@@ -106,44 +128,60 @@ def still_silent(model: Model, latest: np.ndarray, now: int) -> pl.DataFrame:
 def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.DataFrame:
     if not len(nodes):
         return _NONE
-    known = {"node": nodes, "channel": np.full(len(nodes), SILENCE), "start": starts, "end": ends}
+    known = {"node": nodes, "channel": np.full(len(nodes), SILENCE), "end": ends}
+    known |= dict.fromkeys(["start", "first", "resumed"], starts)
     return pl.DataFrame({name: known.get(name, np.zeros(len(nodes))) for name in RUN}).cast(RUN)
 
 
 def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
-    """Join a channel's faults that are at most `PATIENCE` intervals apart, and so its events."""
-    keys = pl.col("node"), pl.col("channel"), pl.col("event").cast(pl.Boolean)
-    return _joined(model, runs, keys, PATIENCE).drop("parts")
+    """Join a channel's like flags that are at most `PATIENCE` intervals apart."""
+    runs = runs.select(RUN.names())
+    numbers = _numbered(model, runs, [pl.col("code"), pl.col("level")], "first", PATIENCE)
+    return _joined(runs, numbers).select(RUN.names()).cast(RUN)
 
 
 def settled(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
-    """Merged runs, with an event and a fault joined where they are a fifth as far apart.
+    """Merged runs, joined whatever their kind. `parts` lists the rows that each was made from.
 
-    No more can be merged in after this. `parts` lists the rows that each was made from.
+    Faults join as like flags do, and from their onsets, so that a gap does not cut one in two.
+    An event and a fault join where they are a fifth as far apart, unless that would call failed
+    values real. A silence, and a time without values, join nothing else. No more can be merged in
+    after this.
     """
-    alone = pl.when(pl.col("channel") == SILENCE).then("parts").otherwise(0)
-    return _joined(model, runs, (pl.col("node"), pl.col("channel"), alone), PATIENCE / 5)
-
-
-def _joined(
-    model: Model, runs: pl.DataFrame, keys: tuple[pl.Expr, ...], patience: float
-) -> pl.DataFrame:
     runs = runs.select(RUN.names()).with_row_index("parts")
-    runs = runs.sort(*keys, "start", "end", maintain_order=True)
-    key = runs.select(key.cast(pl.Int64).alias(str(k)) for k, key in enumerate(keys))
-    begins = _begins(
-        key.to_numpy(order="c", writable=True),
-        runs["start"].to_numpy(writable=True),
-        runs["end"].to_numpy(writable=True),
-        patience * model.intervals[runs["node"].to_numpy()],
-    )
+    absent = pl.col("code") == ABSENT
+    apart = [absent, pl.when(pl.col("channel") == SILENCE).then("parts").otherwise(0)]
+    patience = np.where(runs["code"].to_numpy() == ABSENT, 0, PATIENCE)
+    numbers = _numbered(model, runs, [*apart, pl.col("event") > 0], "start", patience)
+    ends = pl.col("start").min().over(numbers), pl.col("end").max().over(numbers)
+    wider = _numbered(model, runs.with_columns(ends), apart, "start", patience / 5)
+    sums = runs.select(pl.col("event", "readings", "failed").sum().over(wider))
+    numbers = -numbers.zip_with(sums.select(IS_EVENT & (pl.col("failed") > 0)).to_series(), -wider)
+    return _joined(runs, numbers, "parts").select(*RUN, "parts").cast(RUN)
+
+
+def _numbered(
+    model: Model, runs: pl.DataFrame, keys: list[pl.Expr], start: str, patience: float | np.ndarray
+) -> pl.Series:
+    """For each run a number, which it shares with those of its sensor and keys that are near it."""
+    keys = [pl.col("node"), pl.col("channel"), *keys]
+    columns = runs.select(*(key.alias(str(k)) for k, key in enumerate(keys)), start, "end")
+    order = columns.select(pl.arg_sort_by(columns.columns, maintain_order=True)).to_series()
+    columns, rows = columns[order], order.to_numpy()
+    numbers = np.empty(runs.height, np.int64)
+    numbers[rows] = _begins(
+        columns.drop(start, "end").cast(pl.Float64).to_numpy(order="c", writable=True),
+        columns[start].to_numpy(writable=True),
+        columns["end"].to_numpy(writable=True),
+        (patience * model.intervals[runs["node"].to_numpy()])[rows],
+    ).cumsum()
+    return pl.Series("run", numbers)
+
+
+def _joined(runs: pl.DataFrame, numbers: pl.Series, *lists: str) -> pl.DataFrame:
     badness = (pl.col("value") - pl.col("expected")).abs()
-    return (
-        runs.group_by(pl.Series("run", begins.cumsum()), maintain_order=True)
-        .agg(pl.first("node", "channel"), *combined(badness), "parts")
-        .select(*RUN, "parts")
-        .cast(RUN)
-    )
+    named = pl.first("node", "channel", "code", "level")
+    return runs.group_by(numbers).agg(named, *combined(badness), *lists).sort("run")
 
 
 @compiled
@@ -162,8 +200,8 @@ def combined(badness: pl.Expr) -> list[pl.Expr]:
     """How several runs make one. The value and expectation are those of the worst."""
     worst = badness.arg_max()
     return [
-        pl.min("start", "expected_low"),
-        pl.max("end", "score", "expected_high"),
+        pl.min("start", "first", "low", "under"),
+        pl.max("end", "resumed", "score", "high", "over"),
         pl.sum(*COUNTS),
         pl.col("value", "expected").get(worst),
     ]

@@ -1,33 +1,48 @@
-"""One plain sentence for each incident, from the evidence that raised it."""
+"""One plain sentence for each incident, which says only what its flagged values bear out."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
+from motewatch.detect.codes import EVENT, UNUSUAL
 from motewatch.detect.evidence import bounds
 from motewatch.detect.evidence.rules import EVIDENCE
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.detect.model import Model
+from motewatch.incidents.parts import Member, Run, is_unbroken, onset, parts_of, pooled
+
+POSSIBLY_REAL = "possibly real, as nothing shows it to be a fault"
 
 _EVIDENCE = {kind: each for each in EVIDENCE for kind in getattr(each, "KINDS", ())}
+_EVIDENCE["bounds"] = bounds
 _SPANS = (("days", 86_400e6, 2), ("h", 3_600e6, 2), ("min", 60e6, 2), ("s", 1e6, 0))
+_NOTABLE = 0.1  # share of an incident's time from which its node's silence is mentioned
 
 
-def explain(model: Model, incident: Mapping[str, Any], units: Mapping[str, str]) -> str:
-    """The sentence for a row of combined runs."""
-    kind, row, count = incident["kind"], incident["node"], len(incident["nodes"])
-    node, length = f"node {model.nodes[row]}", incident["end"] - incident["start"]
-    if kind == "silent":
-        who = node if count == 1 else f"{count} nodes"
-        if incident["failed"]:
-            return f"{who} sent nothing in the last {duration(length, model.clock)}"
-        return f"{who} sent nothing for {duration(length, model.clock)}"
-
-    channel, profile = model.channels[incident["channel"]], model.profiles[row, incident["channel"]]
-    long = duration(length + profile["interval"], model.clock)
-    subject = Subject(model.nodes[row], channel, long, units.get(channel, ""), incident, profile)
-    if kind != "missing" and not profile["least"] <= incident["value"] <= profile["most"]:
-        return bounds.describe(subject)
-    return _EVIDENCE[kind].describe(subject)
+def explain(
+    model: Model,
+    members: Sequence[Member],
+    silences: Mapping[int, Sequence[tuple[int, int]]],
+    units: Mapping[str, str],
+) -> str:
+    """The sentence for an incident. `silences` are each node's starts and ends."""
+    lead = max(members, key=lambda member: member.score)
+    story = _Story(model, members, lead, units)
+    if lead.kind == "silent":
+        lasted = story.lasted(member.end - member.start for member in members)
+        when = "in the last" if lead.failed else "for"
+        return f"{story.nodes(members)} sent nothing {when} {lasted}"
+    if lead.kind == "event":
+        return story.event()
+    if len(members) == 1:
+        said = story.in_parts()
+    else:
+        said = story.unusual() if lead.kind == "unusual" else story.halt()
+    sure = lead.kind == "missing" or any(m.failed or m.contradicted for m in members)
+    if not sure:
+        said += f": {POSSIBLY_REAL}"
+    elif lead.kind == "stuck" and story.is_of_whole_nodes():
+        said += f": a frozen {'logger' if story.is_of_one_node() else 'network'}"
+    return said + story.silent_for(silences.get(lead.node, ()))
 
 
 def duration(length: float, clock: bool) -> str:
@@ -36,3 +51,98 @@ def duration(length: float, clock: bool) -> str:
         return f"{length:,.0f} reading{'' if round(length) == 1 else 's'}"
     name, size, _ = next(span for span in _SPANS if length >= span[1] * span[2])
     return f"{length / size:,.0f} {name}" if length >= 1e6 else f"{length / 1e6:.2g} s"
+
+
+class _Story(NamedTuple):
+    """An incident's members, of which `lead` has the highest score."""
+
+    model: Model
+    members: Sequence[Member]
+    lead: Member
+    units: Mapping[str, str]
+
+    def in_parts(self) -> str:
+        """One sensor's fault."""
+        lead, said, end = self.lead, "", None
+        for run in parts_of(lead, self.model.profiles["step"][lead.node, lead.channel]):
+            said += " " if end is None else ", then " if run.first > end else ", and "
+            said += self.describe(run, onset(run, lead), is_unbroken(run, lead))
+            end = run.end if end is None else max(end, run.end)
+        return self.subject([lead]) + said
+
+    def event(self) -> str:
+        ours = [member for member in self.members if member.channel == self.lead.channel]
+        others = [member for member in self.members if member.channel != self.lead.channel]
+        run = pooled([run for member in ours for run in member.runs if run.code == EVENT])
+        unbroken = len(ours) == 1 and is_unbroken(run, self.lead)
+        said = f"{self.subject(ours)} {self.describe(run, run.first, unbroken)}"
+        said += ", and its neighbours changed too" * self.is_of_one_node()
+        said += f", with changes in {self.channels(others)}" if others else ""
+        return f"{said}: a real change, not a fault"
+
+    def unusual(self) -> str:
+        """The blame moves from one of a node's channels to another."""
+        run = pooled([run for member in self.members for run in member.runs if run.code == UNUSUAL])
+        lasted = self.lasted([run.end - run.first + self.interval(self.lead)])
+        subject = self.subject(self.members)
+        return f"{subject} did not fit the rest in {run.readings:,} values over {lasted}"
+
+    def halt(self) -> str:
+        """Several sensors that stuck, or lost their values, together."""
+        subject = self.subject(self.members)
+        lasted = self.lasted(m.end - m.start + self.interval(m) for m in self.members)
+        if self.lead.kind == "missing":
+            return f"{subject} had no value for {lasted}"
+        whole = all(len(m.runs) == 1 and is_unbroken(m.runs[0], m) for m in self.members)
+        verb = "was" if len({member.channel for member in self.members}) == 1 else "were"
+        return f"{subject} {verb} stuck together {'for' if whole else 'at times over'} {lasted}"
+
+    def silent_for(self, silences: Iterable[tuple[int, int]]) -> str:
+        start, end = self.lead.start, self.lead.end
+        if not self.is_of_one_node() or end - start <= self.model.silences[self.lead.node]:
+            return ""
+        silent = sum(max(min(end, until) - max(start, since), 0) for since, until in silences)
+        if silent < _NOTABLE * (end - start):
+            return ""
+        return f"; the node sent nothing for {self.lasted([silent])} of that time"
+
+    def describe(self, run: Run, start: int, unbroken: bool) -> str:
+        lead, model = self.lead, self.model
+        long = self.lasted([run.end - start + self.interval(lead)])
+        facts = run.value, run.expected, run.low, run.high, run.under, run.over
+        unit = self.units.get(model.channels[lead.channel], "")
+        profile = model.profiles[lead.node, lead.channel]
+        part = Part(run.kind, run.readings, long, unbroken, *facts, unit, profile)
+        return _EVIDENCE[run.kind].describe(part)
+
+    def interval(self, member: Member) -> float:
+        """The time that one reading stands for."""
+        return self.model.profiles["interval"][member.node, member.channel]
+
+    def lasted(self, lengths: Iterable[float]) -> str:
+        lengths = list(lengths)
+        least, most = (duration(pick(lengths), self.model.clock) for pick in (min, max))
+        return least if least == most else f"{least} to {most}"
+
+    def subject(self, members: Sequence[Member]) -> str:
+        grid = len({m.node for m in members}) * len({m.channel for m in members})
+        each = len({(m.node, m.channel) for m in members}) == grid
+        return f"{self.channels(members)} {'on' if each else 'across'} {self.nodes(members)}"
+
+    def nodes(self, members: Sequence[Member]) -> str:
+        count = len({member.node for member in members})
+        return f"{count:,} nodes" if count > 1 else f"node {self.model.nodes[members[0].node]}"
+
+    def channels(self, members: Sequence[Member]) -> str:
+        names = [self.model.channels[c] for c in sorted({member.channel for member in members})]
+        return f"{len(names):,} channels" if len(names) > 2 else " and ".join(names)
+
+    def is_of_one_node(self) -> bool:
+        return all(member.node == self.lead.node for member in self.members)
+
+    def is_of_whole_nodes(self) -> bool:
+        """Whether it has several channels of its nodes, and most of those that are judged."""
+        nodes = list({member.node for member in self.members})
+        if len(self.members) < 2 * len(nodes):
+            return False
+        return 2 * len(self.members) > (self.model.profiles["interval"][nodes] > 0).sum()

@@ -49,7 +49,8 @@ def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFr
         command = "motewatch", "report", str(state), "--out", "results"
         with to.drafting() as drafts:
             flags = write_readings(pieces(), model, aware, drafts / f"readings.{format}")
-            write_findings(Findings(model, digest, incidents, source, None, command), drafts)
+            findings = Findings(model, digest, incidents, source, None, command, runs=found)
+            write_findings(findings, drafts)
             return flags, incidents, to.publish(drafts, format, [state])
 
 

@@ -1,101 +1,192 @@
-"""Which nodes need a visit, and why."""
+"""Which nodes need a visit, why, and since when."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from motewatch.detect.days import DAY
 from motewatch.detect.engine import NEVER
 from motewatch.detect.model import Model
-from motewatch.incidents.runs import PATIENCE
+from motewatch.incidents.runs import PATIENCE, SILENCE
 from motewatch.incidents.sentences import duration
+from motewatch.notes.table import MUTE, RETIRED, Notes
+from motewatch.report.battery import battery_advice
 from motewatch.report.digest import Digest
-from motewatch.report.thinning import FAIL, PASS
-from motewatch.report.words import count, percent
+from motewatch.report.thinning import FAIL, NOT_EVALUATED, PASS
+from motewatch.report.words import count, moment, percent
 from motewatch.tables.names import some
 
-NEEDS = ("visit", "watch", "unjudged", "healthy")
-_OFTEN = (
-    0.05  # a node with more than this share of failed readings needs a visit, though it is well now
-)
+NEEDS = ("visit", "watch", "incomplete", "unjudged", "healthy", "retired")
+_LATELY = 7 * DAY  # or, with no clock, a quarter of the log
+_OFTEN = 0.05  # share of failed readings lately from which a node needs a visit, though well now
 
 
 class Standing(NamedTuple):
-    """How a node is doing. `row` is its row in the model, and `need` one of `NEEDS`."""
+    """How a node is doing. `row` is its row in the model, and `need` one of `NEEDS`.
+
+    `since` is when its present trouble began or, if it has none, when its last trouble ended.
+    `battery` is advice, or empty.
+    """
 
     row: int
     need: str
     reason: str
+    since: int | None
+    battery: str
     readings: int
     failed: int
 
 
 class _Trouble(NamedTuple):
+    """A member of an incident. It is `sure` unless it is possibly real."""
+
+    incident: int
+    start: int
     end: int
     kind: str
-    channel: str
+    channel: int
     serious: bool
+    sure: bool
 
 
-def ranking(model: Model, digest: Digest, incidents: pl.DataFrame) -> list[Standing]:
-    """The nodes that have readings or incidents, those in most need of attention first."""
+def ranking(model: Model, digest: Digest, members: pl.DataFrame, notes: Notes) -> list[Standing]:
+    """Every node, those in most need of attention first. `members` are `Findings.members`."""
+    if not digest.by_time.any():
+        return []
     troubles: list[list[_Trouble]] = [[] for _ in model.nodes]
-    listed = incidents.filter(pl.col("kind") != "event").select(
-        "nodes", pl.col("end").to_physical(), "kind", "channel", pl.col("severity") != "low"
-    )
-    for nodes, *trouble in listed.rows():
-        for node in nodes:
-            troubles[model.index[node]].append(_Trouble(*trouble))
-
-    ranked = []
-    states = digest.by_time.sum(axis=1, dtype=np.int64).tolist()
-    present = digest.latest != NEVER
-    present[[model.index[node] for node in set().union(*incidents["nodes"].to_list())]] = True
-    for row in np.flatnonzero(present).tolist():
-        readings, failed = sum(states[row]), states[row][FAIL]
-        now = _at_the_end(model, digest, row, troubles[row])
+    listed = members.filter(pl.col("kind") != "event").select("node", *_Trouble._fields)
+    for row, *trouble in listed.rows():
+        troubles[row].append(_Trouble(*trouble))
+    review, ranked = _Review(model, digest, notes), []
+    for row, states in enumerate(digest.by_time.sum(axis=1, dtype=np.int64).tolist()):
+        readings, failed = sum(states), states[FAIL]
+        need, reasons, since = review.of(row, troubles[row], any(states[PASS:]))
+        battery = battery_advice(digest.points, model.channels, row) if need == "visit" else ""
+        reason = "; ".join(filter(None, [*reasons, battery]))
         serious = sum(trouble.serious for trouble in troubles[row])
-        reasons = _history(troubles[row], bool(serious))
-        often = serious and failed > _OFTEN * readings
-        if now or often:
-            share = [f"{percent(failed, readings)} of its readings failed"] if often else []
-            need, reasons = "visit", [*now, *share, *reasons][:2]
-        elif serious:
-            need = "watch"
-        elif any(states[row][PASS:]):
-            need = "healthy"
-        else:
-            need, reasons = "unjudged", ["too few values to learn from"]
-        standing = Standing(row, need, "; ".join(reasons), readings, failed)
-        ranked.append(
-            ((NEEDS.index(need), not now, -failed / max(readings, 1), -serious), standing)
+        order = NEEDS.index(need), -failed / max(readings, 1), -serious
+        ranked.append((order, Standing(row, need, reason, since, battery, readings, failed)))
+    return [standing for _, standing in sorted(ranked, key=lambda each: each[0])]
+
+
+def lacking(digest: Digest) -> np.ndarray:
+    """For each node, which channels never had a value, though most nodes' have or none has."""
+    present = digest.by_channel[..., NOT_EVALUATED:].any(axis=2)
+    heard = digest.by_channel.sum(axis=(1, 2))[:, None] > 0
+    having = present.sum(axis=0)
+    return heard & ~present & ((2 * having >= heard.sum()) | (having == 0))
+
+
+class _Review:
+    def __init__(self, model: Model, digest: Digest, notes: Notes) -> None:
+        self.model, self.digest, self.notes, self.end = model, digest, notes, digest.grid.end
+        grid, states = digest.grid, digest.by_channel
+        lately = _LATELY if model.clock else (grid.end - grid.start) // 4
+        column = max(grid.end - lately - grid.start, 0) // grid.column
+        self.lately = grid.start + column * grid.column
+        self.recent = digest.by_time[:, column:].sum(axis=1, dtype=np.int64).tolist()
+        judged, present = states[..., PASS:].any(axis=2), states[..., NOT_EVALUATED:].any(axis=2)
+        absent = lacking(digest)
+        self.gaps: list[tuple[str, Any]] = [
+            ("never had a value of {}", absent.tolist()),
+            ("{} could not be judged", (present & ~judged).tolist()),
+            ("has no {}", (~present & ~absent).tolist()),
+        ]
+
+    def of(
+        self, row: int, found: list[_Trouble], judged: bool
+    ) -> tuple[str, list[str], int | None]:
+        """A node's need, the reasons for it, and its `since`."""
+        if note := self.notes.covering(self.model.nodes[row], None, self.end, (RETIRED, MUTE)):
+            return "retired", ["retired" if note.action == RETIRED else "muted", note.reason], None
+        troubles = [trouble for trouble in found if not self._is_muted(row, trouble)]
+        serious = [trouble for trouble in troubles if trouble.serious]
+        history, latest = self._history(troubles), int(self.digest.latest[row])
+        if latest == NEVER:
+            return self._unheard(row, troubles)
+        absent, unjudged, unfitted = (self._named(text, rows[row]) for text, rows in self.gaps)
+        reach = latest - PATIENCE * self.model.intervals[row]
+        ongoing = [t for t in serious if t.kind != "silent" and t.end >= reach]
+        faulty, silent = (
+            [t for t in ongoing if t.sure],
+            self.end - latest > self.model.silences[row],
         )
-    return [standing for _, standing in sorted(ranked)]
+        if silent:
+            length = duration(self.end - latest, self.model.clock)
+            now = [f"silent for {length}, since {self._moment(latest)}"]
+            earlier = [t for t in troubles if t.end < self.end]
+            now += self._since(faulty, "faulty from") or self._history(earlier)
+            return "visit", [*now, absent], min([latest, *(t.start for t in faulty)])
+        if faulty:
+            now = self._since([t for t in faulty if t.kind != "missing"], "faulty since")
+            now += self._since([t for t in faulty if t.kind == "missing"], "without a value since")
+            return "visit", [*now, absent], min(t.start for t in faulty)
+        readings, failed = sum(self.recent[row]), self.recent[row][FAIL]
+        if failed > _OFTEN * readings and any(t.end >= self.lately for t in serious):
+            share = f"{percent(failed, readings)} of its readings since {self._moment(self.lately)}"
+            since = min(t.start for t in serious if t.end >= self.lately)
+            return "visit", [f"{share} failed", *history, absent], since
+        if ongoing:
+            now = self._since(ongoing, "out of the ordinary, possibly for real, since")
+            return "watch", [*now, absent], min(t.start for t in ongoing)
+        if serious:
+            last = max(t.end for t in serious)
+            return (
+                "watch",
+                [*history, f"no serious trouble since {self._moment(last)}", absent],
+                last,
+            )
+        if len(troubles) < len(found):
+            return "retired", ["its trouble is muted", *history], None
+        if not judged:
+            return "unjudged", ["too few values to learn from", absent], None
+        need = "incomplete" if absent or unjudged else "healthy"
+        return need, [absent, unjudged, *history, unfitted], None
 
+    def _unheard(self, row: int, troubles: list[_Trouble]) -> tuple[str, list[str], int | None]:
+        since = min([self.digest.grid.start, *(t.start for t in troubles if t.kind == "silent")])
+        if self.end - since > self.model.silences[row]:
+            return "visit", [f"silent throughout, since {self._moment(since)} at least"], since
+        return "unjudged", ["no readings in this log"], None
 
-def _at_the_end(model: Model, digest: Digest, row: int, troubles: list[_Trouble]) -> list[str]:
-    """What is still wrong when the log ends."""
-    latest = int(digest.latest[row])
-    if latest == NEVER:
-        return ["silent throughout"]
-    if digest.grid.end - latest > model.silences[row]:
-        return [f"silent for the last {duration(digest.grid.end - latest, model.clock)}"]
-    lately = latest - PATIENCE * model.intervals[row]
-    faulty = [t.channel for t in troubles if t.serious and t.kind != "silent" and t.end >= lately]
-    return [f"{some(faulty, 3)} still faulty at the end"] if faulty else []
+    def _is_muted(self, row: int, trouble: _Trouble) -> bool:
+        if not self.notes or trouble.channel == SILENCE:
+            return False
+        sensor = self.model.nodes[row], self.model.channels[trouble.channel]
+        return bool(self.notes.covering(*sensor, self.end, (RETIRED, MUTE)))
 
+    def _since(self, troubles: list[_Trouble], state: str) -> list[str]:
+        """The channels in some state, each with its own time."""
+        firsts = sorted({t.channel: t.start for t in troubles}.items(), key=lambda item: item[1])
+        times: dict[str, list[str]] = {}
+        for channel, start in firsts:
+            times.setdefault(self._moment(start), []).append(self.model.channels[channel])
+        said = [f"{some(names, 3)} {state} {time}" for time, names in times.items()]
+        later = sum(len(names) for names in list(times.values())[2:])
+        return [", ".join(said[:2]) + f", and {later:,} more" * bool(later)] if said else []
 
-def _history(troubles: list[_Trouble], serious: bool) -> list[str]:
-    faults = sorted((t for t in troubles if t.kind != "silent"), key=lambda t: not t.serious)
-    silences = len(troubles) - len(faults)
-    history = []
-    kinds = Counter((t.channel, t.kind) for t in faults)
-    if faults and not serious:
-        history.append(count(len(faults), "minor fault"))
-    elif len(kinds) > 2:
-        history.append(f"{count(len(faults), 'fault')} in {some((t.channel for t in faults), 3)}")
-    elif kinds:
-        named = (f"{c} {kind}{f' ×{n:,}' if n > 1 else ''}" for (c, kind), n in kinds.items())
-        history.append(", ".join(named))
-    return history + ([count(silences, "silence")] if silences else [])
+    def _history(self, troubles: list[_Trouble]) -> list[str]:
+        faults = sorted((t for t in troubles if t.kind != "silent"), key=lambda t: not t.serious)
+        number, names = len({t.incident for t in faults}), self.model.channels
+        noun = "fault" if all(t.sure for t in faults) else "incident"
+        kinds = Counter((names[t.channel], t.kind) for t in faults)
+        history = []
+        if faults and not faults[0].serious:
+            history.append(count(number, f"minor {noun}"))
+        elif len(kinds) > 2:
+            history.append(f"{count(number, noun)} in {some((name for name, _ in kinds), 3)}")
+        elif kinds:
+            named = (f"{c} {kind}{f' ×{n:,}' if n > 1 else ''}" for (c, kind), n in kinds.items())
+            history.append(", ".join(named))
+        silences = len(troubles) - len(faults)
+        return history + ([count(silences, "silence")] if silences else [])
+
+    def _named(self, text: str, which: Sequence[bool]) -> str:
+        names = (name for name, it in zip(self.model.channels, which, strict=True) if it)
+        return text.format(some(names, 3)) if any(which) else ""
+
+    def _moment(self, time: int) -> str:
+        return moment(time, self.model.clock)

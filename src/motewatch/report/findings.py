@@ -1,12 +1,14 @@
 """What a scan found, without its readings: enough for every output but the readings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
 import polars as pl
 
 from motewatch.detect.model import Model
+from motewatch.incidents.grouping import members_of
+from motewatch.notes.table import Notes
 from motewatch.report.attention import Standing, ranking
 from motewatch.report.digest import Digest
 from motewatch.tables.readings import Readings
@@ -18,14 +20,18 @@ class Findings:
 
     Attributes
     ----------
-    incidents
-        As `incidents_of` gives them.
+    incidents, runs
+        What `incidents_of` gives, and the merged runs that it was given.
     source
         The account of what was read. Only the schema of its table is used, so it may be empty.
     positions
         `node`, `x` and `y`, where they are known.
     command
         The words of a command that repeats the run, as the user gave them.
+    given
+        The other files that were read, by what they are, as in "Positions".
+    notes, filled
+        What people know, and the table of `--fill`.
     """
 
     model: Model
@@ -34,11 +40,38 @@ class Findings:
     source: Readings
     positions: pl.DataFrame | None = None
     command: Sequence[str] = ()
+    _: KW_ONLY
+    runs: pl.DataFrame
+    given: Mapping[str, str] = field(default_factory=dict)
+    notes: Notes = field(default_factory=Notes)
+    filled: pl.DataFrame | None = None
+
+    @cached_property
+    def members(self) -> pl.DataFrame:
+        """Each incident's stretch on each sensor, with the incident's kind.
+
+        It is `serious` if the incident is not of low severity, and `sure` unless possibly real.
+        """
+        gap = pl.col("kind").is_in(["silent", "missing"])
+        sure = (gap | (pl.col("failed") > 0) | pl.col("contradicted")).any().over("incident")
+        listed = self.incidents.select(incident="id", serious=pl.col("severity") != "low")
+        members = members_of(self.model, self.runs).with_columns(sure=sure)
+        return members.join(listed, "incident", maintain_order="left")
 
     @cached_property
     def ranking(self) -> list[Standing]:
-        """The nodes that have readings or incidents, those in most need of attention first."""
-        return ranking(self.model, self.digest, self.incidents)
+        """Every node, those in most need of attention first."""
+        return ranking(self.model, self.digest, self.members, self.notes)
+
+    @property
+    def visits(self) -> pl.DataFrame:
+        """The ranking as a table."""
+        types = [pl.Int64, pl.String, pl.String, pl.Int64, pl.String, pl.Int64, pl.Int64]
+        schema = dict(zip(Standing._fields, types, strict=True))
+        ranked = pl.DataFrame(self.ranking, schema, orient="row")
+        node = pl.Series("node", self.model.nodes, pl.String).gather(ranked["row"])
+        since = pl.col("since").cast(self.source.table["time"].dtype)
+        return ranked.select(node, "need", since, "reason", "readings", "failed")
 
     @property
     def zoned(self) -> bool:

@@ -1,6 +1,6 @@
 """The data that the page's scripts draw: JSON and typed arrays, deflated. See web/data.js."""
 
-import base64
+import math
 import zlib
 from typing import Any
 
@@ -11,26 +11,58 @@ import polars as pl
 from motewatch.detect import codes
 from motewatch.detect.model import Model
 from motewatch.incidents.grouping import SEVERITIES
+from motewatch.notes.table import FIRST, LAST, RENEWING, Note, Notes
 from motewatch.numerics.threads import thread_map
+from motewatch.report.attention import Standing
 from motewatch.report.bands import leeways, usual_ranges
 from motewatch.report.closeups import CONTEXT, NEIGHBOURS
-from motewatch.report.digest import Digest, in_order
+from motewatch.report.digest import Grid, Points
 from motewatch.report.findings import Findings
-from motewatch.report.thinning import EVENT, STATES, states_of
+from motewatch.report.health import health_cells
+from motewatch.report.packing import as_words, deflated, pack_words, singles
+from motewatch.report.thinning import STATES
 
 MOST_INCIDENTS = 20_000  # the gravest; incidents.csv has them all
+MOST_FILLED = 400_000  # values, taken evenly; filled.csv has them all
 _SEVERITY = pl.col("severity").cast(pl.Enum(SEVERITIES)).to_physical()
 
 
 def payload(findings: Findings) -> bytes:
     """A JSON object of base64 texts, which therefore cannot end its script element."""
-    model, digest = findings.model, findings.digest
-    # Times travel as 32-bit counts of the least power of ten that lets them.
-    tick = 10 ** len(str((digest.grid.end - digest.grid.start) >> 32).lstrip("0"))
-    arrays = _points(digest, tick) | _health(digest) | _expectations(model)
-    parts = dict(zip(arrays, thread_map(_planes, arrays.values()), strict=True))
-    parts["facts"] = zlib.compress(msgspec.json.encode(_facts(findings) | {"tick": tick}), 3)
-    return msgspec.json.encode({name: base64.b64encode(p).decode() for name, p in parts.items()})
+    model, digest, points = findings.model, findings.digest, findings.digest.points
+    listed = gravest_first(findings.incidents).head(MOST_INCIDENTS)
+    members = findings.members.filter(pl.col("incident").is_in(listed["id"].implode()))
+    health, shares, opens = health_cells(digest, findings.members)
+    methods, filled = _filled(findings)
+    tick, slack = _tick(digest.grid, np.append(points.time, filled["time"]))
+    numbers, places = _numbers(model, points)
+    words = numbers | _expectations(model) | {"opens": opens}
+    words |= {
+        "kept": np.diff(points.starts),
+        "totals": digest.by_channel[..., 1:].sum(axis=2),
+        "ticks": (points.time - digest.grid.start) // tick,
+        "fills": np.bincount(filled["series"], minlength=model.profiles.size),
+        "fillTicks": (filled["time"].to_numpy() - digest.grid.start) // tick,
+        "fillValues": singles(filled["value"].to_numpy()).view(np.int32),
+        "fillMethods": filled["method"].to_numpy(),
+    }
+    facts = _facts(findings) | {
+        "incidents": _incidents(model, listed),
+        "members": _members(members),
+    }
+    facts |= {"whole": points.whole, "tick": tick, "slack": slack}
+    facts |= {"places": places, "methods": methods}
+    packed = thread_map(
+        lambda array: pack_words(array.astype(np.int32, copy=False)), words.values()
+    )
+    small = {"marks": points.marks, "health": health, "shares": shares}
+    return msgspec.json.encode(  # which writes bytes in base64
+        {
+            "facts": zlib.compress(msgspec.json.encode(facts), 3),
+            "words": dict(zip(words, packed, strict=True)),
+            "bytes": {name: deflated(array.ravel()) for name, array in small.items()},
+        }
+    )
 
 
 def gravest_first(incidents: pl.DataFrame) -> pl.DataFrame:
@@ -48,7 +80,7 @@ def _facts(findings: Findings) -> dict[str, Any]:
         "clock": model.clock,
         "zoned": findings.zoned,
         "grid": grid._asdict() | {"columns": grid.columns},
-        "states": STATES,
+        "states": (*STATES, "a channel has no values"),
         "kinds": codes.KINDS,
         "context": CONTEXT,
         "names": model.nodes,
@@ -57,9 +89,9 @@ def _facts(findings: Findings) -> dict[str, Any]:
         "intervals": model.intervals.tolist(),
         "silences": model.silences.tolist(),
         "neighbours": model.neighbours[:, :NEIGHBOURS].tolist(),
-        "places": [(model.index[node], x, y) for node, x, y in places if node in model.index],
-        "ranking": findings.ranking,
-        "incidents": _incidents(model, findings.incidents),
+        "positions": [(model.index[node], x, y) for node, x, y in places if node in model.index],
+        "ranking": _columns(Standing._fields, findings.ranking),
+        "notes": _notes(findings.notes),
         "found": findings.incidents.height,
     }
 
@@ -67,71 +99,87 @@ def _facts(findings: Findings) -> dict[str, Any]:
 def _incidents(model: Model, incidents: pl.DataFrame) -> dict[str, list[Any]]:
     """Columns, with nodes and channels by number, the gravest first."""
     nodes, channels = pl.Enum(model.nodes), pl.Enum(model.channels)
-    return (
-        gravest_first(incidents)
-        .head(MOST_INCIDENTS)
-        .with_columns(
-            pl.col("start", "end").to_physical(),
-            pl.col("node").cast(nodes).to_physical(),
-            pl.col("nodes").cast(pl.List(nodes)).to_physical(),
-            pl.col("channel").cast(channels).to_physical(),
-            _SEVERITY,
-        )
-        .to_dict(as_series=False)
-    )
+    return incidents.with_columns(
+        pl.col("start", "end").to_physical(),
+        pl.col("node").cast(nodes).to_physical(),
+        pl.col("nodes").cast(pl.List(nodes)).to_physical(),
+        pl.col("channel").cast(channels).to_physical(),
+        _SEVERITY,
+    ).to_dict(as_series=False)
 
 
-def _points(digest: Digest, tick: int) -> dict[str, np.ndarray]:
-    points = digest.outline
-    if len(digest.closeups):
-        points = in_order(np.concatenate([points, digest.closeups]))
-        fresh = np.zeros(len(points), bool)
-        fresh[0] = True
-        for name in ("series", "time", "value"):
-            fresh[1:] |= points[name][1:] != points[name][:-1]
-        points = points.take(np.flatnonzero(fresh))
-    ticks = ((points["time"] - digest.grid.start) // tick).astype(np.uint32)
-    values = digest.by_channel[..., 1:].sum(axis=2).ravel()
-    kept = np.bincount(points["series"], minlength=len(values))
-    return {
-        "kept": kept.astype(np.uint32),
-        "thinned": (kept < values).astype(np.uint8),
-        "steps": np.diff(ticks, prepend=np.uint32(0)),  # modulo 2³², and small enough to deflate
-        "values": _single(points["value"]),
-        "expected": _single(points["expected"]),
-        "marks": (8 * points["kind"] + states_of(points)).astype(np.uint8),
-    }
+def _members(members: pl.DataFrame) -> dict[str, list[Any]]:
+    channel = pl.when(pl.col("channel") >= 0).then("channel")
+    return members.select("incident", "node", channel, "start", "end").to_dict(as_series=False)
 
 
-def _health(digest: Digest) -> dict[str, np.ndarray]:
-    """Each cell's most telling state, and the share of its rows that are flagged, in 255ths."""
-    counts = digest.by_time
-    state, rows, flagged = (np.zeros(counts.shape[:2], np.uint32) for _ in range(3))
-    for code, plane in enumerate(np.moveaxis(counts, 2, 0)):
-        state[plane > 0] = code
-        rows += plane
-        flagged += plane if code >= EVENT else 0
-    share = 255 * (flagged / np.maximum(rows, 1))
-    return {"health": state.astype(np.uint8), "shares": share.astype(np.uint8)}
+def _notes(notes: Notes) -> dict[str, list[Any]]:
+    """With no start or end where the table has none, and `until` when each ceases to hold."""
+    rows = []
+    for row, note in enumerate(notes.rows):
+        until = note.renewed if note.action in RENEWING else note.end
+        if until == LAST and note.node is not None:
+            spans = notes.spans(note.node, note.channel, [note.action])
+            until = next((span.end for span in spans if span.row == row), LAST)
+        rows.append([None if cell in (FIRST, LAST) else cell for cell in (*note, until)])
+    return _columns((*Note._fields, "until"), rows)
+
+
+def _columns(names: tuple[str, ...], rows: list[Any]) -> dict[str, list[Any]]:
+    return {name: [row[k] for row in rows] for k, name in enumerate(names)}
+
+
+def _filled(findings: Findings) -> tuple[list[str], pl.DataFrame]:
+    """The ways of filling, and each filled value's series, time, value and way, as `Points`."""
+    model, table, grid = findings.model, findings.filled, findings.digest.grid
+    types = {"series": pl.Int64, "time": pl.Int64, "value": pl.Float64, "method": pl.String}
+    parts = [pl.DataFrame(schema=types)]
+    row = pl.col("node").cast(pl.Enum(model.nodes)).to_physical().cast(pl.Int64)
+    for column, name in enumerate(model.channels):
+        if table is not None and (how := f"{name}_fill") in table.columns:
+            series, time = column * len(model.nodes) + row, pl.col("time").to_physical()
+            some = table.filter(pl.col(how).is_not_null(), time.is_between(grid.start, grid.end))
+            value, method = pl.nth(table.get_column_index(name)), pl.col(how).cast(pl.String)
+            parts.append(some.select(series=series, time=time, value=value, method=method))
+    filled = pl.concat(parts).drop_nulls().sort("series", "time")
+    methods = filled["method"].unique().sort().to_list()
+    filled = filled.gather_every(filled.height // MOST_FILLED + 1)
+    return methods, filled.with_columns(pl.col("method").cast(pl.Enum(methods)).to_physical())
+
+
+def _tick(grid: Grid, times: np.ndarray) -> tuple[int, int]:
+    """Times travel as 32-bit counts of a tick. Gives it, and how much a time may lose by that."""
+    least = 10 ** len(str((grid.end - grid.start) >> 32).lstrip("0"))
+    common = int(np.gcd.reduce(times - grid.start))
+    return (common, 0) if common >= least else (least, least - 1)
+
+
+def _numbers(model: Model, points: Points) -> tuple[dict[str, np.ndarray], dict[str, list[Any]]]:
+    """The words of the values and of what was expected, and each channel's decimal places."""
+
+    def of_channel(channel: int) -> list[tuple[np.ndarray, int | None]]:
+        part = slice(*points.starts[[channel * points.nodes, (channel + 1) * points.nodes]])
+        # What was expected is an estimate, of which two digits of the step limit are enough.
+        steps = model.profiles["step"][:, channel]
+        step = steps[steps > 1e-9].min(initial=math.inf)
+        places = max(1 - math.floor(math.log10(step)), 0) if step < 1e9 else None
+        expected = points.expected[part].astype(np.float64)
+        return [as_words(points.value[part]), as_words(expected, places)]
+
+    found = zip(*thread_map(of_channel, range(len(model.channels))), strict=True)
+    words, places = {}, {}
+    for name, channels in zip(("values", "expected"), found, strict=True):
+        words[name] = np.concatenate([each for each, _ in channels])
+        places[name] = [each for _, each in channels]
+    return words, places
 
 
 def _expectations(model: Model) -> dict[str, np.ndarray]:
     links = model.links[:, :NEIGHBOURS]
-    return {
-        "leeways": _single(leeways(model)),
-        "ranges": _single(usual_ranges(model)),
-        "biases": _single(links["bias"]),
-        "gains": _single(np.where(links["misfit"] > 0, links["gain"], np.nan)),
+    arrays = {
+        "leeways": leeways(model),
+        "ranges": usual_ranges(model),
+        "biases": links["bias"],
+        "gains": np.where(links["misfit"] > 0, links["gain"], np.nan),
     }
-
-
-def _single(values: np.ndarray) -> np.ndarray:
-    most = np.finfo(np.float32).max
-    return values.clip(-most, most).astype("<f4")
-
-
-def _planes(array: np.ndarray) -> bytes:
-    """All first bytes, then all second bytes, and so on: each plane has its own statistics."""
-    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    planes = array.ravel().view(np.uint8).reshape(-1, array.itemsize).T.tobytes()
-    return packer.compress(planes) + packer.flush()
+    return {name: singles(array).ravel().view(np.int32) for name, array in arrays.items()}

@@ -4,6 +4,7 @@ import math
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
 from typing import Any
 
 from motewatch.detect.settings import ChannelFacts
@@ -54,6 +55,8 @@ def _read(findings: Findings) -> Iterator[Html]:
     source = findings.source
     if source.files and source.paths:
         yield _files(source.files)
+    for name, file in findings.given.items():
+        yield tag("p", f"{name}: ", _code(file))
     if source.findings:
         understood = [
             (f.topic.capitalize(), joined([f.understood, tag("small", f.why)]), _options(f.option))
@@ -86,11 +89,13 @@ def _files(files: Sequence[str]) -> Html:
 
 def _judged(findings: Findings) -> Iterator[Html]:
     model, settings = findings.model, findings.model.settings
-    company = "with its neighbours" if (model.neighbours >= 0).any() else "alone"
+    among, nodes = int((model.neighbours >= 0).any(axis=1).sum()), len(model.nodes)
+    company = {0: "Each node was judged alone", nodes: "Each node was judged with its neighbours"}
+    mixed = f"{among:,} of {nodes:,} nodes were judged with their neighbours and the rest alone"
     yield tag(
         "p",
-        f"Each node was judged {company}, at sensitivity {settings.sensitivity:g}, "
-        f"with the detector “{settings.detector}”.",
+        f"{company.get(among, mixed)}, by motewatch {version('motewatch')} "
+        f"at sensitivity {settings.sensitivity:g}, with the detector “{settings.detector}”.",
         *_facts(settings.facts),
     )
     totals = findings.digest.by_channel.sum(axis=0)

@@ -1,23 +1,32 @@
 """The answer to "is my network healthy?", as markup that needs no script."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
+import polars as pl
 
 from motewatch.report.findings import Findings
-from motewatch.report.thinning import EVENT, FAIL, NOT_EVALUATED, PASS, SUSPECT
+from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.report.words import Html, count, joined, percent, period, tag
 from motewatch.tables.names import some
+
+# The gravest first: what is said of one node, and of several.
+_HEADLINES = {
+    "visit": ("needs a visit", "need a visit"),
+    "watch": ("is worth watching, but needs no visit", "are worth watching, but need no visit"),
+    "incomplete": ("lacks a channel", "lack a channel"),
+    "healthy": ("looks healthy", "look healthy"),
+    "retired": ("is set aside by notes", "are set aside by notes"),
+}
 
 
 def scope(findings: Findings) -> str:
     """How much was judged, and of when."""
     model, grid = findings.model, findings.digest.grid
     readings = sum(standing.readings for standing in findings.ranking)
-    return (
-        f"{count(readings, 'reading')} of {count(len(findings.ranking), 'node')}, "
-        f"{period(grid.start, grid.end, model.clock, findings.zoned)}"
-    )
+    heard = sum(standing.readings > 0 for standing in findings.ranking)
+    when = period(grid.start, grid.end, model.clock, findings.zoned)
+    return f"{count(readings, 'reading')} of {count(heard, 'node')}, {when}"
 
 
 def headline(findings: Findings) -> tuple[str, str]:
@@ -26,68 +35,78 @@ def headline(findings: Findings) -> tuple[str, str]:
     total = needs.total()
     if not total:
         return "unjudged", "There are no readings yet"
-    need = "healthy" if needs["healthy"] else "unjudged"
-    need = next((graver for graver in ("visit", "watch") if needs[graver]), need)
+    need = next((each for each in _HEADLINES if needs[each]), "unjudged")
     if need == "unjudged":
         return need, "There are too few readings to judge"
+    one, several = _HEADLINES[need]
     if total == 1:
-        state = {"visit": "needs a visit", "watch": "had trouble, but is well now"}
-        return need, f"The node {state.get(need, 'looks healthy')}"
+        return need, f"The node {one}"
     some = f"{'All' if needs[need] == total else f'{needs[need]:,} of'} {total:,} nodes"
-    ending = "s" if needs[need] == 1 else ""
-    return need, {
-        "visit": f"{some} need{ending} a visit",
-        "watch": f"{some} had trouble, but none needs a visit now",
-        "healthy": f"{some} look{ending} healthy",
-    }[need]
+    return need, f"{some} {one if needs[need] == 1 else several}"
 
 
 def sentences(findings: Findings) -> str:
     """Whom to visit, and what else to know."""
-
-    def named(need: str) -> list[str]:
-        return [findings.model.nodes[s.row] for s in findings.ranking if s.need == need]
-
-    visit, watch, unjudged = named("visit"), named("watch"), named("unjudged")
-    kinds = Counter(findings.incidents["kind"])
-    events, silences = kinds.pop("event", 0), kinds.pop("silent", 0)
+    model, named = findings.model, defaultdict(list)
+    for standing in findings.ranking:
+        named[standing.need].append(model.nodes[standing.row])
+    visit, watch = named["visit"], named["watch"]
+    faults, doubts, events, silences = _tally(findings)
     said = []
     if visit:
         first = findings.ranking[0].reason
         said.append(f"{'Start with node' if len(visit) > 1 else 'Node'} {visit[0]}: {first}.")
-        said += (
-            [f"Then see node{'s' * (len(visit) > 2)} {some(visit[1:], 3)}."] if visit[1:] else []
-        )
-        said += [f"{count(len(watch), 'other node')} had trouble that has passed."] if watch else []
-    elif watch:
-        said.append(f"Keep an eye on node{'s' * (len(watch) > 1)} {some(watch, 3)}.")
-    elif kinds:
-        said.append(f"There {_were(kinds.total())} only {count(kinds.total(), 'minor fault')}.")
-    elif named("healthy") and not silences:
-        said.append("No sensor failed, and no node fell silent.")
+        said += [f"Then see {_nodes(visit[1:])}."] if visit[1:] else []
+        flat = [model.nodes[s.row] for s in findings.ranking[1:] if s.battery]
+        said += [f"The battery may be running out on {_nodes(flat)}."] if flat else []
+    if watch:
+        said.append(f"Keep an eye on {_nodes(watch)}.")
+    elif faults and not visit and not named["retired"]:
+        said.append(f"There {_were(faults.total())} only {count(faults.total(), 'minor fault')}.")
+    if incomplete := next((s for s in findings.ranking if s.need == "incomplete"), None):
+        first, *others = named["incomplete"]
+        said.append(f"Node {first}: {incomplete.reason}.")
+        said += [f"Channels are lacking on {_nodes(others)} too."] if others else []
+    failed = findings.digest.by_channel[..., FAIL].any()
+    if named["healthy"] and not (said or failed or faults or silences or named["unjudged"]):
+        said.append("No value failed, and no node fell silent.")
+    if doubts:
+        said.append(f"{count(doubts, 'departure')} from the usual may be real.")
     if events:
         said.append(
             f"{count(events, 'change')} {_were(events)} seen by several nodes together, "
             "and so taken as real."
         )
-    if unjudged:
-        said.append(f"{count(len(unjudged), 'node')} had too few values to learn from.")
-    if absent := len(findings.model.nodes) - len(findings.ranking):
-        said.append(f"The model knows {count(absent, 'more node')}, with no readings here.")
+    if named["unjudged"]:
+        said.append(f"There was too little of {_nodes(named['unjudged'])} to judge.")
+    if named["retired"]:
+        said.append(f"Notes set aside {_nodes(named['retired'])}.")
     if lines := findings.source.skipped_lines:
         said.append(f"{count(lines, 'line')} of the input could not be read.")
     return " ".join(said)
 
 
+def _tally(findings: Findings) -> tuple[Counter[str], int, int, int]:
+    """The faults by kind, and how many incidents are possibly real, events, and silences."""
+    incidents = findings.members.unique("incident", maintain_order=True)
+    kinds = Counter(incidents.filter(pl.col("sure") | (pl.col("kind") == "event"))["kind"])
+    doubts = incidents.height - kinds.total()
+    return kinds, doubts, kinds.pop("event", 0), kinds.pop("silent", 0)
+
+
+def _nodes(names: list[str]) -> str:
+    return f"node{'s' * (len(names) > 1)} {some(names, 3)}"
+
+
 def tiles(findings: Findings) -> Html:
     """The figures beside the headline."""
     states = findings.digest.by_time.sum(axis=(0, 1), dtype=np.int64).tolist()
-    kinds = Counter(findings.incidents["kind"])
-    events, silences = kinds.pop("event", 0), kinds.pop("silent", 0)
+    kinds, doubts, events, silences = _tally(findings)
     others = {
         "failed": states[FAIL],
         "suspect": states[SUSPECT] + states[EVENT],
-        "not judged": sum(states[: NOT_EVALUATED + 1]),
+        "not judged": states[NOT_EVALUATED],
+        "with no value": states[MISSING],
     }
     figures = [
         (
@@ -102,6 +121,8 @@ def tiles(findings: Findings) -> Html:
         ),
         _counted(silences, "silence", "when a node sent nothing"),
     ]
+    if doubts:
+        figures.append((f"{doubts:,}", "possibly real", "unusual, with no sign of a fault"))
     if (findings.model.neighbours >= 0).any():
         figures.append(_counted(events, "real event", "seen by neighbours too"))
     return joined(

@@ -66,6 +66,14 @@ def states_of(points: np.ndarray) -> np.ndarray:
     return _BY_VERDICT[points["flag"], points["kind"]]
 
 
+def marks_of(points: np.ndarray) -> np.ndarray:
+    """A byte for each POINT or VERDICT record: 8 × its kind + its state."""
+    kinds = points["kind"].astype(np.uint8, order="C")
+    return 8 * kinds + _BY_VERDICT.take(points["flag"] * np.int16(len(codes.KINDS)) + kinds).view(
+        np.uint8
+    )
+
+
 @inlined
 def _state(verdict: Any) -> int:
     return _BY_VERDICT[verdict.flag, verdict.kind]

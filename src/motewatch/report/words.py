@@ -1,9 +1,12 @@
 """Numbers and lists in plain words, and HTML in which text stays text."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 
 import numpy as np
+
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
 
 class Html(str):
@@ -36,6 +39,14 @@ def percent(part: int, whole: int) -> str:
         return "100%" if part else "0%"
     share = 100 * part / whole
     return "<0.1%" if share < 0.1 else ">99.9%" if share > 99.9 else f"{share:.1f}%"
+
+
+def moment(time: int, clock: bool) -> str:
+    """As the page's scripts write it."""
+    if not clock:
+        return f"reading {time:,}"
+    year, month, day, hour = re.split("(?<=.)[-T]", str(np.datetime64(time // 60_000_000, "m")))
+    return f"{int(day)} {_MONTHS[3 * int(month) - 3 :][:3]} {year} {hour}"
 
 
 def period(start: int, end: int, clock: bool, zoned: bool) -> str:

@@ -80,7 +80,8 @@ class ScanInMemory(Scan):
     @cached_property
     def findings(self) -> Findings:
         """All that the report shows."""
-        digest = Digest.of(self.model, self.inventory.span, self.verdicts, self.flagged)
+        span, rows = self.inventory.span, len(self.verdicts.cells)
+        digest = Digest.of(self.model, span, self.verdicts, self.flagged, rows)
         return self._findings_from()(self.model, digest)
 
     def _learning(self) -> StepsInMemory:

@@ -107,6 +107,7 @@ class Scan(ABC):
     def _findings_from(self) -> Callable[[Model, Digest], Findings]:
         """The findings but for their two large parts, so that a worker can be sent the rest."""
         known: dict[str, Any] = {"positions": self.positions, "command": self.job.command}
+        known |= {"runs": self.runs}
         return partial(Findings, incidents=self._incidents, source=self.source, **known)
 
     @abstractmethod

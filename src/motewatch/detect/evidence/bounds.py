@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from motewatch.detect.evidence.fields import Field
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.numerics.jit import embedded
 
 PROFILE = {"least": Field(off=-math.inf), "most": Field(off=math.inf)}
@@ -17,8 +17,8 @@ def is_possible(profile: Any, value: float) -> bool:
     return profile.least <= value <= profile.most
 
 
-def describe(subject: Subject) -> str:
-    least, most = subject.profile["least"], subject.profile["most"]
-    limit = subject.amount(min(max(subject.facts["value"], least), most))
-    beyond = f"{subject.name} was beyond its physical limit of {limit}"
-    return f"{beyond} for {subject.long}, reaching {subject.value}"
+def describe(part: Part) -> str:
+    above = part.high > part.profile["most"]
+    limit = part.reading(part.profile["most" if above else "least"])
+    furthest = part.reading(part.high if above else part.low)
+    return f"was beyond its physical limit of {limit} {part.lasting()}, reaching {furthest}"

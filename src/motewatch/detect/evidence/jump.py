@@ -14,7 +14,7 @@ from motewatch.detect.days import DAY, habitual
 from motewatch.detect.evidence.common import BAND, SETTLED, clip, is_lost
 from motewatch.detect.evidence.fields import LIMIT, NUMBER, Field
 from motewatch.detect.evidence.history import History
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import picked, quantile, tail_limit
 from motewatch.numerics.jit import embedded, helping
 
@@ -115,9 +115,11 @@ def update(
     return size / limit
 
 
-def describe(subject: Subject) -> str:
-    if subject.facts["kind"] == "offset":
-        return f"{subject.name} shifted at once and stayed {subject.away} for {subject.long}"
-    count, expected = subject.facts["readings"], subject.amount(subject.facts["expected"])
-    times = "once" if count == 1 else f"{count} times in {subject.long}"
-    return f"{subject.name} jumped {times}, to {subject.value} where {expected} was expected"
+def describe(part: Part) -> str:
+    if part.kind == "offset":
+        return f"was offset {part.away} {part.lasting()}"
+    value, expected = part.reading(part.value), part.amount(part.expected, part.value)
+    where = f"{value} where {expected} was expected" if part.value != part.expected else value
+    if part.readings == 1:
+        return f"jumped to {where}"
+    return f"was far off in {part.readings:,} readings over {part.long}, at worst {where}"

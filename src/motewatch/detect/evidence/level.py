@@ -9,7 +9,7 @@ from motewatch.detect.days import DAY
 from motewatch.detect.evidence.common import BAND, clip, smoothed
 from motewatch.detect.evidence.fields import LIMIT, NUMBER
 from motewatch.detect.evidence.history import WINDOW, History
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import (
     changes,
     how_many,
@@ -94,5 +94,7 @@ def follow_season(profile: Any, memory: Any, most: float) -> None:
     memory.season += clip(drag, -most, most)
 
 
-def describe(subject: Subject) -> str:
-    return f"{subject.name} drifted {subject.away} over {subject.long}"
+def describe(part: Part) -> str:
+    if part.under == part.over == 0:
+        return f"was far from its usual level {part.lasting()}, at {part.values}"
+    return f"drifted {part.away} {part.lasting('over')}"

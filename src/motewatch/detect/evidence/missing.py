@@ -4,7 +4,7 @@ from typing import Any
 
 from motewatch.detect.days import DAY
 from motewatch.detect.evidence.fields import COUNT
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.numerics.jit import embedded
 
 KINDS = ("missing",)
@@ -20,5 +20,5 @@ def update(profile: Any, memory: Any, interval: float) -> bool:
     return memory.absences * interval > max(_LONG * profile.interval, DAY / 2)
 
 
-def describe(subject: Subject) -> str:
-    return f"{subject.name} had no value for {subject.long}, while the node went on reporting"
+def describe(part: Part) -> str:
+    return f"had no value for {part.long}"

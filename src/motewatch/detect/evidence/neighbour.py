@@ -7,7 +7,7 @@ import numpy as np
 from motewatch.detect.days import Days, habitual
 from motewatch.detect.evidence.common import BAND, SETTLED, smoothed
 from motewatch.detect.evidence.fields import LIMIT, NUMBER
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import quantile, running_mean
 from motewatch.numerics.jit import embedded, helping
 
@@ -39,8 +39,5 @@ def update(profile: Any, memory: Any, residual: float, abrupt: bool, slack: floa
     return apart
 
 
-def describe(subject: Subject) -> str:
-    count, size = len(subject.facts["nodes"]), subject.amount(abs(subject.gap))
-    change = f"{subject.channel} {'rose' if subject.gap > 0 else 'fell'} by as much as {size}"
-    where = f"{count} nodes" if count > 1 else f"node {subject.node} and its neighbours"
-    return f"{change} on {where} together for {subject.long}: a real change, not a fault"
+def describe(part: Part) -> str:
+    return f"was {part.away} {part.lasting()}"

@@ -13,7 +13,7 @@ from motewatch.detect.days import often
 from motewatch.detect.evidence.common import SMOOTHING, clip
 from motewatch.detect.evidence.fields import LIMIT, NUMBER
 from motewatch.detect.evidence.history import History
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.numerics.jit import embedded, helping
 
 KINDS = ("noise",)
@@ -63,5 +63,5 @@ def update(memory: Any, value: float, limit: float, allowance: float) -> float:
     return 2 + roughness
 
 
-def describe(subject: Subject) -> str:
-    return f"{subject.name} was far noisier than usual for {subject.long}"
+def describe(part: Part) -> str:
+    return f"was far noisier than usual {part.lasting()}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from motewatch.detect.days import Days, habitual, often
 from motewatch.detect.evidence.fields import COUNT, LIMIT, Field
-from motewatch.detect.evidence.wording import Subject
+from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import extremes, median, picked, quantile
 from motewatch.numerics.jit import embedded, helping
 
@@ -31,12 +31,8 @@ def update(profile: Any, memory: Any, value: float) -> float:
     return memory.repeats / profile.run
 
 
-def describe(subject: Subject) -> str:
-    told = f"{subject.name} read {subject.value} for {subject.long}"
-    moved = subject.facts["expected_high"] - subject.facts["expected_low"]
-    if math.isfinite(subject.profile["apart"]) and moved > subject.profile["rough"]:
-        return f"{told} while its neighbours moved by {subject.amount(moved)}"
-    return f"{told}, far longer than it usually repeats"
+def describe(part: Part) -> str:
+    return f"was stuck at {part.values} {part.lasting()}"
 
 
 @helping

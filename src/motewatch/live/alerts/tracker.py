@@ -122,7 +122,7 @@ class Alerts:
 
     def restore(self, data: dict[str, Any]) -> None:
         columns = {name: unpack(packed, packed[0]) for name, packed in data["runs"].items()}
-        self.told, self._runs = data["told"], pl.DataFrame(columns).cast(RUN)
+        self.told, self._runs = data["told"], runs.restored(pl.DataFrame(columns))
 
 
 def _still_silent(held: pl.DataFrame) -> pl.Series:

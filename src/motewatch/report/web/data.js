@@ -1,21 +1,8 @@
-// Unpacking what payload.py packed.
+// Unpacking what payload.py and packing.py packed.
 
-const ARRAYS = {
-  kept: Uint32Array,
-  thinned: Uint8Array,
-  steps: Uint32Array,
-  values: Float32Array,
-  expected: Float32Array,
-  marks: Uint8Array,
-  health: Uint8Array,
-  shares: Uint8Array,
-  leeways: Float32Array,
-  ranges: Float32Array,
-  biases: Float32Array,
-  gains: Float32Array,
-};
-const [MISSING, UNJUDGED, PASS, EVENT, SUSPECT, FAIL] = [0, 1, 2, 3, 4, 5];
+const [MISSING, UNJUDGED, PASS, EVENT, SUSPECT, FAIL, LACKING] = [0, 1, 2, 3, 4, 5, 6];
 const SEVERITIES = ["low", "medium", "high"];
+const ESCAPE = 255;
 
 async function inflate(text) {
   const binary = atob(text),
@@ -25,71 +12,128 @@ async function inflate(text) {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-function interleave(planes, Type) {
-  const size = Type.BYTES_PER_ELEMENT,
-    length = planes.length / size;
-  const bytes = new Uint8Array(planes.length);
-  for (let plane = 0; plane < size; plane++) {
-    for (let k = 0; k < length; k++) bytes[k * size + plane] = planes[plane * length + k];
+// The 32-bit words of `pack_words`. The running sum wraps at 2³², as the steps did.
+function words(bytes) {
+  const count = new DataView(bytes.buffer).getUint32(0, true),
+    plane = (bytes.length - 4 - count) / 4;
+  const made = new Int32Array(count);
+  for (let k = 0, at = 4 + count, sum = 0; k < count; k++) {
+    let step = bytes[4 + k];
+    if (step === ESCAPE) {
+      step = 0;
+      for (let byte = 0; byte < 4; byte++) step |= bytes[at + byte * plane] << (8 * byte);
+      at++;
+    }
+    made[k] = sum = (sum + ((step >>> 1) ^ -(step & 1))) | 0;
   }
-  return new Type(bytes.buffer);
+  return made;
+}
+
+const floats = (part) => new Float32Array(part.buffer, part.byteOffset, part.length);
+
+// The numbers that `as_words` made words of.
+function numbers(part, places) {
+  if (places === null) return Float64Array.from(floats(part), (v) => Number(v.toPrecision(7)));
+  const unit = Number(`1e${places}`);
+  return Float64Array.from(part, (word) => (word === -(2 ** 31) ? NaN : word / unit));
+}
+
+function rowsOf(columns) {
+  const entries = Object.entries(columns);
+  return entries[0][1].map((_, k) => {
+    const row = {};
+    for (const [name, column] of entries) row[name] = column[k];
+    return row;
+  });
 }
 
 async function unpack() {
   const packed = JSON.parse(byId("data").textContent);
   const data = JSON.parse(new TextDecoder().decode(await inflate(packed.facts)));
-  for (const [name, Type] of Object.entries(ARRAYS)) {
-    data[name] = interleave(await inflate(packed[name]), Type);
-  }
-  // The running sums wrap at 2³², as the steps did.
-  for (let k = 1; k < data.steps.length; k++) data.steps[k] += data.steps[k - 1];
+  for (const [name, text] of Object.entries(packed.bytes)) data[name] = await inflate(text);
+  for (const [name, text] of Object.entries(packed.words)) data[name] = words(await inflate(text));
+  for (const name of ["leeways", "ranges", "biases", "gains"]) data[name] = floats(data[name]);
   data.offsets = [0];
   data.kept.forEach((count, series) => data.offsets.push(data.offsets[series] + count));
 
-  data.nodes = data.names.map((name, row) => ({ name, row, incidents: [] }));
-  data.ranking = data.ranking.map(([row, need, reason, readings, failed], rank) =>
-    Object.assign(data.nodes[row], { need, reason, readings, failed, rank }),
+  data.nodes = data.names.map((name, row) => ({ name, row, incidents: [], members: [] }));
+  data.named = new Map(data.nodes.map((node) => [node.name, node]));
+  data.ranking = rowsOf(data.ranking).map((standing, rank) =>
+    Object.assign(data.nodes[standing.row], standing, { rank }),
   );
-  const columns = Object.entries(data.incidents);
-  data.incidents = data.incidents.id.map((_, k) => {
-    const incident = {};
-    for (const [name, column] of columns) incident[name] = column[k];
+  data.incidents = rowsOf(data.incidents);
+  data.numbered = new Map(data.incidents.map((incident) => [incident.id, incident]));
+  for (const incident of data.incidents) {
     incident.node = data.nodes[incident.node];
     incident.nodes = incident.nodes.map((row) => data.nodes[row]);
+    incident.members = [];
     for (const node of incident.nodes) node.incidents.push(incident);
-    return incident;
-  });
+  }
+  // A member is an incident's stretch on one channel of one node; a silence has no channel.
+  for (const member of rowsOf(data.members)) {
+    member.incident = data.numbered.get(member.incident);
+    member.node = data.nodes[member.node];
+    member.incident.members.push(member);
+    member.node.members.push(member);
+  }
+  data.notes = rowsOf(data.notes);
+  data.fillOffsets = [0];
+  data.fills.forEach((count, series) => data.fillOffsets.push(data.fillOffsets[series] + count));
   return data;
 }
 
 const log = await unpack();
 
-// The kept readings of one channel of one node.
+// The readings that the page holds of one channel of one node.
 function seriesOf(node, channel) {
-  const series = node.row * log.channels.length + channel;
-  const part = (array) => array.subarray(log.offsets[series], log.offsets[series + 1]);
-  const times = Float64Array.from(part(log.steps), (ticks) => log.grid.start + ticks * log.tick);
-  const [values, expected, marks] = [log.values, log.expected, log.marks].map(part);
+  const series = channel * log.nodes.length + node.row,
+    profile = node.row * log.channels.length + channel;
+  const part = (array, at = series) => array.subarray(log.offsets[at], log.offsets[at + 1]);
+  // Where every reading is held, a node's channels share their times, and some have no value.
+  const ticks = part(log.ticks, log.whole ? node.row : series),
+    marks = part(log.marks);
+  const present = (array) => array.filter((_, k) => marks[k] % 8 !== MISSING);
+  const times = present(timesOf(ticks));
   return {
     node,
     channel,
     times,
-    values,
-    expected,
-    marks,
-    leeway: log.leeways[series],
-    usual: log.ranges.subarray(2 * series, 2 * series + 2),
-    thinned: log.thinned[series],
-    breaks: breaksOf(node, times),
+    values: numbers(present(part(log.values)), log.places.values[channel]),
+    expected: numbers(present(part(log.expected)), log.places.expected[channel]),
+    marks: present(marks),
+    leeway: log.leeways[profile],
+    usual: log.ranges.subarray(2 * profile, 2 * profile + 2),
+    total: log.totals[profile],
+    breaks: breaksOf(node, channel, times),
   };
 }
 
+// The values that `--fill` put into one channel of one node.
+function filledOf(node, channel) {
+  const series = channel * log.nodes.length + node.row;
+  const part = (array) => array.subarray(log.fillOffsets[series], log.fillOffsets[series + 1]);
+  return {
+    times: timesOf(part(log.fillTicks)),
+    values: numbers(part(log.fillValues), null),
+    methods: part(log.fillMethods),
+  };
+}
+
+const timesOf = (ticks) => Float64Array.from(ticks, (t) => log.grid.start + (t >>> 0) * log.tick);
+
+const isGap = (member, channel) =>
+  member.incident.kind === "silent" ||
+  (member.incident.kind === "missing" && member.channel === channel);
+
 // Which points follow a real gap, and not only readings that were thinned away.
-function breaksOf(node, times) {
-  const longest = Math.max(2 * log.grid.stretch, log.silences[node.row] ?? Infinity);
+function breaksOf(node, channel, times) {
+  const longest = Math.max(
+    log.whole ? 0 : 2 * log.grid.stretch,
+    log.silences[node.row] ?? Infinity,
+  );
   const breaks = Uint8Array.from(times, (time, k) => time - times[k - 1] > longest);
-  for (const { kind, start, end } of node.incidents) {
-    if (kind === "silent") breaks[firstFrom(times, (start + end) / 2)] = 1;
+  for (const member of node.members) {
+    if (isGap(member, channel)) breaks[firstFrom(times, (member.start + member.end) / 2)] = 1;
   }
   return breaks;
 }
@@ -117,6 +161,12 @@ function firstFrom(times, time) {
   }
   return low;
 }
+
+// The points from `start` to `end`, as [first, end). A point's time may be early by the slack.
+const pointsWithin = (times, start, end) => [
+  firstFrom(times, start - log.slack),
+  firstFrom(times, end + 1),
+];
 
 // An amount of a channel, with its unit.
 const amount = (channel, value, digits) => `${figure(value, digits)} ${log.units[channel]}`.trim();

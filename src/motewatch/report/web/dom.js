@@ -14,10 +14,9 @@ const legend = (...keys) => element("div", { className: "legend" }, ...keys);
 const button = (text, title, onclick) =>
   element("button", { title, ariaLabel: title, onclick }, text);
 
-// A list of [value, text] to choose from.
 function menu(id, ariaLabel, options, onchange) {
   const made = element("select", { id, ariaLabel, onchange });
-  for (const [value, text] of options) made.add(new Option(text, value));
+  for (const text of options) made.add(new Option(text, text));
   return made;
 }
 
@@ -37,9 +36,9 @@ const hideTip = () => (byId("tip").hidden = true);
 // A column has a `name`, a `cell` and a sorting `key` for each item, and perhaps a `style`.
 class Table {
   constructor(parent, { columns, size, noun, choose }) {
-    Object.assign(this, { columns, size, noun, choose, items: [], first: 0, direction: 1 });
-    this.heads = columns.map((column) => {
-      const sorter = element("button", { onclick: () => this.sortBy(column) }, column.name);
+    Object.assign(this, { columns, size, noun, choose, items: [], first: 0, order: {} });
+    this.heads = columns.map((column, k) => {
+      const sorter = element("button", { onclick: () => this.sortBy(k) }, column.name);
       return element("th", { className: column.style ?? "", scope: "col" }, sorter);
     });
     this.body = element("tbody");
@@ -47,25 +46,31 @@ class Table {
     this.back = button("‹", "Previous page", () => this.turnTo(this.first - size));
     this.next = button("›", "Next page", () => this.turnTo(this.first + size));
     const head = element("thead", {}, element("tr", {}, ...this.heads));
+    const table = element("table", { className: "stacking" }, head, this.body);
     parent.append(
-      element("div", { className: "scroll" }, element("table", {}, head, this.body)),
+      element("div", { className: "scroll" }, table),
       element("div", { className: "controls" }, this.count, this.back, this.next),
     );
   }
 
   show(items) {
-    const key = this.sorting?.key;
+    const { column, direction } = this.order,
+      key = this.columns[column]?.key;
     const compare = (a, b) => (typeof a === "string" ? naturally(a, b) : a - b);
+    const order = direction > 0 ? "ascending" : "descending";
+    this.heads.forEach((head, k) => (head.ariaSort = k === column ? order : null));
+    this.items = key ? items.toSorted((a, b) => direction * compare(key(a), key(b))) : items;
     this.given = items;
-    this.items = key ? items.toSorted((a, b) => this.direction * compare(key(a), key(b))) : items;
     this.turnTo(0);
   }
 
   sortBy(column) {
-    this.direction = column === this.sorting ? -this.direction : column.descending ? -1 : 1;
-    this.sorting = column;
-    const order = this.direction > 0 ? "ascending" : "descending";
-    this.heads.forEach((head, k) => (head.ariaSort = this.columns[k] === column ? order : null));
+    const { order } = this,
+      natural = this.columns[column].descending ? -1 : 1;
+    Object.assign(order, {
+      column,
+      direction: column === order.column ? -order.direction : natural,
+    });
     this.show(this.given);
   }
 
@@ -91,12 +96,11 @@ class Table {
   }
 
   row(item) {
-    const cells = this.columns.map(({ cell, style = "" }) => {
-      const made = element("td", { className: style }, cell(item));
-      if (style.includes("name")) made.title = made.textContent;
-      return made;
-    });
+    const cells = this.columns.map(({ cell, style = "" }) =>
+      element("td", { className: style }, cell(item)),
+    );
     const onkeydown = (event) => {
+      if (event.target !== event.currentTarget) return;
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (step) this.focus(this.items.indexOf(item) + step);
       else if (event.key === "Enter" || event.key === " ") this.choose(item);

@@ -2,7 +2,7 @@
 
 const STYLE = getComputedStyle(document.documentElement);
 const colour = (name) => STYLE.getPropertyValue(`--${name}`);
-const STATE_COLOURS = [null, "unjudged", "pass", "event", "suspect", "fail"];
+const STATE_COLOURS = [null, "unjudged", "pass", "event", "suspect", "fail", "lacking"];
 
 // A canvas that calls `draw(pen, width)` whenever its width changes, or its `redraw` is called.
 function surface(ariaLabel, height, draw) {
@@ -52,8 +52,34 @@ function label(pen, text, x, y, textAlign, fill = "muted") {
   Object.assign(pen, { textAlign, fillStyle: colour(fill) }).fillText(text, x, y);
 }
 
-// The end of a long name, which is where names tend to differ.
-const shortened = (name, most) => (name.length > most ? `…${name.slice(1 - most)}` : name);
+// Shortens names to about `most` letters, and keeps them apart: what all share goes first.
+function shortener(names, most) {
+  const shared = (at) => {
+    let count = 0;
+    while (
+      names.every(
+        (name) => count < name.length - 1 && name.at(at(count)) === names[0].at(at(count)),
+      )
+    )
+      count++;
+    return count;
+  };
+  const head = shared((k) => k),
+    tail = shared((k) => -1 - k);
+  const short = (name) => {
+    if (name.length <= most) return name;
+    const end = Math.min(Math.max(name.length - tail, head + most, most), name.length);
+    const first = Math.max(end - most, 0);
+    return `${first ? "…" : ""}${name.slice(first, end)}${end < name.length ? "…" : ""}`;
+  };
+  const middle = (name) => {
+    const rest = name.slice(head, name.length - tail);
+    return rest.length > most
+      ? `${rest.slice(0, most >> 1)}…${rest.slice(-(most >> 1))}`
+      : rest || name;
+  };
+  return new Set(names.map(short)).size === names.length ? short : middle;
+}
 
 function timeAxis(pen, x, top, bottom) {
   for (const [time, text] of timeTicks(x.from, x.to, Math.max((x.right - x.left) / 68, 2))) {

@@ -11,6 +11,9 @@ const naturally = new Intl.Collator("en", { numeric: true }).compare;
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0, roundingMode: "halfEven" })
   .format;
 const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
+const some = (names, most) =>
+  names.slice(0, most).join(", ") +
+  (names.length > most ? ` and ${whole(names.length - most)} more` : "");
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 function figure(value, digits = 7) {
@@ -42,6 +45,26 @@ function briefly(time) {
   if (!log.clock) return whole(time);
   const { year, day, clock } = calendar(time);
   return `${day} ${log.grid.end - log.grid.start > 330 * DAY ? year : clock.slice(0, 5)}`;
+}
+
+function period(start, end, digits) {
+  const ends = [moment(start, digits), moment(end, digits)];
+  return [...new Set(ends)].join(" to ");
+}
+
+// A time as ISO 8601 writes it, with no zone, to the microsecond.
+function isoTime(time) {
+  time = Math.round(time);
+  if (!log.clock) return String(time);
+  const seconds = Math.floor(time / SECOND),
+    rest = String(time - seconds * SECOND).padStart(6, "0");
+  return new Date(1000 * seconds).toISOString().slice(0, -5) + `.${rest}`.replace(/\.?0*$/, "");
+}
+
+function timeFrom(text) {
+  if (!log.clock) return Number.parseFloat(text);
+  const [seconds, fraction = "0"] = text.split(".");
+  return 1000 * Date.parse(`${seconds}Z`) + Math.round(SECOND * Number(`0.${fraction}`));
 }
 
 function lasting(length) {

@@ -145,7 +145,7 @@ def _judge(
         flagged, marks = flagged_runs(network, verdicts), Marks.of(cells)
         saved = save_marks(work, f"{name}-{number}", series.ticket, marks)
         parts.append(Found(flagged, gaps, marks.counts(), repeats, [saved], []))
-        digests.append(Digest.of(network, plan.span, verdicts, flagged))
+        digests.append(Digest.of(network, plan.span, verdicts, flagged, int(plan.counts.sum())))
         del series, cells, verdicts, marks  # or two windows would be held at once
     work.once(digest := f"{name}.digest", Digest, lambda: Digest.merged(digests))
     return state_to_bytes(engine.state), replace(Found.joined(parts), digests=[digest])

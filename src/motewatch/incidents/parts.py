@@ -1,0 +1,130 @@
+"""The parts in which an incident is told: one for each kind of flag, and each value that stuck."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from motewatch.detect.codes import ABSENT, KINDS, STUCK
+
+_MOST = 3  # parts in a sentence
+_TELLING = 0.1  # share of the flags from which a part is worth telling
+_MANY = 100  # flags that are worth telling, however small their share
+_MOSTLY = 0.8  # share of a part's stuck values from which one value stands for it
+_STRAY = 0.02  # share of other flags that does not break a part
+
+
+class Run(NamedTuple):
+    """A row of `runs.RUN`."""
+
+    code: int
+    level: float
+    start: int
+    first: int
+    resumed: int
+    end: int
+    readings: int
+    value: float
+    expected: float
+    low: float
+    high: float
+    under: float
+    over: float
+
+    @property
+    def kind(self) -> str:
+        return "bounds" if math.isinf(self.level) else KINDS[self.code]
+
+
+class Member(NamedTuple):
+    """An incident's stretch on one channel of one node, and the runs that it is made of.
+
+    It is `interleaved` if another member of its sensor has flags in its time.
+    """
+
+    runs: list[Run]
+    kind: str
+    node: int
+    channel: int
+    start: int
+    end: int
+    failed: int
+    score: float
+    contradicted: bool
+    interleaved: bool
+
+
+def parts_of(member: Member, step: float) -> list[Run]:
+    """The runs worth telling, pooled by kind, in order of time.
+
+    Stuck values are one part unless they lie more than the sensor's `step` limit apart.
+    """
+    if len(member.runs) == 1:
+        return member.runs
+    least = min(_TELLING * sum(run.readings for run in member.runs), _MANY)
+    alike = defaultdict(list)
+    for run in member.runs:
+        alike[run.kind, math.isinf(run.level) and run.level].append(run)
+    parts = []
+    for (kind, _), runs in alike.items():
+        parts += _stuck_parts(runs, step, least) if kind == "stuck" else [pooled(runs)]
+    # The largest part of the incident's own kind is told, however small it is.
+    parts.sort(key=lambda part: -part.readings)
+    own = next((part for part in parts if KINDS[part.code] == member.kind), parts[0])
+    told = [own, *(part for part in parts if part is not own and part.readings >= least)]
+    return sorted(told[:_MOST], key=lambda part: _middle(part, member))
+
+
+def _middle(part: Run, member: Member) -> float:
+    """About the mean time of a part's flags: a few early or late ones must not place it."""
+    runs = [
+        run for run in member.runs if run.kind == part.kind and part.low <= run.value <= part.high
+    ]
+    return sum(run.readings * (run.first + run.end) for run in runs) / sum(r.readings for r in runs)
+
+
+def _stuck_parts(runs: list[Run], step: float, least: float) -> list[Run]:
+    counts: Counter[float] = Counter()
+    for run in runs:
+        counts[run.level] += run.readings
+    levels = sorted(counts)
+    groups = [levels[:1]]
+    for below, level in pairwise(levels):
+        if level - below > step:
+            groups.append([])
+        groups[-1].append(level)
+    sizes = sorted((sum(counts[level] for level in group) for group in groups), reverse=True)
+    if sum(size for size in sizes[: _MOST - 1] if size >= least) < _MOSTLY * counts.total():
+        groups = [levels]  # it stuck again and again, wherever it happened to be
+    parts = []
+    for group in groups:
+        commonest = max(group, key=counts.__getitem__)
+        mostly = counts[commonest] >= _MOSTLY * sum(counts[level] for level in group)
+        kept = {commonest} if mostly else set(group)
+        parts.append(pooled([run for run in runs if run.level in kept]))
+    return parts
+
+
+def pooled(runs: Sequence[Run]) -> Run:
+    """As `runs.combined`."""
+    each = dict(zip(Run._fields, zip(*runs, strict=True), strict=True))
+    least = {name: min(each[name]) for name in ("start", "first", "low", "under")}
+    most = {name: max(each[name]) for name in ("resumed", "end", "high", "over")}
+    worst = max(runs, key=lambda run: abs(run.value - run.expected))
+    return worst._replace(**least, **most, readings=sum(each["readings"]))
+
+
+def onset(part: Run, member: Member) -> int:
+    """A value has stuck, or gone, for a while before that can be told."""
+    leads = part.first == min(run.first for run in member.runs)
+    late = part.code in (STUCK, ABSENT) and not math.isinf(part.level)
+    return part.start if leads and late else part.first
+
+
+def is_unbroken(part: Run, member: Member) -> bool:
+    """Whether no value passed in its time, and next to none was flagged otherwise."""
+    within = (run for run in member.runs if run.first <= part.end and run.end >= part.first)
+    flags = sum(run.readings for run in within)
+    alone = not member.interleaved and flags <= (1 + _STRAY) * part.readings
+    return alone and part.resumed <= part.first
