@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import motewatch
-from motewatch.detect.settings import DETECTORS
+from motewatch.detect.settings import DETECTORS, PAPERS
 from motewatch.evaluation import compare
 from motewatch.evaluation.baselines import BASELINES
 from motewatch.simulate import CHANNELS, simulate
@@ -32,7 +32,11 @@ def test_json_scores_what_scan_flags(cli, log, tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert (result["faulty"], result["channels"]) == (WORLD.labels.count(), list(CHANNELS))
     rows = {row["detector"]: row for row in result["detectors"]}
-    assert list(rows) == [*(f"motewatch {name}" for name in DETECTORS), *BASELINES]
+    assert list(rows) == [
+        *(f"motewatch {name}" for name in DETECTORS),
+        *(f"{name} as published" for name in PAPERS),
+        *BASELINES,
+    ]
     flags = motewatch.scan(WORLD.readings).readings["qc_flag"].is_in([3, 4])
     expected = f1_score(WORLD.labels.is_not_null().to_numpy(), flags.to_numpy())
     assert result["detectors"][0]["f1"] == pytest.approx(expected)
@@ -61,7 +65,7 @@ def test_a_missing_label_column_is_one_message(cli, log):
 def test_labels_never_reach_a_detector_and_unlabelled_rows_are_not_counted(monkeypatch):
     seen = []
 
-    def scan(readings, detector):
+    def scan(readings, settings):
         seen.append(readings.table.columns)
         score = readings.table["x"].to_numpy()
         return score > 1, score
@@ -69,7 +73,7 @@ def test_labels_never_reach_a_detector_and_unlabelled_rows_are_not_counted(monke
     monkeypatch.setattr(compare, "_scan", scan)
     table = pl.DataFrame({"time": range(4), "node": "a", "x": [0.0, 5, 5, 0], "y": [0, None, 1, 0]})
     result, _ = compare.evaluate(Readings(table, ("x",)), "y")
-    assert seen == [["time", "node", "x"]] * len(DETECTORS)
+    assert seen == [["time", "node", "x"]] * len(compare.OURS)
     assert (result.unlabelled, result.detectors[0].f1, result.delay_unit) == (1, 1, "readings")
     with pytest.raises(motewatch.InputError, match="cannot be the label"):
         compare.evaluate(Readings(table, ("x", "y")), "y")

@@ -32,6 +32,15 @@ Detector = Annotated[
         help=f"What judges the channels together: {', '.join(DETECTORS)}.",
     ),
 ]
+AsPublished = Annotated[
+    bool, typer.Option("--as-published", help="Judge by that detector alone, as its paper does.")
+]
+Nu = Annotated[
+    float | None,
+    typer.Option(
+        "--nu", metavar="NU", help="With --as-published: the share to flag.  [default: 0.05]"
+    ),
+]
 NoNeighbours = Annotated[bool, typer.Option("--no-neighbours", help="Judge each node alone.")]
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A TOML file of ranges, angles and counters.")

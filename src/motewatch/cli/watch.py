@@ -39,6 +39,8 @@ def watch(
     retention: Annotated[float, typer.Option(metavar="DAYS", help="How long readings stay.")] = 90,
     sensitivity: judging.Sensitivity = None,
     detector: judging.Detector = None,
+    as_published: judging.AsPublished = False,
+    nu: judging.Nu = None,
     no_neighbours: judging.NoNeighbours = False,
     config: judging.Config = None,
     time: _Field = None,
@@ -72,6 +74,8 @@ def watch(
         {
             "sensitivity": sensitivity,
             "detector": detector,
+            "as_published": as_published,
+            "nu": nu,
             "neighbours": neighbours,
             "config": config,
         },

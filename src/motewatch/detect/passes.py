@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.detect.copies import originals_of
+from motewatch.detect.joint.published import judge_as_published
 from motewatch.detect.joint.scoring import judge_jointly
 from motewatch.detect.model import Model
 from motewatch.detect.records import VERDICT
@@ -34,6 +35,13 @@ class Batch(NamedTuple):
 def judge_alone(model: Model, memories: np.ndarray, batch: Batch, first: np.ndarray) -> None:
     """Fill in a batch's distances and cells, from each node's row `first` on."""
     end = batch.starts[1:]
+    if model.settings.as_published:
+        for node in np.flatnonzero(end > first).tolist():
+            rows = slice(first[node], end[node])
+            judge_as_published(
+                model, node, batch.series.time[rows], batch.series.values[rows], batch.cells[rows]
+            )
+        return
     watched = _watched(model, first, end)
 
     def measure(part: slice) -> None:

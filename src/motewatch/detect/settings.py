@@ -8,7 +8,9 @@ import msgspec
 
 from motewatch.errors import InputError
 
-DETECTORS = ("auto", "quarter-sphere", "svdd", "toeplitz", "online", "deep")
+PAPERS = ("quarter-sphere", "svdd", "toeplitz", "online", "deep")
+DETECTORS = ("auto", *PAPERS, "none")
+NU = 0.05
 
 
 class ChannelFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,18 +39,33 @@ class Settings(msgspec.Struct, frozen=True):
         False judges each node alone.
     facts
         What is known of each channel, by name.
+    as_published, nu
+        Judge by that detector alone, which leaves a share `nu` of each node's readings outside.
     """
 
     sensitivity: float = 1.0
     detector: str = "auto"
     neighbours: bool = True
     facts: dict[str, ChannelFacts] = {}
+    as_published: bool = False
+    nu: float = NU
 
     def __post_init__(self) -> None:
         if not 0 < self.sensitivity < math.inf:
             raise InputError(f"sensitivity must be a number above 0, not {self.sensitivity}")
         if self.detector not in DETECTORS:
             raise InputError(f"no detector {self.detector!r}: choose from {', '.join(DETECTORS)}")
+        if self.as_published:
+            self._check_published()
+            msgspec.structs.force_setattr(self, "neighbours", False)
+
+    def _check_published(self) -> None:
+        if self.detector not in PAPERS:
+            raise InputError(f"--as-published needs --detector, one of {', '.join(PAPERS)}")
+        if not 0 < self.nu <= 1:
+            raise InputError(f"nu must be above 0 and at most 1, not {self.nu}")
+        if self.sensitivity != 1:
+            raise InputError("--as-published takes no sensitivity: --nu says how much is flagged")
 
     def facts_of(self, channel: str) -> ChannelFacts:
         """The facts given for a channel, whatever the letter case."""

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from motewatch.detect.settings import DETECTORS, Settings
+from motewatch.detect.settings import DETECTORS, PAPERS, Settings
 from motewatch.errors import InputError
 from motewatch.evaluation.baselines import BASELINES, run_baseline
 from motewatch.evaluation.labels import read_labels
@@ -16,6 +16,10 @@ from motewatch.evaluation.metrics import Curve, Metrics, faulty_runs, measure
 from motewatch.scanning.job import Job
 from motewatch.scanning.result import Result
 from motewatch.tables.readings import Readings
+
+OURS = {f"motewatch {name}": Settings(detector=name) for name in DETECTORS} | {
+    f"{name} as published": Settings(detector=name, as_published=True) for name in PAPERS
+}
 
 
 class Evaluation(msgspec.Struct, frozen=True):
@@ -58,7 +62,7 @@ def evaluate(
     runs = faulty_runs(table.select("time", "node", labels["fault"]).filter(labelled))
 
     blind = replace(readings, table=table.select("time", "node", *readings.channels))
-    jobs = {f"motewatch {name}": partial(_scan, blind, name) for name in DETECTORS} | {
+    jobs = {name: partial(_scan, blind, settings) for name, settings in OURS.items()} | {
         name: partial(run_baseline, baseline, blind.table, blind.channels)
         for name, baseline in BASELINES.items()
     }
@@ -82,9 +86,8 @@ def evaluate(
     return evaluation, curves
 
 
-def _scan(readings: Readings, detector: str) -> tuple[np.ndarray, np.ndarray]:
-    job = Job(Settings(detector=detector))
-    judged = Result(readings, job).readings
+def _scan(readings: Readings, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    judged = Result(readings, Job(settings)).readings
     return judged["qc_flag"].is_in([3, 4]).to_numpy(), judged["qc_score"].cast(
         pl.Float64
     ).to_numpy()

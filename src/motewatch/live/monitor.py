@@ -24,7 +24,7 @@ class Monitor:
     ----------
     model
         A model, or the path of a `model.mw`, to judge with. Without one it learns as it goes.
-    sensitivity, detector, neighbours, config
+    sensitivity, detector, neighbours, config, as_published, nu
         As for `scan`.
     **reading
         `time`, `node`, `channels`, `label`, `timezone` and `date_order`, as for `scan`.
@@ -42,6 +42,8 @@ class Monitor:
         *,
         sensitivity: float | None = None,
         detector: str | None = None,
+        as_published: bool = False,
+        nu: float | None = None,
         neighbours: bool | None = None,
         config: str | Path | Mapping[str, ChannelFacts] | None = None,
         **reading: Any,
@@ -50,7 +52,8 @@ class Monitor:
             model = load_model(model)
         options = ReadOptions(**reading)
         self._stream = Stream(
-            choose_settings(model, sensitivity, detector, neighbours, config), model
+            choose_settings(model, sensitivity, detector, neighbours, config, as_published, nu),
+            model,
         )
         time_parser = TimeParser(options, model.clock if model else None, None)
         self._parser = MessageParser(

@@ -92,10 +92,13 @@ def _judged(findings: Findings) -> Iterator[Html]:
     among, nodes = int((model.neighbours >= 0).any(axis=1).sum()), len(model.nodes)
     company = {0: "Each node was judged alone", nodes: "Each node was judged with its neighbours"}
     mixed = f"{among:,} of {nodes:,} nodes were judged with their neighbours and the rest alone"
+    strictness = f"at sensitivity {settings.sensitivity:g}"
+    if settings.as_published:
+        strictness = f"as published, by no rule and at ν = {settings.nu:g}"
     yield tag(
         "p",
         f"{company.get(among, mixed)}, by motewatch {version('motewatch')} "
-        f"at sensitivity {settings.sensitivity:g}, with the detector “{settings.detector}”.",
+        f"{strictness}, with the detector “{settings.detector}”.",
         *_facts(settings.facts),
     )
     totals = findings.digest.by_channel.sum(axis=0)

@@ -55,11 +55,13 @@ class Job:
         neighbours: bool | None,
         config: str | Path | Mapping[str, ChannelFacts] | None,
         command: tuple[str, ...],
+        as_published: bool = False,
+        nu: float | None = None,
     ) -> "Job":
         """From the arguments of `scan`."""
         saved = load_model(model) if isinstance(model, str | Path) else model
         return cls(
-            choose_settings(saved, sensitivity, detector, neighbours, config),
+            choose_settings(saved, sensitivity, detector, neighbours, config, as_published, nu),
             saved,
             None if positions is None else read_positions(positions),
             files=tuple(Path(file) for file in (positions, config) if isinstance(file, str | Path)),
@@ -106,6 +108,8 @@ def choose_settings(
     detector: str | None = None,
     neighbours: bool | None = None,
     config: str | Path | Mapping[str, ChannelFacts] | None = None,
+    as_published: bool = False,
+    nu: float | None = None,
 ) -> Settings:
     """The settings given, over those of the model or the defaults."""
     facts = read_facts(config) if isinstance(config, str | Path) else config and dict(config)
@@ -114,8 +118,15 @@ def choose_settings(
         "detector": detector,
         "neighbours": neighbours,
         "facts": facts,
+        "as_published": as_published or None,
+        "nu": nu and float(nu),
     }
     base = msgspec.structs.asdict(model.settings if model else Settings())
-    if model and detector not in (None, model.settings.detector):
-        raise InputError(f"the model was learnt with the detector {model.settings.detector!r}")
+    if nu is not None and not (as_published or base["as_published"]):
+        raise InputError("--nu needs --as-published; for the usual scan there is --sensitivity")
+    if model and as_published and not base["as_published"]:
+        raise InputError("the model was learnt without --as-published")
+    for name in "detector", "nu":
+        if model and given[name] not in (None, base[name]):
+            raise InputError(f"the model was learnt with the {name} {base[name]!r}")
     return Settings(**base | {name: value for name, value in given.items() if value is not None})

@@ -35,6 +35,8 @@ def scan(
     positions: Any = None,
     sensitivity: float | None = None,
     detector: str | None = None,
+    as_published: bool = False,
+    nu: float | None = None,
     neighbours: bool | None = None,
     config: str | Path | Mapping[str, ChannelFacts] | None = None,
     client: Any = None,
@@ -59,6 +61,8 @@ def scan(
         A file or frame of node, x and y (or latitude and longitude), to choose neighbours by.
     sensitivity, detector, neighbours
         As in `Settings`. The defaults are 1, "auto" and True, or those of `model`.
+    as_published, nu
+        Judge by `detector` alone, as its estimator would with this `nu` (0.05 by default).
     config
         What is known of the channels: the path of a TOML file, or `ChannelFacts` by name.
     client
@@ -75,7 +79,7 @@ def scan(
         raise InputError("format, clean, state and client need out, the folder for the outputs")
     asked = {"model": model, "state": state, "positions": positions, "config": config}
     asked |= {"sensitivity": sensitivity, "detector": detector, "neighbours": neighbours}
-    asked |= {"format": format, "clean": clean}
+    asked |= {"as_published": as_published, "nu": nu, "format": format, "clean": clean}
     options = ReadOptions(**reading)
     progress("Reading", 0.0)
     logs = Logs(source, options)
@@ -90,7 +94,9 @@ def scan(
         from motewatch.scanning.state_file import save_state
 
         command = scan_command(source, **asked, **reading)
-        job = Job.from_options(model, positions, sensitivity, detector, neighbours, config, command)
+        job = Job.from_options(
+            model, positions, sensitivity, detector, neighbours, config, command, as_published, nu
+        )
         to = None if out is None else Destination(Path(out), format, clean)
         if to and state:
             to.check_state_path(Path(state))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from motewatch.boundary import Boundary, KernelSum
 from motewatch.boundary.layers import Linear
 from motewatch.detect.days import Days, habitual
+from motewatch.detect.joint.detectors import fit_detector
 from motewatch.detect.joint.scoring import depth_at
 from motewatch.detect.statistics import median, quantile
 from motewatch.training.sample import thinned
@@ -75,18 +75,6 @@ def _whitened(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _fit(detector: str, rows: np.ndarray) -> Boundary:
-    """Each method is imported when it is chosen, since importing takes longer than fitting."""
-    gamma = 1 / rows.shape[1]
-    module, function, options = {
-        "quarter-sphere": (
-            "quarter_sphere",
-            "fit_quarter_sphere",
-            {"gamma": gamma, "n_centers": _CENTRES},
-        ),
-        "svdd": ("svdd", "fit_svdd", {"gamma": gamma, "n_centers": _CENTRES}),
-        "toeplitz": ("toeplitz", "fit_toeplitz_svdd", {"max_draws": 3}),
-        "online": ("online", "fit_online_quarter_sphere", {}),
-        "deep": ("deep", "fit_deep_quarter_sphere", {}),
-    }[detector]
-    fit = getattr(import_module(f"motewatch.training.{module}"), function)(rows, _NU, **options)
-    return fit if isinstance(fit, Boundary) else fit.boundary
+    few = {"gamma": 1 / rows.shape[1], "n_centers": _CENTRES}
+    options = {"quarter-sphere": few, "svdd": few, "toeplitz": {"max_draws": 3}}
+    return fit_detector(detector, rows, _NU, **options.get(detector, {}))

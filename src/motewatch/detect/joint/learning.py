@@ -9,6 +9,7 @@ from motewatch.boundary import Boundary
 from motewatch.detect.codes import PASS
 from motewatch.detect.days import days_of
 from motewatch.detect.joint.fitting import learn_joint
+from motewatch.detect.joint.published import learn_as_published
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
 from motewatch.numerics.threads import map_in_turn
@@ -19,10 +20,14 @@ _SQUARABLE = 1e150
 
 def learn_boundaries(model: Model, sample: Series, cells: np.ndarray) -> Model:
     """The model with its boundaries. `cells` are its verdicts so far on the sorted sample."""
+    if model.settings.detector == "none":
+        return model
     spans = [slice(*ends) for ends in pairwise(sample.starts(len(model.nodes)).tolist())]
 
     def together(node: int) -> Boundary | None:
         rows = spans[node]
+        if model.settings.as_published:
+            return learn_as_published(model, node, sample.values[rows])
         return _learn_together(model, node, sample.time[rows], sample.values[rows], cells[rows])
 
     return replace(model, boundaries=tuple(map_in_turn(together, range(len(spans)))))
