@@ -9,6 +9,8 @@ from contextlib import closing
 
 import polars as pl
 import pytest
+from live import yard
+from live.receivers import Mailbox, Receiver
 
 import motewatch
 from motewatch.live.stream.judged import iso_times
@@ -176,3 +178,20 @@ def reported(tmp_path):
         return pl.read_parquet(tmp_path / "report/readings.parquet")
 
     return read
+
+
+@pytest.fixture(scope="session")
+def yard_model(tmp_path_factory):
+    return yard.learnt(tmp_path_factory.mktemp("yard"))
+
+
+@pytest.fixture
+def receiver():
+    with closing(Receiver()) as server:
+        yield server
+
+
+@pytest.fixture
+def mailbox():
+    with closing(Mailbox(free_port())) as server:
+        yield server

@@ -12,6 +12,7 @@ import pytest
 from motewatch import InputError
 from motewatch.detect.days import DAY
 from motewatch.detect.settings import Settings
+from motewatch.live.alerts.dispatch import Sinks
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import MessageParser
 from motewatch.live.payloads.times import TimeParser
@@ -32,7 +33,7 @@ def session(path, batches, days=90, flush=False):
         parser = MessageParser(
             options, TimeParser(options, True, stream.aware), stream.model, False
         )
-        ledger = Ledger(database, stream, parser, [], None, days * DAY)
+        ledger = Ledger(database, stream, parser, Sinks(), days * DAY)
         ledger.settle(flush=False)
         for messages in batches:
             ledger.take(messages, real_time=False)
@@ -109,7 +110,7 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         database.execute("CREATE TABLE theirs (x)")
     session(tmp_path / "later", [])
     with closing(sqlite3.connect(tmp_path / "later")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     for name, words in ("text", "not a database"), ("theirs", "not a motewatch"), ("later", "upgr"):
         before = (tmp_path / name).read_bytes()
         with pytest.raises(InputError, match=words):

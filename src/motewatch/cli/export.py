@@ -20,7 +20,9 @@ def _budget(help: str) -> Any:
 
 
 def export(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model.mw of a scan.")],
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A model.mw, or the state of a watch.")
+    ],
     out: judging.Out,
     node: Annotated[
         str | None, typer.Option(metavar="ID", help="The node, if the model has several.")
@@ -39,9 +41,10 @@ def export(
 ) -> None:
     """Write one node's detection as C for a microcontroller."""
     from motewatch.export.exporting import export_c
+    from motewatch.live.storage.model import model_at
 
     done = export_c(
-        model, out, node=node, name=name, flash=flash, ram=ram, target=target, learn=learn
+        model_at(model), out, node=node, name=name, flash=flash, ram=ram, target=target, learn=learn
     )
     print(f"Call {done.name}_judge with", ", ".join(map(repr, done.channels)))
     if done.needs_doubles:

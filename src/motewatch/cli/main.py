@@ -11,9 +11,11 @@ from motewatch.cli.evaluate import evaluate
 from motewatch.cli.export import export
 from motewatch.cli.inspect import inspect
 from motewatch.cli.note import note
+from motewatch.cli.notify import notify
 from motewatch.cli.replay import replay
 from motewatch.cli.report import report
 from motewatch.cli.scan import scan
+from motewatch.cli.status import status
 from motewatch.cli.watch import watch
 from motewatch.errors import InputError
 
@@ -36,6 +38,8 @@ app.command()(scan)
 app.command()(note)
 app.command()(evaluate)
 app.command()(watch)
+app.command()(status)
+app.command()(notify)
 app.command()(report)
 app.command()(replay)
 app.command()(export)

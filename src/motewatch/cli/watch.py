@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from motewatch.cli import connecting, judging
+from motewatch.cli import alerting, connecting, judging
 from motewatch.tables.options import ReadOptions
 
 _Field = Annotated[str | None, typer.Option(metavar="FIELD", help="In place of what is inferred.")]
@@ -28,9 +28,20 @@ def watch(
     alert_topic: Annotated[
         str | None, typer.Option(metavar="TOPIC", help="Also publish incidents on this topic.")
     ] = None,
-    webhook: Annotated[
+    verdict_topic: Annotated[
+        str | None, typer.Option(metavar="TOPIC", help="Publish each judged reading on TOPIC/NODE.")
+    ] = None,
+    home_assistant: Annotated[
+        bool, typer.Option("--home-assistant", help="Give Home Assistant a sensor for each node.")
+    ] = False,
+    notify: alerting.Notify = None,
+    notify_file: alerting.NotifyFile = None,
+    notify_severity: alerting.NotifySeverity = "medium",
+    webhook: alerting.Webhook = None,
+    webhook_auth_file: alerting.WebhookAuthFile = None,
+    serve: Annotated[
         str | None,
-        typer.Option(metavar="URL", envvar="MOTEWATCH_WEBHOOK", help="Also POST incidents here."),
+        typer.Option(metavar="[HOST:]PORT", help="Serve a live page, /metrics and /health."),
     ] = None,
     metrics: Annotated[
         str | None,
@@ -62,6 +73,7 @@ def watch(
     """Judge live readings, from MQTT or standard input."""
     from motewatch.detect.model_file import load_model
     from motewatch.live import watch as watching
+    from motewatch.live.outputs import Outputs
     from motewatch.live.sources.broker import Broker
 
     logging.basicConfig(format="motewatch: %(message)s")
@@ -80,6 +92,18 @@ def watch(
             "config": config,
         },
         ReadOptions(time, node, channels, label, date_order, timezone),
-        watching.Outputs(emit == "readings", alert_topic, webhook, metrics, retention),
+        Outputs(
+            emit_readings=emit == "readings",
+            alert_topic=alert_topic,
+            verdict_topic=verdict_topic,
+            home_assistant=home_assistant,
+            webhook=webhook,
+            webhook_auth=alerting.authorization(webhook_auth_file),
+            notify=alerting.addresses(notify, notify_file),
+            notify_severity=notify_severity,
+            metrics=metrics,
+            serve=serve,
+            retention=retention,
+        ),
     )
     os._exit(0)  # all is stored and flushed; a refit under way begins again at the next start

@@ -5,7 +5,8 @@ import sqlite3
 import time
 from collections.abc import Sequence
 
-from motewatch.live.alerts.outbox import Courier, print_outbox
+from motewatch.live.alerts.delivery import Delivery
+from motewatch.live.alerts.outbox import Courier
 from motewatch.live.sources.stdin import Piped
 from motewatch.live.sources.subscriber import Subscriber
 from motewatch.live.storage.database import is_full
@@ -15,7 +16,6 @@ log = logging.getLogger("motewatch")
 
 _TURN = 0.2  # seconds for which a turn waits for a message
 _IDLE = 1.0  # seconds, at the least, between looks at a network that says nothing
-_PARTING = 3.0  # seconds for which a sink that takes nothing is waited for at the end
 _STALLED = 120.0  # seconds without a turn that fail the health check
 
 
@@ -25,10 +25,10 @@ class Service:
     def __init__(
         self, ledger: Ledger, source: Piped | Subscriber, couriers: Sequence[Courier]
     ) -> None:
-        self._ledger, self._source, self._couriers = ledger, source, couriers
+        self._ledger, self._source = ledger, source
         self._database = ledger.database
         self.stopping = self._full = False
-        self.figures: dict[str, int] = {}
+        self._delivery = Delivery(self._database, couriers, ledger.counts, lambda: self.stopping)
         self._heard = self._looked = self._turned = time.monotonic()
 
     def run(self) -> None:
@@ -39,19 +39,17 @@ class Service:
         self._ledger.settle(flush=True)
         self._commit()
         self._source.close()
-        ended = time.monotonic()
-        while self._deliver() and time.monotonic() < _PARTING + self._progressed(ended):
-            self._commit()
-            time.sleep(0.01)
-        self._commit()
+        self._delivery.finish(self._commit)
 
     def trouble(self) -> str | None:
-        """Why readings are not being taken, if they are not."""
+        """Why readings are not being taken or alerts sent, if they are not."""
         if self._full:
             return "the state cannot be written"
         if not self._source.connected:
             return "no connection to the broker"
-        return "stalled" if time.monotonic() - self._turned > _STALLED else None
+        if time.monotonic() - self._turned > _STALLED:
+            return "stalled"
+        return self._delivery.trouble()
 
     def _turn(self) -> None:
         source = self._source
@@ -66,7 +64,7 @@ class Service:
             self._ledger.take([], True, idle=int((now - self._heard) * 1e6))
         self._commit()
         source.acknowledge()
-        self._deliver()
+        self._delivery.turn(patient=not source.real_time)
 
     def _is_time_to_look(self, now: float) -> bool:
         """With no message for half an interval, verdicts may be due and nodes silent."""
@@ -90,19 +88,3 @@ class Service:
         if self._full:
             log.info("the state can be written again")
             self._full, self._heard = False, time.monotonic()
-
-    def _deliver(self) -> bool:
-        """Returns whether any courier has more to send."""
-        print_outbox(self._database)
-        busy = [courier.exchange(self._database) for courier in self._couriers]
-        stream, unsent = self._ledger.stream, "SELECT count(*) FROM outbox WHERE sink != 'stdout'"
-        self.figures = dict(self._ledger.counts) | {
-            "nodes": len(stream.model.nodes),
-            "open_incidents": len(stream.alerts.told),
-            "outbox": self._database.rows(unsent).fetchone()[0] if any(busy) else 0,
-        }
-        return any(busy)
-
-    def _progressed(self, since: float) -> float:
-        """When a sink last took something. After a signal there is no waiting for a backlog."""
-        return since if self.stopping else max(since, *(c.progressed for c in self._couriers))

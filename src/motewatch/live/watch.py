@@ -1,23 +1,24 @@
 """`watch`, put together from its parts."""
 
 import logging
-import math
 import signal
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from motewatch.detect.days import DAY
 from motewatch.detect.model import Model
 from motewatch.errors import InputError
-from motewatch.live import metrics
-from motewatch.live.alerts.outbox import STDOUT, Courier, webhook
+from motewatch.live.alerts.home_assistant import HomeAssistant
+from motewatch.live.fleet.lookout import Lookout
+from motewatch.live.outputs import Outputs
 from motewatch.live.payloads.parser import MessageParser
 from motewatch.live.payloads.times import TimeParser
 from motewatch.live.service import Service
-from motewatch.live.sources.broker import Broker, Publisher, check_publishable
+from motewatch.live.serving import metrics
+from motewatch.live.serving.routes import Routes
+from motewatch.live.sources.broker import Broker
 from motewatch.live.sources.stdin import Piped
 from motewatch.live.sources.subscriber import Subscriber
 from motewatch.live.storage.database import Database
@@ -31,17 +32,6 @@ from motewatch.tables.options import ReadOptions
 log = logging.getLogger("motewatch")
 
 
-@dataclass(frozen=True)
-class Outputs:
-    """Where results go, besides the state, and for how many days the state keeps them."""
-
-    emit_readings: bool
-    topic: str | None
-    webhook: str | None
-    metrics: str | None
-    retention: float
-
-
 def watch(
     broker: Broker | None,
     state: Path,
@@ -51,9 +41,7 @@ def watch(
     outputs: Outputs,
 ) -> None:
     """Judge a broker's messages, or standard input. `judging` is as for `choose_settings`."""
-    if not 0 < outputs.retention <= math.inf:
-        raise InputError("--retention is a number of days above 0")
-    couriers = _couriers(broker, outputs)
+    couriers, sinks = outputs.couriers(broker, state.stem)
     with closing(Database(state, writer=True)) as database:
         stream, flushed = _resumed(database, model, judging)
         stream.wait = broker is None
@@ -61,12 +49,10 @@ def watch(
         time_parser = TimeParser(reading, clock, stream.aware)
         topics = broker.topic if broker else "#"
         parser = MessageParser(reading, time_parser, stream.model, stream.given is not None, topics)
-        sinks = [courier.sink for courier in couriers] + [STDOUT] * (not outputs.emit_readings)
         retention = int(min(outputs.retention, 1e6) * DAY)
-        readings_sink = STDOUT if outputs.emit_readings else None
-        ledger = Ledger(database, stream, parser, sinks, readings_sink, retention)
+        ledger = Ledger(database, stream, parser, sinks, retention)
         source: Piped | Subscriber = (
-            Subscriber(broker, client_id(database), stream.tickets > 0, outputs.topic)
+            Subscriber(broker, client_id(database), stream.tickets > 0, outputs.own_topics)
             if broker
             else Piped()
         )
@@ -75,9 +61,12 @@ def watch(
         service = Service(ledger, source, couriers)
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, lambda *_: setattr(service, "stopping", True))
-        if outputs.metrics:
-            metrics.serve(outputs.metrics, lambda: service.figures, service.trouble)
-        service.run()
+        lookout = Lookout(state)
+        if broker and outputs.home_assistant:
+            HomeAssistant(broker, lookout, client_id(database))
+        with closing(Routes(lookout, ledger.counts, service.trouble)) as routes:
+            routes.listen(outputs.serve, outputs.metrics)
+            service.run()
         counts = ((ledger.counts[name], name.replace("_", " ")) for name in metrics.COUNTERS)
         log.info("in all: %s", ", ".join(f"{n:,} {name}" for n, name in counts if n) or "nothing")
         if not broker and ledger.counts["set_aside"] and not stream.tickets:
@@ -94,14 +83,3 @@ def _resumed(
         return Stream(choose_settings(model, **judging), model), []
     settings = choose_settings(model or stream.model, **judging)
     return stream, stream.change(settings, model)
-
-
-def _couriers(broker: Broker | None, outputs: Outputs) -> list[Courier]:
-    couriers = [Courier("webhook", webhook(outputs.webhook))] if outputs.webhook else []
-    if (topic := outputs.topic) is not None:
-        if broker is None:
-            raise InputError("--alert-topic needs a broker as the source")
-        check_publishable(topic)
-        publisher = Publisher(broker)
-        couriers.append(Courier("topic", lambda body: publisher.publish([(topic, body)])))
-    return couriers

@@ -20,13 +20,19 @@ from motewatch.live.stream.judged import time_text
 Alert = dict[str, Any]
 
 _PIECES = 256  # of flagged verdicts, from which they are merged into runs unasked
+_AGEING = 0.05  # the share by which a silence grows before it is worded again
 
 
 class Alerts:
-    """Holds the runs of the incidents that are open, and what was last told of each."""
+    """Holds the runs of the incidents that are open, and what was last told of each.
+
+    `open` has each of them as it is now.
+    """
 
     def __init__(self) -> None:
         self.told: dict[str, Alert] = {}
+        self.open: dict[str, Alert] = {}
+        self._aged = np.inf  # the time at which the words on a silence will be out of date
         self._runs = RUN.to_frame()
         self._flagged: list[Verdicts] = []
         self._gaps: list[pl.DataFrame] = []
@@ -72,9 +78,10 @@ class Alerts:
         self.gather(model)
         silent = runs.are_silent(model, latest, now)
         seen = self._ended(model, self._runs, now).tobytes() + silent.tobytes()
-        if seen == self._seen and not self._changed:
-            return []
         until = int(now[silent].max(initial=0))
+        if seen == self._seen and not self._changed and until < self._aged:
+            return []
+        self._aged = until + _AGEING * (now - latest)[silent].min() if silent.any() else np.inf
         silences = runs.still_silent(model, np.where(silent, latest, NEVER), until)
         merged = pl.concat([self._runs, silences])
         held = runs.settled(model, merged).sort("start", "node", "channel")
@@ -84,7 +91,7 @@ class Alerts:
             pl.col("start", "end").to_physical()
         )
 
-        alerts, before, self.told = [], self.told, {}
+        alerts, before, self.told, self.open = [], self.told, {}, {}
         for first, found in zip(np.unique(groups).tolist(), incidents.to_dicts(), strict=True):
             node, channel, start = held.row(first)[:3]
             name = _name(model.nodes[node], (*model.channels, "")[channel], start)
@@ -96,7 +103,7 @@ class Alerts:
             elif is_open[first] and _rank(alert) > _rank(told):
                 alerts.append(told := alert | {"status": "worse"})
             if is_open[first]:
-                self.told[name] = told
+                self.told[name], self.open[name] = told, alert
             else:
                 alerts.append(alert | {"status": "closed"})
         # These have become part of an earlier incident, or were silences that a backlog filled.

@@ -9,10 +9,11 @@ import select
 import ssl
 import struct
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.client import Client, MQTTMessage, topic_matches_sub
 from paho.mqtt.enums import MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
@@ -32,12 +33,12 @@ _REFUSALS = ("Bad user name or password", "Not authorized", "Unsupported protoco
 
 
 class Subscriber:
-    """`known` says that the broker should have a session already. `own` is a topic to pass over."""
+    """`known` says that the broker should have a session already. `own` filters are passed over."""
 
     real_time = True
     ended = False
 
-    def __init__(self, broker: Broker, client_id: str, known: bool, own: str | None) -> None:
+    def __init__(self, broker: Broker, client_id: str, known: bool, own: Sequence[str]) -> None:
         self._broker, self._id, self._known, self._own = broker, client_id, known, own
         self._client: Client | None = None
         self._messages: list[Message] = []
@@ -152,6 +153,6 @@ class Subscriber:
     def _on_message(self, client: Client, data: Any, message: MQTTMessage) -> None:
         packet, topic = message.mid if message.qos else 0, message.topic
         self._packets.append(packet)
-        if topic != self._own:
+        if not any(topic_matches_sub(own, topic) for own in self._own):
             payload = bytes(message.payload[: limits.PAYLOAD_BYTES + 1])
             self._messages.append(Message(payload, topic, packet, message.dup, message.retain))

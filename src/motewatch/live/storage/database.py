@@ -1,4 +1,4 @@
-"""The state file: SQLite, in format 1. Bodies are MessagePack, which holds data and never code."""
+"""The state file: SQLite, in format 2. Bodies are MessagePack, which holds data and never code."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence
@@ -9,12 +9,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from motewatch.errors import InputError
+from motewatch.live.fleet import schema
 
-VERSION = 1
+VERSION = 2
 _ROWS_AT_ONCE = 250
 _APPLICATION = int.from_bytes(b"mote")
-_SCHEMA = f"""
-BEGIN;
+_FORMAT_1 = f"""
 -- The last checkpoint, in parts that change at different rates; and the batches taken since.
 CREATE TABLE parts (name TEXT PRIMARY KEY, body BLOB NOT NULL);
 CREATE TABLE journal (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
@@ -30,9 +30,8 @@ CREATE INDEX unsent ON outbox (sink, id);
 CREATE TABLE set_aside (number INTEGER PRIMARY KEY, topic TEXT, reason TEXT, payload BLOB);
 CREATE TABLE counts (name TEXT PRIMARY KEY, count INTEGER NOT NULL);
 PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {VERSION};
-COMMIT;
 """
+_MIGRATIONS = _FORMAT_1, schema.SCHEMA  # each makes the next format of the one before
 
 
 class Database:
@@ -58,6 +57,8 @@ class Database:
             raise kind(f"cannot use {path} as a state: {error}") from None
 
     def _prepare(self, writer: bool) -> None:
+        if not writer:
+            self._sql.execute("BEGIN")  # one snapshot, whatever the writer does meanwhile
         (application,), (version,), (tables,) = (
             self.rows(query).fetchone()
             for query in (
@@ -70,13 +71,15 @@ class Database:
             raise InputError(f"{self.path} is not a motewatch state")
         if version > VERSION:
             raise InputError(f"{self.path} has format {version}, from a later motewatch: upgrade")
+        self.version: int = VERSION if writer else version
         if not writer:
-            self._sql.execute("BEGIN")  # one snapshot, whatever the writer does meanwhile
             return
         self._sql.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
-            "PRAGMA journal_size_limit = 16777216;" + ("" if tables else _SCHEMA)
+            "PRAGMA journal_size_limit = 16777216;"
         )
+        if steps := "".join(_MIGRATIONS[version if tables else 0 :]):
+            self._sql.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;")
 
     def rows(self, query: str, *values: Any) -> sqlite3.Cursor:
         return self._sql.execute(query, values)

@@ -6,16 +6,18 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from msgspec import json, msgpack
+from msgspec import msgpack
 
 from motewatch.errors import InputError
 from motewatch.live import limits
+from motewatch.live.alerts.dispatch import Dispatcher, Sinks
+from motewatch.live.fleet.recorder import Recorder
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import Arrivals, MessageParser
 from motewatch.live.storage import duplicates
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import Journal
-from motewatch.live.stream.judged import Judged, as_lines, is_flagged
+from motewatch.live.stream.judged import Judged, is_flagged
 from motewatch.live.stream.stream import Stream
 
 log = logging.getLogger("motewatch")
@@ -27,7 +29,7 @@ _EXPIRED = 20  # batches deleted in one turn, at the most
 class Ledger:
     """Turns messages into changes to the database, which the caller commits.
 
-    Alerts are put in the outbox for each of `sinks`, and judged readings for `readings_sink`.
+    Alerts and judged readings are put in the outbox for `sinks`.
     The `retention` is in microseconds.
     """
 
@@ -36,12 +38,13 @@ class Ledger:
         database: Database,
         stream: Stream,
         parser: MessageParser,
-        sinks: Sequence[str],
-        readings_sink: str | None,
+        sinks: Sinks,
         retention: int,
     ) -> None:
         self.database, self.stream, self._parser = database, stream, parser
-        self._sinks, self._readings_sink, self._retention = sinks, readings_sink, retention
+        self._retention = retention
+        self._dispatcher = Dispatcher(database, stream, sinks)
+        self._recorder = Recorder(database, stream)
         self._journal = Journal(database, stream)
         self.counts = Counter(dict(database.rows("SELECT name, count FROM counts")))
         self._reasons: set[str] = set()
@@ -55,10 +58,11 @@ class Ledger:
         if parser.channels:
             stream.aware = parser.time_parser.aware
             names = parser.nodes, parser.channels, bool(parser.time_parser.clock)
-            self.keep(self._journal.take(batch, names, arrival if real_time else None, idle))
+            judged = self._journal.take(batch, names, arrival if real_time else None, idle)
+            self.keep(judged, journaled=True)
         self._announce(idle)
         if self._journal.is_long():
-            self._journal.checkpoint()
+            self.settle(flush=False)
         self._expire()
 
     def settle(self, flush: bool) -> None:
@@ -66,18 +70,18 @@ class Ledger:
         if flush:
             self.keep(self.stream.flush())
             self._announce(0)
+        self._recorder.save()
         self._journal.checkpoint()
 
-    def keep(self, judged: Judged) -> None:
+    def keep(self, judged: Judged, journaled: bool = False) -> None:
+        self._recorder.add(judged, self._stamp(), journaled)
         if not len(judged.cells):
             return
         body = msgpack.encode(judged.to_data())
         self.database.change("INSERT INTO judged (stamp, body) VALUES (?, ?)", self._stamp(), body)
         self.counts["judged"] += len(judged.cells)
         self.counts["flagged"] += int(is_flagged(judged.cells).sum())
-        if self._readings_sink:
-            lines = as_lines(self.stream.model, judged, bool(self.stream.aware))
-            self._post([self._readings_sink], [lines])
+        self._dispatcher.pass_on(judged)
 
     def _read(self, messages: Sequence[Message], arrival: int) -> None:
         first, add = self.counts["messages"], self._parser.add_message
@@ -113,13 +117,8 @@ class Ledger:
         self.database.change("DELETE FROM set_aside WHERE number <= ?", count - limits.SET_ASIDE)
 
     def _announce(self, idle: int) -> None:
-        alerts, stamp = self.stream.changes(idle), self._stamp()
-        texts = list(map(json.encode, alerts))
-        self.database.change_each(
-            "INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?)",
-            ((a["id"], a["status"], stamp, t.decode()) for a, t in zip(alerts, texts, strict=True)),
-        )
-        self._post(self._sinks, [text + b"\n" for text in texts])
+        alerts = self.stream.changes(idle)
+        self._dispatcher.announce(alerts, idle, self._stamp())
         self.counts["incidents"] += sum(alert["status"] == "open" for alert in alerts)
         self.counts["readings"], self.counts["refits"] = (
             self.stream.tickets,
@@ -129,10 +128,6 @@ class Ledger:
         self.database.change_each(
             "INSERT OR REPLACE INTO counts VALUES (?, ?)", self.counts.items()
         )
-
-    def _post(self, sinks: Sequence[str], bodies: Sequence[bytes]) -> None:
-        rows = ((sink, body) for sink in sinks for body in bodies)
-        self.database.change_each("INSERT INTO outbox (sink, body) VALUES (?, ?)", rows)
 
     def _stamp(self) -> int:
         """The network's time, but never past the real one: a wrong clock must not expire data."""
@@ -148,6 +143,7 @@ class Ledger:
             keys = duplicates.keys(Arrivals(series.node, series.time, series.values, carried))
             self.database.change_each("DELETE FROM seen WHERE time = ? AND digest = ?", keys)
             self.database.change("DELETE FROM judged WHERE id = ?", number)
+        self._recorder.expire(oldest)
         self.database.change("DELETE FROM incidents WHERE status = 'closed' AND stamp < ?", oldest)
 
 

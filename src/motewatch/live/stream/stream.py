@@ -30,6 +30,7 @@ from motewatch.live.stream.history import Past
 from motewatch.live.stream.judged import Judged, in_order
 from motewatch.live.stream.learner import Learner
 from motewatch.live.stream.resizing import arranged, with_model
+from motewatch.notes.table import Notes
 from motewatch.numerics.jit import compiled
 from motewatch.tables.names import some
 
@@ -50,6 +51,7 @@ class Stream:
     def __init__(self, settings: Settings, given: Model | None = None) -> None:
         self.given = given and given.tuned(settings)
         self.clock, self.learner, self.alerts = NetworkClock(), Learner(), Alerts()
+        self.notes = Notes()
         self.tickets = self.late = self.future = 0
         self.aware: bool | None = None
         self.wait: bool | None = True
@@ -59,6 +61,11 @@ class Stream:
     @property
     def model(self) -> Model:
         return self.engine.model
+
+    @property
+    def open_incidents(self) -> dict[str, Alert]:
+        """By id, as they were at the last call of `changes`."""
+        return self.alerts.open
 
     def grow(self, nodes: Sequence[str], channels: Sequence[str], clock: bool) -> None:
         """Make room for the nodes and channels that have been added to the model's own."""

@@ -1,0 +1,1 @@
+"""What `watch` answers over HTTP."""
