@@ -6,13 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from motewatch.detect.codes import KINDS
+from motewatch.detect.codes import KINDS, SEVERITIES
 from motewatch.detect.model import Model
 from motewatch.incidents.parts import Member, Run
 from motewatch.incidents.runs import IS_EVENT, PATIENCE, SILENCE, settled
 from motewatch.incidents.sentences import explain
 
-SEVERITIES = ("low", "medium", "high")
 _LONG = 30  # readings that make an incident lasting
 _SEVERAL = 3  # failed readings that are more than a passing glitch
 _FIRST = ("spike", "offset", "drift", "noise", "stuck")  # the earlier wins a tie

@@ -1,8 +1,9 @@
 """`report`: scan's outputs from a state, which a running `watch` may be writing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from motewatch.detect.span import ends_of, span_of
 from motewatch.errors import InputError
 from motewatch.incidents import runs
 from motewatch.incidents.grouping import incidents_of
+from motewatch.live.fleet.stored_notes import load_notes, present
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import recovered
 from motewatch.live.storage.readings_table import write_readings
@@ -28,6 +30,7 @@ from motewatch.tables.marks import Marks
 from motewatch.tables.readings import Readings, Skipped
 
 _VALUES = 1_000_000  # in memory at once
+_RECENT = 100_000_000  # bytes of the latest readings that the served page draws
 
 
 def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFrame, list[Path]]:
@@ -38,26 +41,49 @@ def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFr
     to = Destination(out, format)
     to.paths(format, [state])
     with closing(Database(state, writer=False)) as database:
-        stream = recovered(database)
-        if stream is None or not stream.tickets:
-            raise InputError(f"{state} holds no readings yet")
-        waiting, model, aware = stream.flush(), stream.model, bool(stream.aware)
-        pieces = partial(_pieces, database, waiting, model)
-        digest, found = _digest(pieces(), model, _span(pieces()), stream.clock.front)
-        source = _account(database, as_table(model, waiting.series, aware).clear(), model)
-        incidents = incidents_of(model, found, {})
-        command = "motewatch", "report", str(state), "--out", "results"
+        findings, pieces = _found(database, 0)
         with to.drafting() as drafts:
-            flags = write_readings(pieces(), model, aware, drafts / f"readings.{format}")
-            findings = Findings(model, digest, incidents, source, None, command, runs=found)
+            path = drafts / f"readings.{format}"
+            flags = write_readings(pieces(), findings.model, findings.zoned, path)
             write_findings(findings, drafts)
-            return flags, incidents, to.publish(drafts, format, [state])
+            return flags, findings.incidents, to.publish(drafts, format, [state])
 
 
-def _pieces(database: Database, waiting: Judged, model: Model) -> Iterator[Judged]:
+def recent_findings(state: Path) -> Findings:
+    """Of the latest readings, for a page that others may see: so without paths or payloads."""
+    with closing(Database(state, writer=False)) as database:
+        first = size = 0
+        for number, length in database.rows("SELECT id, length(body) FROM judged ORDER BY id DESC"):
+            if (size := size + length) > _RECENT:
+                first = number
+                break
+        findings, _ = _found(database, first)
+    skipped = tuple(replace(line, text="") for line in findings.source.skipped)
+    source = replace(findings.source, files=(state.name,), skipped=skipped)
+    now = present(findings.digest.grid.end, findings.model.clock, findings.zoned)
+    return replace(findings, source=source, command=(), now=now)
+
+
+def _found(database: Database, first: int) -> tuple[Findings, Callable[[], Iterator[Judged]]]:
+    """The findings of the batches from the `first` on, and a function that gives their readings."""
+    stream = recovered(database)
+    if stream is None or not stream.tickets:
+        raise InputError(f"{database.path} holds no readings yet")
+    waiting, model, aware = stream.flush(), stream.model, bool(stream.aware)
+    pieces = partial(_pieces, database, first, waiting, model)
+    digest, found = _digest(pieces(), model, _span(pieces()), stream.clock.front, stream.tickets)
+    source = _account(database, as_table(model, waiting.series, aware).clear(), model)
+    command = "motewatch", "report", str(database.path), "--out", "results"
+    incidents, notes = incidents_of(model, found, {}), load_notes(database)
+    return Findings(
+        model, digest, incidents, source, None, command, runs=found, notes=notes
+    ), pieces
+
+
+def _pieces(database: Database, first: int, waiting: Judged, model: Model) -> Iterator[Judged]:
     """All readings in order of arrival. One that waited is held back until its turn has come."""
     width, held, size = len(model.channels), list[Judged](), 0
-    for (body,) in database.rows("SELECT body FROM judged ORDER BY id"):
+    for (body,) in database.rows("SELECT body FROM judged WHERE id >= ? ORDER BY id", first):
         held.append(Judged.from_data(msgpack.decode(body)))
         size += max(len(held[-1].cells), 50) * width
         if size >= _VALUES:
@@ -89,7 +115,7 @@ def _span(pieces: Iterator[Judged]) -> tuple[int, int]:
 
 
 def _digest(
-    pieces: Iterator[Judged], model: Model, span: tuple[int, int], now: int
+    pieces: Iterator[Judged], model: Model, span: tuple[int, int], now: int, count: int
 ) -> tuple[Digest, pl.DataFrame]:
     latest, digests, flagged, silent = np.full(len(model.nodes), NEVER), list[Digest](), [], []
     for series, cells, _ in pieces:
@@ -98,7 +124,7 @@ def _digest(
         silent.append(runs.silent_runs(model, verdicts.series.sorted(), latest))
         np.maximum.at(latest, verdicts.series.node, verdicts.series.time)
         flagged.append(runs.flagged_runs(model, verdicts))
-        digests = [Digest.merged([*digests, Digest.of(model, span, verdicts, flagged[-1])])]
+        digests = [Digest.merged([*digests, Digest.of(model, span, verdicts, flagged[-1], count)])]
     silent.append(runs.still_silent(model, latest, min(now, span[1])))
     return digests[0], pl.concat([runs.merge_runs(model, pl.concat(flagged)), *silent])
 

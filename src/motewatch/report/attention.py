@@ -12,7 +12,7 @@ from motewatch.detect.engine import NEVER
 from motewatch.detect.model import Model
 from motewatch.incidents.runs import PATIENCE, SILENCE
 from motewatch.incidents.sentences import duration
-from motewatch.notes.table import MUTE, RETIRED, Notes
+from motewatch.notes.table import MUTE, RETIRED, Note, Notes
 from motewatch.report.battery import battery_advice
 from motewatch.report.digest import Digest
 from motewatch.report.thinning import FAIL, NOT_EVALUATED, PASS
@@ -52,15 +52,17 @@ class _Trouble(NamedTuple):
     sure: bool
 
 
-def ranking(model: Model, digest: Digest, members: pl.DataFrame, notes: Notes) -> list[Standing]:
-    """Every node, those in most need of attention first. `members` are `Findings.members`."""
+def ranking(
+    model: Model, digest: Digest, members: pl.DataFrame, notes: Notes, now: Sequence[int]
+) -> list[Standing]:
+    """Every node, those in most need of attention first. The arguments are those of `Findings`."""
     if not digest.by_time.any():
         return []
     troubles: list[list[_Trouble]] = [[] for _ in model.nodes]
     listed = members.filter(pl.col("kind") != "event").select("node", *_Trouble._fields)
     for row, *trouble in listed.rows():
         troubles[row].append(_Trouble(*trouble))
-    review, ranked = _Review(model, digest, notes), []
+    review, ranked = _Review(model, digest, notes, now), []
     for row, states in enumerate(digest.by_time.sum(axis=1, dtype=np.int64).tolist()):
         readings, failed = sum(states), states[FAIL]
         need, reasons, since = review.of(row, troubles[row], any(states[PASS:]))
@@ -81,7 +83,8 @@ def lacking(digest: Digest) -> np.ndarray:
 
 
 class _Review:
-    def __init__(self, model: Model, digest: Digest, notes: Notes) -> None:
+    def __init__(self, model: Model, digest: Digest, notes: Notes, now: Sequence[int]) -> None:
+        self.now = now or [digest.grid.end]
         self.model, self.digest, self.notes, self.end = model, digest, notes, digest.grid.end
         grid, states = digest.grid, digest.by_channel
         lately = _LATELY if model.clock else (grid.end - grid.start) // 4
@@ -100,7 +103,7 @@ class _Review:
         self, row: int, found: list[_Trouble], judged: bool
     ) -> tuple[str, list[str], int | None]:
         """A node's need, the reasons for it, and its `since`."""
-        if note := self.notes.covering(self.model.nodes[row], None, self.end, (RETIRED, MUTE)):
+        if note := self._mute(self.model.nodes[row], None):
             return "retired", ["retired" if note.action == RETIRED else "muted", note.reason], None
         troubles = [trouble for trouble in found if not self._is_muted(row, trouble)]
         serious = [trouble for trouble in troubles if trouble.serious]
@@ -156,7 +159,11 @@ class _Review:
         if not self.notes or trouble.channel == SILENCE:
             return False
         sensor = self.model.nodes[row], self.model.channels[trouble.channel]
-        return bool(self.notes.covering(*sensor, self.end, (RETIRED, MUTE)))
+        return bool(self._mute(*sensor))
+
+    def _mute(self, node: str, channel: str | None) -> Note | None:
+        found = (self.notes.covering(node, channel, time, (RETIRED, MUTE)) for time in self.now)
+        return next(filter(None, found), None)
 
     def _since(self, troubles: list[_Trouble], state: str) -> list[str]:
         """The channels in some state, each with its own time."""

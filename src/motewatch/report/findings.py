@@ -32,6 +32,8 @@ class Findings:
         The other files that were read, by what they are, as in "Positions".
     notes, filled
         What people know, and the table of `--fill`.
+    now
+        For a live page, the times at which a mute counts; else it is the log's end.
     """
 
     model: Model
@@ -45,6 +47,7 @@ class Findings:
     given: Mapping[str, str] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
     filled: pl.DataFrame | None = None
+    now: Sequence[int] = ()
 
     @cached_property
     def members(self) -> pl.DataFrame:
@@ -61,7 +64,7 @@ class Findings:
     @cached_property
     def ranking(self) -> list[Standing]:
         """Every node, those in most need of attention first."""
-        return ranking(self.model, self.digest, self.members, self.notes)
+        return ranking(self.model, self.digest, self.members, self.notes, self.now)
 
     @property
     def visits(self) -> pl.DataFrame:

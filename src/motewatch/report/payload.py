@@ -10,7 +10,6 @@ import polars as pl
 
 from motewatch.detect import codes
 from motewatch.detect.model import Model
-from motewatch.incidents.grouping import SEVERITIES
 from motewatch.notes.table import FIRST, LAST, RENEWING, Note, Notes
 from motewatch.numerics.threads import thread_map
 from motewatch.report.attention import Standing
@@ -24,7 +23,7 @@ from motewatch.report.thinning import STATES
 
 MOST_INCIDENTS = 20_000  # the gravest; incidents.csv has them all
 MOST_FILLED = 400_000  # values, taken evenly; filled.csv has them all
-_SEVERITY = pl.col("severity").cast(pl.Enum(SEVERITIES)).to_physical()
+_SEVERITY = pl.col("severity").cast(pl.Enum(codes.SEVERITIES)).to_physical()
 
 
 def payload(findings: Findings) -> bytes:

@@ -10,15 +10,8 @@
     answered = new Date(),
     shown;
 
-  // The address keeps the node, incident and zoom over a reload; this keeps the scroll.
-  const reload = () => {
-    sessionStorage.setItem("scroll", scrollY);
-    location.reload();
-  };
-  const scroll = sessionStorage.getItem("scroll");
-  sessionStorage.removeItem("scroll");
-  if (scroll !== null) requestAnimationFrame(() => scrollTo(0, Number(scroll)));
-
+  // The report's address keeps the reader's place over a reload.
+  const reload = () => location.reload();
   const isInUse = () =>
     now.dataset.drawn && (performance.now() - touched < IDLE || hasUnsaved());
 
