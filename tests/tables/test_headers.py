@@ -37,6 +37,13 @@ NAMED = {
     "units that are not known": ["time,level,damp", "UTC,m s-1,1e-3", *COMMAS],
     "a header above remarks": ["time,level,damp", "# started by hand", *COMMAS],
     "another language": ["Mittaukset", "Aika,level,damp", *COMMAS],
+    "a remark with as many words": ["Aika,level,damp", "restarted by hand", *COMMAS],
+    "a shorter title": ["TOA5,roof", "TIMESTAMP,level,damp", "TS,m,%", ",Avg,Smp", *COMMAS],
+    "a table of metadata": ["Source,Time,Height", "Lab,-7,1600", "Aika,level,damp", *COMMAS],
+    "annotations": ["#datatype,dateTime,double,long", ",_time,level,damp", *rows(",{t},{a},{b}")],
+    "commas above spaces": ["date, time, level, damp", *SPACED],
+    "tabs above spaces": ["Date Time\tlevel\tdamp", *SPACED],
+    "milliseconds that are 0": ["Date,Time,ms,level,damp", *rows("{t:%F,%T},0,{a},{b}")],
     "one name for date and time": ["Timestamp level damp", *SPACED],
 }
 
@@ -47,6 +54,12 @@ def test_names_are_found(load, form):
     assert readings.channels == ("level", "damp")
     assert readings.table.select("time", "level", "damp").row(1) == (TIMES[1], 10.25, 61)
     assert readings.skipped == ()
+
+
+def test_a_table_of_metadata_above_dates_in_parts(load):
+    above = ["Source,City,Country,Latitude,Time Zone,Units", "LAB,-,-,40.1,-7,w/m2"]
+    readings = load([*above, "Year,Month,Day,Hour,Minute,level", *rows("{t:%Y,%m,%d,%H,%M},{a}")])
+    assert readings.table.row(1, named=True) == {"time": TIMES[1], "node": "log", "level": 10.25}
 
 
 def test_units_of_a_listing(load):

@@ -14,6 +14,7 @@ from motewatch.tables.formats.body import Body, trimmed
 from motewatch.tables.formats.dialect import kind
 
 _COMMENT = re.compile(r"^(?:#+|//|%) *(?=[^\W\d]|\")")
+_GAPS = (r"\s{2,}|\t", "[,;]", r"(?<=\S)\s++(?![(\[])")
 _PORT = re.compile(r"(?i)(port|channel|ch|input|slot|probe)\W{0,2}\d+")
 _TIME_UNIT = re.compile(r"(?i)utc|gmt|ts|[(\[].*|.*(yy|hh).*")
 
@@ -35,9 +36,13 @@ def find_heading(name: str, lines: list[str], ending: str, body: Body) -> Headin
     if listing := metadata.listed_names(lines, body):  # it yields only to a header below it
         below = (n for n in fitting if n > max(listing.lines) and not metadata.is_entry(lines[n]))
         fitting = {n: fitting[n] for n in below}
+    # A row of names above a row of numbers, with more names below, is a table of metadata.
+    timed = max((n for n, row in fitting.items() if _names_time(row, body)), default=0)
+    numeric = [n for n in rows if n < timed and "number" in map(kind, rows[n])]
+    fitting = {n: row for n, row in fitting.items() if n + 1 not in numeric}
     if fitting:
-        best = max(fitting, key=lambda n: (_merit(fitting[n], body), n))
-        given, units, used = _stacked(best, lines, rows | fitting, body)
+        best = max(fitting, key=lambda n: (_merit(fitting[n], lines[n], body), n))
+        given, units, used = _stacked(best, fitting[best], lines, rows, body)
     elif listing:
         given, units, used = listing
     else:
@@ -52,25 +57,26 @@ def _labels(line: str, body: Body) -> list[str]:
     """A line above the readings, which people often divide otherwise than the readings."""
     line = _COMMENT.sub("", line)
     own, width = body.dialect.split(line), body.width
-    spare = body.dialect.separator == " " and len(own) == width + 1
-    if spare and body.kinds[:2] == ["time", "number"] and all(map(names.speaks_of_time, own[:2])):
-        return [" ".join(own[:2]), *own[2:]]  # "Date Time" above one field
-    if len(own) == width or (len(trimmed(own)) > 1 and body.dialect.separator != " "):
+    if body.dialect.separator != " " and (len(own) == width or len(trimmed(own)) > 1):
         return own
-    for pattern in (r"\s{2,}|\t", "[,;]", r"(?<=\S)\s++(?![(\[])"):
-        if len(other := re.split(pattern, line.strip())) == width:
-            return [label.strip() for label in other]
-    return own
+    spare = len(own) == width + 1 and body.kinds[:2] == ["time", "number"]
+    if spare and all(map(names.speaks_of_time, own[:2])):
+        return [" ".join(own[:2]), *own[2:]]  # "Date Time" above one field
+    if len(own) == width and not re.search(r"\t|[,;] ", line):
+        return own
+    splits = [[label.strip() for label in re.split(gap, line.strip())] for gap in _GAPS]
+    one_time = (row for row in splits[:2] if len(row) == width - 1 and len(body.times) == 2)
+    return next((row for row in splits if len(row) == width), None) or next(one_time, own)
 
 
 def _fitted(number: int, lines: list[str], rows: Rows, body: Body) -> list[str]:
     """A line's names in their columns; none if it does not fit them."""
     line, row, width = lines[number], rows[number], body.width
     # Blanks and other marks also divide prose and metadata, so they must give the exact count.
-    loose = body.dialect.separator == " " or body.dialect.separator not in line
+    loose = not _is_divided(line, body)
     if loose and metadata.is_entry(line):
         return []
-    if len(row) == width - 1 and (gap := _unnamed_column(row, body)) is not None:
+    if len(row) == width - 1 and (gap := _unnamed_column(row, loose, body)) is not None:
         row = [*row[:gap], "", *row[gap:]]
     elif loose and len(row) != width and len(row) not in map(len, body.rows):
         row = body.by_position(line)
@@ -81,11 +87,18 @@ def _fitted(number: int, lines: list[str], rows: Rows, body: Body) -> list[str]:
     if _names_time(row, body) or not body.times or not row[body.anchor]:
         return row
     # With no known word for the time, a line among others of two fields is a key and its value.
-    around = (rows.get(other, []) for other in (number - 1, number + 1))
+    others = {n: other for n, other in rows.items() if _is_divided(lines[n], body) != loose}
+    around = (others.get(n, []) for n in (number - 1, number + 1))
     paired = width == 2 and any(len(r) == 2 and not _gives_units(r, body) for r in around)
-    numbers = [*map(kind, row)].count("number")
-    last = all(len(rows[n]) >= width - 1 or len(rows[n]) == 1 for n in rows if n > number)
-    return row if last and not paired and numbers != 1 and len(trimmed(row)) <= 2 * width else []
+    last = all(
+        len(other) >= width - 1 or len(other) == 1 for n, other in others.items() if n > number
+    )
+    return row if last and not paired and [*map(kind, row)].count("number") != 1 else []
+
+
+def _is_divided(line: str, body: Body) -> bool:
+    """Whether a line has the readings' separator, and that is no blank."""
+    return body.dialect.separator != " " and body.dialect.separator in line
 
 
 def _may_name(row: list[str], body: Body) -> bool:
@@ -100,14 +113,17 @@ def _may_name(row: list[str], body: Body) -> bool:
 
 def _names_time(row: list[str], body: Body) -> bool:
     over = [row[place] for place in body.times if place < len(row)] if body.times else row
-    return any(len(cell) < 60 and names.speaks_of_time(cell) for cell in over)
+    if not body.times and any(names.says(cell, "year|yy(yy)?") for cell in row):
+        return True
+    timed = (cell for cell in over if len(cell) < 60 and names.speaks_of_time(cell))
+    return any(not names.says(cell, ".*(zone|interval|format|offset|step)") for cell in timed)
 
 
 def _gives_units(row: list[str], body: Body) -> bool:
     return any(map(names.is_unit, row)) or bool(_TIME_UNIT.fullmatch(row[body.anchor]))
 
 
-def _merit(row: list[str], body: Body) -> tuple[bool, float]:
+def _merit(row: list[str], line: str, body: Body) -> tuple[bool, float]:
     """Naming the time counts most, then distinct names; numbers, units and spare fields do not."""
     named = {cell for cell in row[: body.width] if cell and not names.is_unit(cell)}
     named = {cell for cell in named if not _PORT.fullmatch(cell)}
@@ -115,28 +131,31 @@ def _merit(row: list[str], body: Body) -> tuple[bool, float]:
     spare = max(0, len(trimmed(row)) - body.width)
     timed = _names_time(row, body)
     plain = 2 * timed - (timed and bool(_TIME_UNIT.fullmatch(row[body.anchor])))
-    return timed and bool(body.times), len(named) - numeric / 2 - spare / 4 + plain
+    aside = line.startswith("#") + (not _is_divided(line, body))  # as remarks are
+    return timed and bool(body.times), len(named) - numeric / 2 - spare / 4 + plain - 1.5 * aside
 
 
 def _stacked(
-    number: int, lines: list[str], rows: Rows, body: Body
+    number: int, given: list[str], lines: list[str], rows: Rows, body: Body
 ) -> tuple[list[str], list[str], set[int]]:
     """A header with what the rows around it add by position: names, units, and the lines used."""
-    given, used = rows[number], {number}
+    header, used = given, {number}
 
     def beside(other: int) -> list[str]:
         row = rows.get(other, [])
         if body.dialect.aligned and row and len(row) != len(given):
             row = body.by_position(lines[other], lines[number])
-        elif len(row) == len(given) - 1 and len(_labels(lines[number], body)) == len(row):
-            gap = given.index("")  # it lacks the same field as the header
+        elif len(row) == len(rows[number]) == len(header) - 1:
+            gap = header.index("")  # it lacks the same field as the header
             row = [*row[:gap], "", *row[gap:]]
         return _padded(row, len(given))
 
     below = (n for n in rows if n > number and any(map(names.is_unit, rows[n])))
     unit_line = next(below, None)
     for other in (number - 1, number - 2, number + 1):
-        if other != unit_line and not metadata.is_entry(lines[other] if other in rows else ""):
+        line = lines[other] if other in rows else ""
+        remark = line.startswith("#") and not lines[number].startswith("#")
+        if other != unit_line and not remark and not metadata.is_entry(line):
             row = beside(other)
             if _adds_to(given, row, other - number, body):
                 given = _joined(row, given) if other < number else _joined(given, row)
@@ -209,14 +228,14 @@ def _check_decimal_commas(where: str, rows: Rows, body: Body) -> None:
         )
 
 
-def _unnamed_column(given: list[str], body: Body) -> int | None:
+def _unnamed_column(given: list[str], loose: bool, body: Body) -> int | None:
     """The time of day after a date, or a first column of row names, as R writes them."""
     times = body.times
     timed = [place for place, label in enumerate(given) if names.speaks_of_time(label)]
     if not body.kinds[-1]:  # the rows only end in a separator
         return None
     if len(times) > len(timed) and times[1:2] == [times[0] + 1]:
-        return times[1] if timed else None
+        return times[1] if timed or not loose else None
     if times:
         return 0 if times[0] == (timed[0] + 1 if timed else 0) else None
     firsts = [row[0] for row in body.rows]

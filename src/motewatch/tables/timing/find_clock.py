@@ -86,10 +86,11 @@ def _with_hours(sample: Excerpt, clock: Clock, columns: Sequence[str], given: bo
     clock = replace(clock, decimal=sample.decimals.get(clock.columns[0], "."))
     micros = stated_times(sample.cells, clock)["time"].to_physical()
     shared = micros.n_unique() <= len(micros) / 2
-    if (micros % 86_400_000_000 != 0).any():
-        divided = (given or shared) and (micros % 1_000_000 == 0).all()
-        return replace(clock, within_day=day_parts.fraction(sample, others) if divided else ())
     following = sample.names[max(map(sample.names.index, clock.columns)) + 1 :]
+    if (micros % 86_400_000_000 != 0).any():
+        zeros = any((sample.numbers[n] == 0).all() for n in following[:1] if n in sample.numbers)
+        divided = (given or shared or zeros) and (micros % 1_000_000 == 0).all()
+        return replace(clock, within_day=day_parts.fraction(sample, others) if divided else ())
     within = day_parts.find(sample, others, given, following[0] if shared and following else None)
     if not within and ordinal and not sample.is_whole(ordinal):
         within = ((ordinal, "day"),)
