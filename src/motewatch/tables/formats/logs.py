@@ -12,9 +12,9 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.block import Block, NotALog
-from motewatch.tables.formats import delimited, frames, netcdf, pairs, records, text
-from motewatch.tables.formats.delimited import Piece
-from motewatch.tables.formats.header import Header, find_header
+from motewatch.tables.formats import frames, netcdf, pairs, records, text
+from motewatch.tables.formats.delimited.cells import Piece, parse
+from motewatch.tables.formats.delimited.header import Header, find_header
 from motewatch.tables.formats.sources import Source, contents, find_sources
 from motewatch.tables.formats.text import Text
 from motewatch.tables.options import ReadOptions
@@ -60,7 +60,7 @@ class Logs:
             try:
                 for part, shape in self._parts(file, source, header):
                     if header and waiting and (shape != header or 2 * size >= limits.BLOCK_BYTES):
-                        yield partial(delimited.parse, waiting, header)
+                        yield partial(parse, waiting, header)
                         waiting, size = [], 0
                     header = shape
                     if isinstance(part, Block):
@@ -71,7 +71,7 @@ class Logs:
             except NotALog as reason:
                 self.left_out[file] = f"{source.name} {reason}"
         if header and waiting:
-            yield partial(delimited.parse, waiting, header)
+            yield partial(parse, waiting, header)
 
     def _parts(
         self, file: int, source: Source, header: Header | None

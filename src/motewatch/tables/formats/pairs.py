@@ -7,7 +7,7 @@ import polars as pl
 from motewatch.tables import limits
 from motewatch.tables.block import Block, placed
 from motewatch.tables.formats import records
-from motewatch.tables.formats.dialect import kind
+from motewatch.tables.formats.delimited.dialect import kind
 from motewatch.tables.readings import Skipped
 
 _PAIR = re.compile(r"(?<![^\s,;|])([^\W\d][\w.]{0,40}+) ?[=:] {0,9}([^\s,;|=]+)")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from motewatch.errors import InputError
 from motewatch.tables import names
-from motewatch.tables.formats import metadata
-from motewatch.tables.formats.body import Body, trimmed
-from motewatch.tables.formats.dialect import kind
+from motewatch.tables.formats.delimited import metadata
+from motewatch.tables.formats.delimited.body import Body, trimmed
+from motewatch.tables.formats.delimited.dialect import kind
 
 _COMMENT = re.compile(r"^(?:#+|//|%) *(?=[^\W\d]|\")")
 _GAPS = (r"\s{2,}|\t", "[,;]", r"(?<=\S)\s++(?![(\[])")

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from motewatch.tables.formats.body import Body
-from motewatch.tables.formats.dialect import kind
+from motewatch.tables.formats.delimited.body import Body
+from motewatch.tables.formats.delimited.dialect import kind
 
 _ENTRY = re.compile(r"\W*+([^\W\d][\w .-]{0,40}?)\s*[=:]\s*(\S.*)")
 _NAMES = re.compile(r"(?i)((data|column|field)\W?)?(fields|columns|names|format|variables|header)")

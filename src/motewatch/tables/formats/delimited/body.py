@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from motewatch.tables.block import NotALog
-from motewatch.tables.formats.dialect import Dialect, kind
+from motewatch.tables.formats.delimited.dialect import Dialect, kind
 
 Span = tuple[int, int]  # of characters in a line
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from motewatch.errors import InputError
 from motewatch.tables import limits
 from motewatch.tables.block import NotALog
-from motewatch.tables.formats.body import Body, is_value, trimmed
-from motewatch.tables.formats.dialect import Dialect, find_dialect, join_quoted, kind
-from motewatch.tables.formats.heading import find_heading
+from motewatch.tables.formats.delimited.body import Body, is_value, trimmed
+from motewatch.tables.formats.delimited.dialect import Dialect, find_dialect, join_quoted, kind
+from motewatch.tables.formats.delimited.heading import find_heading
 
 _HEAD_LINES = 500  # a title block may be long
 _BODY_LINES = 40
