@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from motewatch.tables import limits
+from motewatch.tables.formats.logs import Logs
 from motewatch.tables.options import ReadOptions
 from motewatch.tables.read import read
 
@@ -38,6 +39,19 @@ def test_blocks_change_nothing(tmp_path, monkeypatch, writer, columns):
         INSTANTS if "time" in columns else [1 + i // 2 for i in range(600)]
     )
     assert cut.channels == ("level", "late")
+
+
+@pytest.mark.parametrize("odd", ["", "NaN", "inf", "ERR", " 1.5", "1.5x", "1e3", '"1,5"', "-9999"])
+@pytest.mark.parametrize("name", ["other", "node", "label"])
+def test_a_typed_parse_changes_nothing(save, monkeypatch, name, odd):
+    rows = (f"{t},{odd if i == 400 else i / 8},1.1{'0' * (i % 2)}" for i, t in enumerate(INSTANTS))
+    path = save([f"time,level,{name}", *rows])
+    whole = read(path)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 3000)
+    assert any(block.typed for block in Logs(path, ReadOptions()).blocks(typed=True))
+    cut = read(path)
+    assert cut.table.equals(whole.table)
+    assert (cut.table.schema, cut.skipped) == (whole.table.schema, whole.skipped)
 
 
 def test_each_skipped_line_is_reported_once(save, monkeypatch):

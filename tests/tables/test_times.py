@@ -174,6 +174,15 @@ def test_the_quick_format_agrees_with_the_pattern(moments, date, clock):
     assert stamps.parse(text, order, None)["time"].null_count() == 0
 
 
+def test_fractions_of_any_length_agree_with_the_pattern():
+    endings = [".5", "", ".02785", ".999999999", ".000001", ".29", ".1234567"] * 40
+    endings += ["+00", ".5+01:00", ",5", ".", "0", " PM", ".5e3", ".-5"]
+    text = pl.Series([f"2024-03-10 09:05:07{ending}" for ending in endings])
+    quick = stamps.parse(text, "ymd", "%Y-%m-%d %H:%M:%S%.f")
+    assert quick.equals(stamps.parse(text, "ymd", None))
+    assert quick["time"].dt.microsecond()[:5].to_list() == [500_000, 0, 27_850, 999_999, 1]
+
+
 def test_humidity_beside_a_date_is_no_hour(load):
     readings = load(log((f"2024-03-{day};{day + 30}" for day in range(10, 20)), "date;h"))
     assert (times(readings)[0], readings.channels) == (datetime(2024, 3, 10), ("h", "level"))

@@ -54,6 +54,7 @@ class Block:
     skipped_lines: int = 0
     date_mark: str = ""
     describing: tuple[str, ...] = ()
+    typed: tuple[str, ...] = ()  # columns of text that were parsed straight to numbers
 
     @property
     def key(self) -> Key:

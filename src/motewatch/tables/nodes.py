@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import reduce
 from itertools import pairwise
@@ -37,19 +37,24 @@ def spelt(ids: pl.Series) -> pl.Series:
     return ids if clean.equals(distinct) else ids.replace(distinct, clean)
 
 
-def file_nodes(files: dict[int, str], periods: Callable[[], Periods] | None) -> dict[int, str]:
+def may_differ_in_years(files: Sequence[str]) -> bool:
+    """Whether it is worth learning the files' periods."""
+    bare = {_SUFFIXES.sub("", name) for name in files}
+    return len({_YEAR.sub("", name) for name in bare}) < len(bare)
+
+
+def file_nodes(files: dict[int, str], dated: bool, periods: Periods) -> dict[int, str]:
     """A node's name for each file: as much of its path as tells the files apart.
 
-    Dated logs, which have `periods`, are one node's if their names differ only in a date or year.
+    Dated logs are one node's if their names differ only in a date or year.
     """
     paths = {file: os.path.abspath(name) for file, name in files.items()}  # noqa: PTH100
     bare = {file: _SUFFIXES.sub("", path) for file, path in paths.items()}
     if len(set(bare.values())) < len(set(paths.values())):
         bare = paths
-    if periods:
+    if dated:
         bare = _joined(bare, {file: _DAY.sub("", path) for file, path in bare.items()})
-        if len({_YEAR.sub("", path) for path in bare.values()}) < len(set(bare.values())):
-            bare = _joined(bare, _without_years(bare, periods()))
+        bare = _joined(bare, _without_years(bare, periods))
     parts = {file: path.split(os.sep) for file, path in bare.items()}  # noqa: PTH206
     depth = 1
     while len({tuple(path[-depth:]) for path in parts.values()}) < len(set(bare.values())):

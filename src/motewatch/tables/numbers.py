@@ -12,7 +12,8 @@ MARKERS = (
     *(-9999.0, -9999.9, -9999.99, -32767.0, -32768.0, -99999.0, -99999.9, -999999.0),
 )
 _NO_VALUE = (
-    r"(?i)^[\s\"']*(?:|n/?a|#n/a|nan|null|none|nil|unavailable|unknown|missing|[-–—?.]+)[\s\"']*$"
+    r"(?i)^[\s\"']*(?:|n/?a|#n/a|nan|[-+]?inf(?:inity)?|null|none|nil|unavailable|unknown|missing"
+    r"|[-–—?.]+)[\s\"']*$"
 )
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(?:MARK[0-9]{3})+(?:POINT[0-9]*)?$"
 _EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1,013 and 1.013 each have two readings

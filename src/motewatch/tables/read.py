@@ -46,8 +46,8 @@ def read(source: Any, options: ReadOptions = _INFERRED) -> Readings:
 
 
 def read_all(logs: Logs, options: ReadOptions) -> Readings:
-    blocks = list(logs)
-    return _read(logs, make_plan(logs, blocks, options), blocks)
+    blocks = list(logs.blocks(typed=True))
+    return _read(logs, _plan(logs, blocks, options), blocks)
 
 
 def read_if_small(logs: Logs, options: ReadOptions) -> Readings | None:
@@ -55,17 +55,27 @@ def read_if_small(logs: Logs, options: ReadOptions) -> Readings | None:
     blocks: list[Block] = []
 
     def sizes() -> Iterator[tuple[int, int]]:
-        for block in logs:
+        for block in logs.blocks(typed=True):
             blocks.append(block)
             yield block.cells.height, len(block.key.names)
 
     if _too_large(logs.stated_sizes()) or _too_large(sizes()):
         return None
-    plan = make_plan(logs, blocks, options)
+    plan = _plan(logs, blocks, options)
     # A reading costs two values more than it has.
     width = _LEAST * len(plan.channels) if plan.wide else max(len(plan.channels) + 2, _LEAST)
     values = width * sum(block.cells.height for block in blocks)
     return _read(logs, plan, blocks) if values <= limits.HELD_VALUES else None
+
+
+def _plan(logs: Logs, blocks: list[Block], options: ReadOptions) -> Plan:
+    """The plan. If a column that came as numbers is no plain channel, the blocks are read anew."""
+    plan = make_plan(logs, blocks, options)
+    if all(map(plan.can_convert, blocks)):
+        return plan
+    blocks.clear()
+    blocks += logs
+    return make_plan(logs, blocks, options)
 
 
 def _too_large(sizes: Iterable[tuple[int, int]]) -> bool:

@@ -37,9 +37,13 @@ class Logs:
         self.encodings: dict[int, str] = {}
 
     def __iter__(self) -> Iterator[Block]:
+        return self.blocks(typed=False)
+
+    def blocks(self, typed: bool) -> Iterator[Block]:
+        """If `typed`, delimited text may give numbers, whose spelling is then lost."""
         if isinstance(self.frame, pl.DataFrame):
             return frames.from_frame(0, "the frame", self.frame.lazy(), "a data frame")
-        return _pooled(overlapped(self._jobs())) if self.frame is None else self._of_dataset()
+        return _pooled(overlapped(self._jobs(typed))) if self.frame is None else self._of_dataset()
 
     def _of_dataset(self) -> Iterator[Block]:
         try:
@@ -52,15 +56,22 @@ class Logs:
         plain = (source for source in self.sources if source.parquet and not source.packed)
         return (frames.parquet_size(source.path.absolute()) for source in plain)
 
-    def _jobs(self) -> Iterator[Callable[[], Block]]:
+    def _jobs(self, typed: bool) -> Iterator[Callable[[], Block]]:
         header: Header | None = None
         waiting: list[Piece] = []
-        size = 0
+        size, seen = 0, list[Header]()
+
+        def job(header: Header) -> Callable[[], Block]:
+            # The first block of a shape stays text, since a plan goes by how cells are spelt.
+            later = header in seen
+            seen[:] = [header]
+            return partial(parse, waiting, header, typed and later)
+
         for file, source in enumerate(self.sources):
             try:
                 for part, shape in self._parts(file, source, header):
                     if header and waiting and (shape != header or 2 * size >= limits.BLOCK_BYTES):
-                        yield partial(parse, waiting, header)
+                        yield job(header)
                         waiting, size = [], 0
                     header = shape
                     if isinstance(part, Block):
@@ -71,7 +82,7 @@ class Logs:
             except NotALog as reason:
                 self.left_out[file] = f"{source.name} {reason}"
         if header and waiting:
-            yield partial(parse, waiting, header)
+            yield job(header)
 
     def _parts(
         self, file: int, source: Source, header: Header | None

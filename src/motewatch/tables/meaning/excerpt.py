@@ -1,6 +1,6 @@
 """A sample of one shape of file, with what each column seems to hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -16,6 +16,7 @@ class Excerpt:
     cells: pl.DataFrame
     numbers: dict[str, pl.Series]
     decimals: dict[str, str]
+    _texts: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def names(self) -> list[str]:
@@ -29,7 +30,9 @@ class Excerpt:
         column = self.cells[name]
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
             return pl.repeat(None, len(column), dtype=pl.String, eager=True)
-        return column.cast(pl.String).str.strip_chars()
+        if name not in self._texts:
+            self._texts[name] = column.cast(pl.String).str.strip_chars()
+        return self._texts[name]
 
     def mostly(self, name: str, pattern: str) -> bool:
         """Whether most cells of a column that holds no numbers match the pattern."""

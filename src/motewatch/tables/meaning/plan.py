@@ -1,9 +1,8 @@
 """One plan for the whole input: a layout for each shape of file, and the table they all fill."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 
 import polars as pl
 
@@ -50,6 +49,14 @@ class Plan:
     def layout(self, block: Block) -> Layout | None:
         return self.layouts.get(block.key.respelt(self.spellings))
 
+    def can_convert(self, block: Block) -> bool:
+        """Whether nothing of a block's `typed` columns is needed but their numbers."""
+        layout, typed = self.layout(block), (self.spellings.get(n, n) for n in block.typed)
+        return not layout or all(
+            name in layout.channels and layout.decimals.get(name) != "," and not layout.cell_units
+            for name in typed
+        )
+
     def cells(self, block: Block) -> pl.DataFrame:
         return _respelt(block.cells, self.spellings)
 
@@ -57,7 +64,7 @@ class Plan:
 def make_plan(logs: Logs, blocks: Iterable[Block], options: ReadOptions) -> Plan:
     """Survey the blocks and decide what they mean. `blocks` may be gone through twice."""
     check_zone(options.timezone)
-    shapes = survey(blocks)
+    shapes = survey(blocks, ends=nodes.may_differ_in_years(logs.names))
     if not shapes:
         raise _nothing_in(logs)
     headers: Counter[tuple[str, ...]] = Counter()
@@ -88,7 +95,7 @@ def make_plan(logs: Logs, blocks: Iterable[Block], options: ReadOptions) -> Plan
             if (unit := cell_units.get(name) or stated.get(name) or names.unit_in(name))
         },
         cell_units,
-        nodes.file_nodes(used, _periods(shapes, spellings, layouts) if dated else None),
+        nodes.file_nodes(used, dated, _periods(shapes, spellings, layouts) if dated else {}),
         in_utc,
         options.wide,
         numbers.given_markers(options.missing),
@@ -133,17 +140,16 @@ def _kinds(
 
 def _periods(
     shapes: dict[Key, Shape], spellings: dict[str, str], layouts: dict[Key, Layout]
-) -> Callable[[], dict[int, tuple[datetime, datetime]]]:
-    """A way to learn the first and last time in each file, which few logs need."""
-
-    def periods() -> Iterator[tuple[int, datetime, datetime]]:
-        for key, shape in shapes.items():
-            if layout := layouts.get(key.respelt(spellings)):
-                cells = _respelt(pl.concat(shape.ends, how="vertical_relaxed"), spellings)
-                times = stated_times(cells, layout.clock).hstack([cells[FILE]]).drop_nulls("time")
-                yield from times.group_by(FILE).agg(pl.min("time"), last=pl.max("time")).rows()
-
-    return lambda: {file: (first, last) for file, first, last in periods()}
+) -> nodes.Periods:
+    """The first and last time in each file whose ends were kept."""
+    periods = {}
+    for key, shape in shapes.items():
+        if shape.ends and (layout := layouts.get(key.respelt(spellings))):
+            cells = _respelt(pl.concat(shape.ends, how="vertical_relaxed"), spellings)
+            times = stated_times(cells, layout.clock).hstack([cells[FILE]]).drop_nulls("time")
+            spans = times.group_by(FILE).agg(pl.min("time"), last=pl.max("time"))
+            periods |= {file: (first, last) for file, first, last in spans.rows()}
+    return periods
 
 
 def _respelt(cells: pl.DataFrame, spellings: dict[str, str]) -> pl.DataFrame:

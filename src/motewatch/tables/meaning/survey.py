@@ -19,10 +19,10 @@ class Shape:
     """What was seen of the blocks that have the same columns and form."""
 
     units: dict[str, str]
+    ends: list[pl.DataFrame] | None  # of each file in each block, if they are wanted
     files: set[int] = field(default_factory=set)
     pieces: list[pl.DataFrame] = field(default_factory=list)
     rare: list[pl.DataFrame] = field(default_factory=list)
-    ends: list[pl.DataFrame] = field(default_factory=list)  # of each file in each block
     values: dict[str, pl.Series] = field(default_factory=dict)
     quantities: dict[str, set[str]] = field(default_factory=dict)
     blocks: int = 0
@@ -32,11 +32,9 @@ class Shape:
     def add(self, cells: pl.DataFrame) -> None:
         lengths, files = cells[FILE].rle().struct.unnest()
         self.files.update(files)
-        last = lengths.to_numpy().astype(np.int64).cumsum() - 1
-        first, few = last + 1 - lengths.to_numpy(), np.arange(_FEW)[:, None]
-        rows = np.append(np.minimum(first + few, last), np.maximum(last - few, first))
-        self.ends.append(_copied(cells[rows]))
         self.last = _runs(cells)
+        if self.ends is not None:
+            self.ends.append(_copied(cells[_ends(lengths.to_numpy().astype(np.int64))]))
         if self.blocks % self.stride == 0:
             self.pieces.append(self.last)
             if len(self.pieces) > _MOST_PIECES:
@@ -78,12 +76,12 @@ class Shape:
                         self.rare.append(_copied(firsts))
 
 
-def survey(blocks: Iterable[Block]) -> dict[Key, Shape]:
-    """The shapes among the blocks, each with its sample."""
+def survey(blocks: Iterable[Block], ends: bool = False) -> dict[Key, Shape]:
+    """The shapes among the blocks, each with its sample, and if asked its files' `ends`."""
     shapes: dict[Key, Shape] = {}
     for block in blocks:
         if block.cells.height:
-            shapes.setdefault(block.key, Shape(block.units)).add(block.cells)
+            shapes.setdefault(block.key, Shape(block.units, [] if ends else None)).add(block.cells)
     return shapes
 
 
@@ -91,7 +89,15 @@ def _runs(cells: pl.DataFrame) -> pl.DataFrame:
     if cells.height <= _RUNS * _RUN_ROWS:
         return cells
     starts = np.linspace(0, cells.height - _RUN_ROWS, _RUNS).astype(np.int64)
-    return _copied(cells[(starts[:, None] + np.arange(_RUN_ROWS)).ravel()])
+    # Slices, since to gather rows would first copy the whole block into one piece.
+    return _copied(pl.concat((cells.slice(start, _RUN_ROWS) for start in starts), rechunk=True))
+
+
+def _ends(lengths: np.ndarray) -> np.ndarray:
+    """The first and last few rows of files that have so many."""
+    last, few = lengths.cumsum() - 1, np.arange(_FEW)[:, None]
+    first = last + 1 - lengths
+    return np.append(np.minimum(first + few, last), np.maximum(last - few, first))
 
 
 def _copied(rows: pl.DataFrame) -> pl.DataFrame:

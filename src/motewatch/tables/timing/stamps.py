@@ -5,6 +5,7 @@ format of a typical cell, and the pattern gets only the cells that this leaves.
 """
 
 import re
+from datetime import datetime
 
 import polars as pl
 
@@ -38,6 +39,7 @@ TIME_OF_DAY = (
 )
 COMPACT = r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])"
 ENDING = rf"(?i)^([ap]m|{'|'.join(_ZONES)}|[-+][0-9]{{2}}:[0-9]{{2}})$"
+_BELOW_A_NANOSECOND = 1e-4  # in microseconds: it makes up for the rounding of a float
 _REWRITES = (
     (r"^([0-9]+/[A-Za-z]+/[0-9]{4}):", "$1 "),  # web servers
     (COMPACT + r"[T_ -]?([0-9]{2})([0-9]{2})([0-9]{2})", "$1-$2-$3 $4:$5:$6"),
@@ -54,7 +56,7 @@ def joined(cells: pl.DataFrame, columns: tuple[str, ...]) -> pl.Series:
     date, *rest = (cells[name].cast(pl.String) for name in columns)
     if not rest:
         return date
-    if date.str.ends_with("00:00:00").any() or date.str.ends_with(".000000").any():
+    if (date.str.len_bytes() > len("dd/mm/yyyy")).any():
         # A spreadsheet's date comes with a midnight of its own.
         date = date.str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
     return pl.select(pl.concat_str(date, *rest, separator=" ")).to_series()
@@ -91,9 +93,7 @@ def parse(text: pl.Series, order: str, format: str | None) -> pl.DataFrame:
     """As `assemble`, for a whole column, most of which has the given format."""
     if format is None:
         return assemble(fields(text), order)
-    shared = text.head(256).n_unique() < 64  # by nodes that report together
-    quick = pl.first().str.to_datetime(format, time_unit="us", strict=False, cache=shared)
-    micros = evaluate(text, quick).to_physical()
+    micros = _by_format(text, format)
     aware = pl.repeat(format.endswith(("z", "Z", "UTC")), len(text), eager=True)
     early = -(10**16)  # 1653: %Y also takes a year of two digits, literally
     if micros.null_count() or (len(micros) and micros.min() < early):  # type: ignore[operator]
@@ -102,6 +102,22 @@ def parse(text: pl.Series, order: str, format: str | None) -> pl.DataFrame:
         micros = micros.scatter(left, rest["time"].to_physical())
         aware = aware.scatter(left, rest["aware"])
     return pl.DataFrame({"time": micros.cast(pl.Datetime("us")), "aware": aware})
+
+
+def _by_format(text: pl.Series, format: str) -> pl.Series:
+    """Microseconds, or null for a cell that has another format."""
+    shared = text.head(256).n_unique() < 64  # by nodes that report together
+    seconds = format.removesuffix("%.f")
+    width = len(datetime(2000, 1, 1).strftime(seconds))
+    if seconds == format or not set(text.head(256).str.slice(width, 1)) <= {".", "", None}:
+        time = pl.first().str.to_datetime(format, time_unit="us", strict=False, cache=shared)
+        return evaluate(text, time).to_physical()
+    # Polars is eight times as quick where every field has its width, which a fraction has not.
+    rest = text.str.slice(width)
+    micros = rest.cast(pl.Float64, strict=False) * 1e6 + _BELOW_A_NANOSECOND
+    plain = rest.str.starts_with(".") & (micros < 1e6)
+    fraction = pl.when(plain).then(micros).when(rest == "").then(0).cast(pl.Int64)
+    return _by_format(text.str.head(width), seconds) + pl.select(fraction).to_series()
 
 
 def time_of_day(cells: pl.Series) -> pl.Series:

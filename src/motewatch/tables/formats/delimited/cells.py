@@ -1,6 +1,7 @@
 """From the lines of delimited logs to cells of text, with every damaged line accounted for."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -21,21 +22,33 @@ class Piece:
     text: Text
 
 
-def parse(pieces: list[Piece], header: Header) -> Block:
-    """Parse pieces of the same shape in one go, which is what makes many small files quick."""
+def parse(pieces: list[Piece], header: Header, typed: bool = False) -> Block:
+    """Parse pieces of the same shape in one go, which is what makes many small files quick.
+
+    If `typed`, the columns that look like measurements come as numbers where they can.
+    """
     unended = [not piece.text.data.endswith(b"\n") for piece in pieces]
     counts = pl.Series([piece.text.feeds for piece in pieces]) + pl.Series(unended).cast(pl.Int64)
     texts = (piece.text.data + b"\n" * cut for piece, cut in zip(pieces, unended, strict=True))
     text, total = b"".join(texts), int(counts.sum())
-    cells = _regular(text, total, header)
+    numeric = header.fractional if typed else ()
+    cells = _regular(text, total, header, numeric)
+    if cells is None and numeric:
+        cells = _regular(text, total, header, numeric := ())
+    block = partial(
+        Block,
+        form=str(header.dialect),
+        units=header.units,
+        date_mark=header.date_mark,
+        typed=numeric,
+    )
     if cells is None:
         cut = counts.cum_sum().filter(unended) - 1
         rows, cells, damaged = _irregular(pieces[0].name, text, header, cut)
     else:
         if len(pieces) == 1:
             lines = counting(pieces[0].text.first_line, total)
-            cells = placed(cells, pieces[0].file, lines)
-            return Block(cells, str(header.dialect), header.units, date_mark=header.date_mark)
+            return block(placed(cells, pieces[0].file, lines))
         rows, damaged = counting(0, total), None
 
     starts = counts.cum_sum() - counts
@@ -54,10 +67,12 @@ def parse(pieces: list[Piece], header: Header) -> Block:
             skipped.append(Skipped(name, number, reason, line[:200]))
     owner, files = owners(rows), pl.Series([piece.file for piece in pieces])
     cells = placed(cells, files.gather(owner), rows + shifts.gather(owner))
-    return Block(cells, str(header.dialect), header.units, tuple(skipped), count, header.date_mark)
+    return block(cells, skipped=tuple(skipped), skipped_lines=count)
 
 
-def _regular(text: bytes, lines: int, header: Header) -> pl.DataFrame | None:
+def _regular(
+    text: bytes, lines: int, header: Header, numeric: tuple[str, ...]
+) -> pl.DataFrame | None:
     """The cells, if every line is one whole row, as in nearly every log."""
     dialect, width = header.dialect, len(header.names)
     if dialect.aligned or lines * width > len(text):
@@ -71,9 +86,9 @@ def _regular(text: bytes, lines: int, header: Header) -> pl.DataFrame | None:
             has_header=False,
             separator=dialect.separator,
             quote_char=dialect.quote if quoted else None,
-            schema=dict.fromkeys(header.names, pl.String),
+            schema=dict.fromkeys(header.names, pl.String) | dict.fromkeys(numeric, pl.Float64),
         )
-    except pl.exceptions.PolarsError:  # a row is too long, or a quote is astray
+    except pl.exceptions.PolarsError:  # a row is too long, a quote is astray, or a number is none
         return None
     # Polars pads short rows, so an empty last cell calls for a count of the separators.
     whole = not cells[:, -1].null_count() or text.count(dialect.separator.encode()) == lines * (
@@ -153,4 +168,4 @@ def _records(lines: list[str], dialect: Dialect) -> pl.DataFrame:
 
 
 def _stripped(cells: pl.DataFrame) -> pl.DataFrame:
-    return cells.select(pl.all().str.strip_chars().replace("", None))
+    return cells.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))

@@ -9,9 +9,11 @@ from motewatch.tables.block import NotALog
 from motewatch.tables.formats.delimited.body import Body, is_value, trimmed
 from motewatch.tables.formats.delimited.dialect import Dialect, find_dialect, join_quoted, kind
 from motewatch.tables.formats.delimited.heading import find_heading
+from motewatch.tables.names import says, speaks_of_time
 
 _HEAD_LINES = 500  # a title block may be long
 _BODY_LINES = 40
+_PLAIN_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]*|NaN")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Header:
     padded: bool
     date_mark: str  # what divides the parts of a date, since each spelling has its own order
     anchor: int = field(compare=False)  # a column in which every reading has a time or number
+    fractional: tuple[str, ...] = field(compare=False)  # columns that look like measurements
     preamble: str = field(compare=False)
     titles: dict[int, str] = field(compare=False)  # lines above the readings that were not used
 
@@ -78,9 +81,18 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
         padded=dialect.separator != " " and all(f"{dialect.separator} " in s for s in late[-3:]),
         date_mark=_date_mark(body.rows[0][anchor]),
         anchor=anchor,
+        fractional=tuple(n for place, n in enumerate(names) if _looks_measured(n, place, body)),
         preamble=_text(raw[:start]),
         titles=titles,
     )
+
+
+def _looks_measured(name: str, place: int, body: Body) -> bool:
+    """Whether a column has plain decimals, and is neither a time nor a position."""
+    cells = [row[place] for row in body.rows if place < len(row)]
+    plain = all(map(_PLAIN_NUMBER.fullmatch, cells)) and any("." in cell for cell in cells)
+    placing = speaks_of_time(name) or says(name, "(.* )?(lat|lon|lng|latitude|longitude|x|y|z)")
+    return plain and place != body.anchor and not placing
 
 
 def _text(lines: list[str]) -> str:
