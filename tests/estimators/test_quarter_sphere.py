@@ -1,10 +1,13 @@
+import pickle
 import subprocess
 import sys
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
+from scipy.stats import spearmanr
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import pairwise_kernels
@@ -12,7 +15,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
-from motewatch import InputError, QuarterSphere
+from motewatch import SVDD, InputError, QuarterSphere
 from motewatch.training.radius import squared_radius
 
 
@@ -59,6 +62,67 @@ def test_many_rows_get_the_brute_force_labels(columns, gamma, nu):
     expected = np.where(means < np.sort(means)[round(nu * 5000)], -1, 1)
     assert (model.predict(X) == expected).all()
     assert (np.where(model.decision_function(X) < 0, -1, 1) == expected).all()
+
+
+def river(data, count, columns):
+    log = pl.read_parquet(data / "field/river/log.parquet").drop("time", "node")
+    return np.random.default_rng(0).permutation(log.to_numpy()[:, :columns])[:count]
+
+
+@pytest.mark.parametrize(("kind", "nu"), [(QuarterSphere, 0.05), (SVDD, 0.2)])
+@pytest.mark.parametrize("columns", [2, 4, 6])
+def test_scores_of_real_rows_are_those_of_the_plain_sum(data, kind, nu, columns):
+    train, fresh = np.split(river(data, 20_300, columns), [20_000])
+    X = np.r_[train[:300], fresh, 1.5 * fresh[:50], [[1e300] * columns]]
+    model = kind(nu).fit(train)
+    head, rows = model.boundary_.head, model.boundary_.features(X)
+    squares = cdist(rows, head.centres, "sqeuclidean")
+    sums = np.exp(-head.gamma * squares) @ head.weights - head.own * (squares == 0).any(axis=1)
+    scores = model.score_samples(X)
+    assert head._transform
+    np.testing.assert_allclose(scores, 2 * sums - 1 - head.offset, rtol=0, atol=6e-6)
+    assert spearmanr(scores, -head.distance(rows)).statistic > 0.99999
+
+    assert [model.score_samples(X[[i]])[0] for i in range(0, len(X), 10)] == scores[::10].tolist()
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).score_samples(X), scores)
+
+
+@pytest.mark.parametrize("columns", [1, 3, 7])
+def test_rows_a_hair_from_the_boundary_get_the_exact_label(columns):
+    model = QuarterSphere().fit(cloud(6000, columns))
+    boundary = model.boundary_
+
+    def exact(X):
+        return boundary.head.distance(boundary.features(X)) > boundary.squared_radius
+
+    inner, outer = np.zeros((20, columns)), cloud(20, columns, seed=1)
+    outer *= 100 / np.linalg.norm(outer, axis=1, keepdims=True)
+    for _ in range(45):
+        middle = (inner + outer) / 2
+        out = exact(middle)[:, None]
+        inner, outer = np.where(out, inner, middle), np.where(out, middle, outer)
+    X, expected = np.r_[inner, outer], [1] * 20 + [-1] * 20
+    assert model.predict(X).tolist() == expected
+    assert np.where(model.decision_function(X) < 0, -1, 1).tolist() == expected
+
+
+def test_the_offset_of_many_rows_is_the_mean_kernel_value():
+    X = cloud(3000)
+    X[:300, 0] = -9999  # too far out for single precision
+    boundary = QuarterSphere(gamma=0.5).fit(X).boundary_
+    assert boundary.head.offset == pytest.approx(kernel_means(X, 0.5).mean(), abs=3e-6)
+
+
+def test_a_small_model_does_without_the_transform():
+    code = (
+        "import sys, numpy\n"
+        "from motewatch.training.quarter_sphere import fit_quarter_sphere\n"
+        "X = numpy.random.default_rng(0).normal(size=(300_000, 3))\n"
+        "boundary = fit_quarter_sphere(X[:256], 0.05, gamma=0.3, n_centers=16).boundary\n"
+        "boundary.distance(X), boundary.outside(X)\n"
+        "assert 'motewatch.numerics.gauss' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("count", [1, 100, 9000])

@@ -4,6 +4,8 @@ from scipy.spatial.distance import cdist
 
 from motewatch.numerics.cholesky import choose_pivots
 from motewatch.numerics.estimates import estimate_sums
+from motewatch.numerics.gauss.series import SIDE
+from motewatch.numerics.gauss.transform import TOLERANCE, GaussTransform
 from motewatch.numerics.kernels import Kernel, nearest, pack
 
 
@@ -44,17 +46,52 @@ SHAPES = {
 }
 
 
+def assert_within_bounds(gamma, centres, rows):
+    """Ask for so many rows that a series pays wherever one can be made."""
+    weights = np.random.default_rng(0).random(len(centres))
+    transform = GaussTransform(gamma, centres, weights, rows=10**7)
+    sums, error = transform.sums(rows)
+    with np.errstate(over="ignore"):
+        exact = gram(Kernel(gamma), rows, centres) @ weights
+    assert (np.abs(sums - exact) <= error + 1e-200).all()
+    assert error.max() <= TOLERANCE * weights.sum()
+    alone = [transform.sums(rows[[i]])[0][0] for i in range(0, len(rows), 20)]
+    assert alone == sums[::20].tolist()
+    return transform, np.abs(sums - exact) / weights.sum()
+
+
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("gamma", [1e-3, 3.0])
-@pytest.mark.parametrize("columns", [1, 2, 3])
-def test_estimates_keep_their_bound(shape, gamma, columns):
-    random = np.random.default_rng(1)
-    rows, centres = np.split(SHAPES[shape](random, (11000, columns)), [6000])
-    weights = random.random(5000)
-    sums, error = estimate_sums(Kernel(gamma), rows, centres, weights)
-    exact = Kernel(gamma).sums(rows, *pack(centres, weights))
-    assert (np.abs(sums - exact) <= error).all()
-    assert 0 < error.max() < 2e-6 * weights.sum()
+@pytest.mark.parametrize("gamma", [1e-3, 1.0])
+@pytest.mark.parametrize("columns", [1, 2, 3, 4, 8, 20])
+def test_the_transform_keeps_its_bound(shape, gamma, columns):
+    rows, centres = np.split(SHAPES[shape](np.random.default_rng(1), (2700, columns)), [200])
+    transform, _ = assert_within_bounds(gamma, centres, rows)
+    assert transform._dense or columns > 4 or (columns, shape) == (4, "heavy tails")
+    with np.errstate(over="ignore"):
+        expected = cdist(rows, centres, "sqeuclidean").min(1)
+    np.testing.assert_allclose(transform.leaves.nearest(rows), expected)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3, 4, 5])
+def test_the_bound_holds_in_the_corners_of_cells(columns):
+    """A series is worst there, and errors cannot cancel where all weight lies in one place."""
+    random = np.random.default_rng(2)
+    centres = np.zeros((14000, columns))
+    centres[7200:] = 0.4999 * SIDE
+    rows = SIDE * (random.integers(-2, 3, (300, columns)) * (random.random((300, columns)) < 0.3))
+    rows += 0.4999 * SIDE * random.choice([-1, 1], rows.shape)
+    transform, errors = assert_within_bounds(1.0, centres, rows)
+    assert transform._dense
+    assert errors.max() > 1e-10
+
+
+def test_sums_that_hardly_differ_still_rank():
+    random = np.random.default_rng(3)
+    centres, weights = random.normal(size=(3000, 2)), np.ones(3000)
+    rows = np.linspace([1, 0], [10, 0], 50)
+    for gamma in 1e-9, 0.5:
+        sums, _ = GaussTransform(gamma, centres, weights, 10**6).sums(rows, own=0.0)
+        assert (np.diff(sums) < 0).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -69,14 +106,6 @@ def test_estimates_keep_their_bound_on_many_columns(shape, gamma, same):
     assert (np.abs(sums - exact) <= error).all()
     assert error.any()
     assert (error < 0.02 * exact + 1e-9).all()
-
-
-def test_estimates_keep_their_bound_on_four_columns():
-    rows = np.random.default_rng(2).random((30000, 4))
-    sums, error = estimate_sums(Kernel(1.0), rows, rows, np.ones(30000))
-    exact = Kernel(1.0).sums(rows[:500], *pack(rows, np.ones(30000)))
-    assert (np.abs(sums[:500] - exact) <= error[:500]).all()
-    assert (sums[:500] != exact).all()
 
 
 def test_each_pivot_is_the_best_next_one():

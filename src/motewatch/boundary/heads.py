@@ -1,16 +1,24 @@
 """The last step of a boundary: the squared distance from features to the sphere's centre."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from motewatch.boundary.waves import Waves
-from motewatch.numerics.estimates import estimate_sums, estimates_pay
+from motewatch.numerics.estimates import estimate_sums, estimates_pay, gauss_transform
 from motewatch.numerics.kernels import Kernel, nearest, pack, row_keys, squared_distances
+
+if TYPE_CHECKING:
+    from motewatch.numerics.gauss.transform import GaussTransform
 
 FAINT = 1e-10  # an RBF sum below this is about to vanish in the rounding of the distance
 _ROUNDING = 1e-12
+_MANY_CENTRES = 2048  # with fewer, every score is summed term by term
+_FEW_PAIRS = 100_000  # of a row and a centre, which are summed before a transform has begun
+_FEW_COLUMNS = 32  # with more, single precision is too coarse for most scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,24 +74,58 @@ class KernelSum:
         return pack(np.array(self.centres, order="C"), self.weights)
 
     @cached_property
-    def _keys(self) -> np.ndarray:
-        return np.sort(row_keys(np.array(self.centres, order="C")))
+    def _keys(self) -> tuple[np.ndarray, np.ndarray]:
+        """The centres' keys in rising order, and that order."""
+        keys = row_keys(np.array(self.centres, order="C"))
+        order = keys.argsort()
+        return keys[order], order
+
+    @cached_property
+    def _transform(self) -> "GaussTransform | None":
+        """The quick way to sum over many centres. It depends on nothing but the head."""
+        count, columns = self.centres.shape
+        if self.degree or count < _MANY_CENTRES or columns > _FEW_COLUMNS or self.weights.min() < 0:
+            return None
+        centres = np.array(self.centres, order="C")
+        return gauss_transform(self.kernel.gamma, centres, self.weights, rows=2 * count)
+
+    @cached_property
+    def sums_at_centres(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each centre's kernel sum, and a bound on its error."""
+        if self._transform:
+            return self._transform.sums(self.centres, self.own)
+        return estimate_sums(self.kernel, self.centres, self.centres, self.weights)
+
+    def with_own_offset(self) -> Self:
+        """This head with the `offset` that its centres give. It keeps all that was computed."""
+        head = replace(self, offset=float((self.weights * self.sums_at_centres[0]).sum()))
+        vars(head).update(vars(self) | vars(head))
+        return head
 
     def __getstate__(self) -> dict[str, object]:
-        """Copies pack for themselves, since the packed arrays must be aligned and writable."""
-        return {name: value for name, value in vars(self).items() if name != "_packed"}
+        """Copies compute the rest for themselves: packed arrays must be aligned and writable."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def distance(self, rows: np.ndarray) -> np.ndarray:
+        """Summed term by term."""
         sums = self.kernel.sums(rows, *self._packed)
         if self.degree:
             return self.kernel.diagonal(rows) - 2 * sums + self.offset
         if self.own:
             sums -= self._own_weights(rows)
-        faint = np.abs(sums) < FAINT
-        if np.count_nonzero(faint):
-            exponent = self.gamma * nearest(rows[faint], self._packed[0])
-            sums[faint] = -FAINT * np.log1p(np.minimum(exponent, 1e300))
-        return (1 + self.offset) - 2 * sums
+        return self._rbf_distance(rows, sums, lambda faint: nearest(faint, self._packed[0]))
+
+    def estimate(self, rows: np.ndarray, limit: float) -> np.ndarray:
+        """`distance` to within twice the transform's tolerance, on the same side of `limit`."""
+        if not (transform := self._transform):
+            return self.distance(rows)
+        sums, error = self._transformed(transform, rows)
+        doubtful = np.abs(np.abs(sums) - FAINT) <= error
+        distance = self._rbf_distance(rows, sums, lambda faint: transform.leaves.nearest(faint))
+        doubtful |= np.abs(distance - limit) <= 2 * error + _ROUNDING
+        if doubtful.any():
+            distance[doubtful] = self.distance(rows[doubtful])
+        return distance
 
     def bounds(
         self, rows: np.ndarray, sums: np.ndarray, error: np.ndarray
@@ -100,7 +142,9 @@ class KernelSum:
 
     def beyond(self, rows: np.ndarray, limit: float) -> np.ndarray:
         """Whether each `distance` exceeds `limit`, computing it only where bounds cannot tell."""
-        if not estimates_pay(self.kernel, len(rows), self.centres):
+        if len(rows) * len(self.centres) > _FEW_PAIRS and self._transform:
+            return self.estimate(rows, limit) > limit
+        if not estimates_pay(self.kernel, len(rows), self.centres, self.weights):
             return ~(self.distance(rows) <= limit)
         centres = np.array(self.centres, order="C")
         low, high = self.bounds(rows, *estimate_sums(self.kernel, rows, centres, self.weights))
@@ -109,11 +153,42 @@ class KernelSum:
         beyond[doubtful] = self.distance(rows[doubtful]) > limit
         return beyond
 
+    def _transformed(
+        self, transform: "GaussTransform", rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Sums without `own`, and bounds. Training rows need not be summed a second time."""
+        known = "sums_at_centres" in vars(self)
+        if not (known or self.own):
+            return transform.sums(rows, 0.0)
+        centre, same = self._matches(rows)
+        own = self.own * same
+        if known and same.any():
+            sums, error = (each[centre] for each in self.sums_at_centres)
+            if (fresh := (self.centres.take(centre, axis=0) != rows).any(axis=1)).any():
+                sums[fresh], error[fresh] = transform.sums(rows[fresh], own[fresh])
+        else:
+            sums, error = transform.sums(rows, own)
+        return sums - own, error
+
+    def _rbf_distance(
+        self, rows: np.ndarray, sums: np.ndarray, nearest: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        faint = np.abs(sums) < FAINT
+        if np.count_nonzero(faint):
+            sums[faint] = -FAINT * np.log1p(np.minimum(self.gamma * nearest(rows[faint]), 1e300))
+        return (1 + self.offset) - 2 * sums
+
     def _own_weights(self, rows: np.ndarray) -> np.ndarray:
         if rows is self.centres:
             return np.full(len(rows), self.own)
-        keys = row_keys(rows)
-        return self.own * (self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys)
+        return self.own * self._matches(rows)[1]
+
+    def _matches(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each row the only centre that may equal it, and whether their keys are the same."""
+        keys, (centre_keys, order) = row_keys(rows), self._keys
+        rising, places = keys.argsort(), np.empty(len(keys), np.intp)
+        places[rising] = centre_keys[:-1].searchsorted(keys[rising])  # in turn, they hit the cache
+        return order[places], centre_keys[places] == keys
 
 
 Head = Centre | KernelSum | Waves

@@ -15,7 +15,7 @@ from motewatch.numerics.threads import in_parts
 from motewatch.numerics.wide import WIDTH, exp2, fma, largest, load, splat, total
 
 BLOCK = 2 * WIDTH  # two independent chains of arithmetic hide each other's latency
-_LOG2_E = math.log2(math.e)
+LOG2_E = math.log2(math.e)
 _TILE = 32  # rows that share a block while it is in the nearest cache
 
 
@@ -96,7 +96,7 @@ def row_keys(rows: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _block_distances(rows: np.ndarray, row: int, blocks: np.ndarray, block: int) -> Any:
+def block_distances(rows: np.ndarray, row: int, blocks: np.ndarray, block: int) -> Any:
     """Squared distances from a row to a block, by differences: expanded squares would cancel."""
     low = high = splat(0.0)
     for column in range(rows.shape[1]):
@@ -108,7 +108,7 @@ def _block_distances(rows: np.ndarray, row: int, blocks: np.ndarray, block: int)
 
 
 @inlined
-def _block_values(
+def block_values(
     rows: np.ndarray,
     row: int,
     blocks: np.ndarray,
@@ -119,8 +119,8 @@ def _block_values(
 ) -> Any:
     """Kernel values between a row and the two halves of a block."""
     if degree == 0:
-        low, high = _block_distances(rows, row, blocks, block)
-        rate = splat(-gamma * _LOG2_E)
+        low, high = block_distances(rows, row, blocks, block)
+        rate = splat(-gamma * LOG2_E)
         return exp2(low * rate), exp2(high * rate)
     low = high = splat(coef0)
     for column in range(rows.shape[1]):
@@ -145,7 +145,7 @@ def fill_row(
 ) -> None:
     """Kernel values between one row and every packed point."""
     for block in range(len(blocks)):
-        low, high = _block_values(rows, row, blocks, block, gamma, degree, coef0)
+        low, high = block_values(rows, row, blocks, block, gamma, degree, coef0)
         store(out, block * BLOCK, low)
         store(out, block * BLOCK + WIDTH, high)
 
@@ -167,7 +167,7 @@ def _sums(
             store(partial, i * WIDTH, splat(0.0))
         for block in range(len(blocks)):
             for i in range(count):
-                low, high = _block_values(rows, first + i, blocks, block, gamma, degree, coef0)
+                low, high = block_values(rows, first + i, blocks, block, gamma, degree, coef0)
                 sums = fma(low, load(weights, block * BLOCK), load(partial, i * WIDTH))
                 store(partial, i * WIDTH, fma(high, load(weights, block * BLOCK + WIDTH), sums))
         for i in range(count):
@@ -179,7 +179,7 @@ def _nearest(rows: np.ndarray, blocks: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(rows)):
         negated = splat(-np.inf)
         for block in range(len(blocks)):
-            low, high = _block_distances(rows, row, blocks, block)
+            low, high = block_distances(rows, row, blocks, block)
             negated = max(max(-high, -low), negated)
         out[row] = -largest(negated)
 

@@ -23,7 +23,8 @@ from numba.extending import (
 )
 
 Lanes = Any  # in annotations
-TRUTH, WHOLE, REAL = _KINDS = types.boolean, types.int64, types.float64  # each widens to the next
+# Each kind widens to the next.
+TRUTH, WHOLE, SINGLE, REAL = _KINDS = types.boolean, types.int64, types.float32, types.float64
 
 
 class LanesType(types.Type):
@@ -42,7 +43,9 @@ def kind_of(numba_type: Any) -> Any:
     """What lanes hold of a number of this type, or None."""
     if isinstance(numba_type, LanesType):
         return numba_type.kind
-    families = zip((types.Boolean, types.Integer, types.Float), _KINDS, strict=True)
+    if numba_type == SINGLE:
+        return SINGLE
+    families = (types.Boolean, TRUTH), (types.Integer, WHOLE), (types.Float, REAL)
     return next((kind for family, kind in families if isinstance(numba_type, family)), None)
 
 
@@ -76,7 +79,7 @@ def call(builder: Any, name: str, *operands: Any) -> Any:
     vector = operands[0].type
     kind, name = (
         ir.FunctionType(vector, [vector] * len(operands)),
-        f"llvm.{name}.v{vector.count}f64",
+        f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}",
     )
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
@@ -113,7 +116,7 @@ def _define(
 
 
 def _is_real(lanes: Any) -> bool:
-    return isinstance(lanes.type.element, ir.DoubleType)
+    return not isinstance(lanes.type.element, ir.IntType)
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:
@@ -150,8 +153,14 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, *place: An
     return builder.bitcast(builder.gep(data, [offset]), to.as_pointer())
 
 
+def spreader(kind: Any, width: int) -> Any:
+    """`splat(value)`: one value in so many lanes."""
+    lanes = LanesType(kind, width)
+    return instruction(lambda _, value: (lanes(lanes), lambda _, builder, __, given: given[0]))
+
+
 def loader(width: int) -> Any:
-    """`load(array, offset)`: so many values from a flat offset into a C-ordered 64-bit array."""
+    """`load(array, offset)`: so many values from a flat offset into a C-ordered array."""
 
     def load(_: Any, array: Any, offset: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
@@ -162,6 +171,19 @@ def loader(width: int) -> Any:
         return LanesType(array.dtype, width)(array, WHOLE), generate
 
     return instruction(load)
+
+
+@instruction
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line at a flat offset, which may lie beyond the array."""
+
+    def generate(context: Any, builder: Any, _: Any, operands: Any) -> None:
+        address, flag = _address(context, builder, array, *operands, ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(2), flag(1)])  # to read, into level 2, data
+
+    return types.void(array, WHOLE), generate
 
 
 @instruction

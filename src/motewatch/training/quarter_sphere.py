@@ -6,8 +6,6 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum
 from motewatch.boundary.heads import FAINT
-from motewatch.numerics.estimates import estimate_sums
-from motewatch.numerics.kernels import Kernel
 from motewatch.training.radius import squared_radius, squared_radius_from_sums
 from motewatch.training.reduced import reduce_boundary
 from motewatch.training.sample import distinct_rows
@@ -47,8 +45,7 @@ def fit_quarter_sphere(
         # lacks: on 64 columns, nine in ten were flagged. Leaving it out changes no training label.
         # A trace stays, so that a lone wild row cannot stretch the sphere over empty space.
         width, own = width * _NARROWING, max(min(1 / total, mix.min()) - 2 * FAINT, 0.0)
-    sums, error = estimate_sums(Kernel(width), rows, rows, mix)
-    head = KernelSum(rows, mix, float((mix * sums).sum()), width, own=float(own))
-    radius = squared_radius_from_sums(head, rows, (sums, error), nu, sample.weights, method)
+    head = KernelSum(rows, mix, 0.0, width, own=float(own)).with_own_offset()
+    radius = squared_radius_from_sums(head, rows, head.sums_at_centres, nu, sample.weights, method)
     exact = Boundary(shift, scale, (), head, radius)
     return QuarterSphereFit(*reduce_boundary(exact, sample, n_centers, nu))
