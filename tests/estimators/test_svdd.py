@@ -39,6 +39,18 @@ def test_decisions_match_libsvm(rows, columns, nu, gamma):
     np.testing.assert_allclose(scaled, theirs.decision_function(probes), atol=2e-3)
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(300, 2), (500, 2), (1000, 3)])
+def test_a_narrow_kernel_is_solved_as_closely_as_by_libsvm(rows, columns):
+    wrong = {SVDD: 0, OneClassSVM: 0}
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        X, fresh = np.split(random.normal(size=(rows + 2000, columns)), [rows])
+        converged = OneClassSVM(nu=0.05, gamma=10, tol=1e-7).fit(X).predict(fresh)
+        for kind in wrong:
+            wrong[kind] += np.sum(kind(nu=0.05, gamma=10).fit(X).predict(fresh) != converged)
+    assert wrong[SVDD] <= wrong[OneClassSVM]
+
+
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
 @pytest.mark.parametrize("nu", [0.033, 0.41])
 def test_distances_match_a_quadratic_programme(kernel, nu):

@@ -16,6 +16,7 @@ class SVDD(Detector):
     It is solved exactly, by second-order SMO, in memory linear in the rows. With the RBF kernel
     it is the model of scikit-learn's `OneClassSVM`, whose decision values are νn/2 times these.
     It draws a tight boundary, but is nearly flat inside: to rank rows, prefer `QuarterSphere`.
+    From 2,048 support vectors, RBF scores may be off by 1e-5; labels never are.
 
     Parameters
     ----------
@@ -30,7 +31,8 @@ class SVDD(Detector):
     coef0 : float, default=1.0
         The polynomial kernel is ``(gamma * x @ y + coef0) ** degree``.
     tol : float, default=1e-3
-        The stopping tolerance, as in libsvm.
+        The stopping tolerance, as in libsvm. Unless `gamma` is "robust", the solver goes on to a
+        quarter of it, so that verdicts are as near to the converged ones as libsvm's.
     n_centers : int, optional
         Score with at most this many centres, at a cost that the training size does not change.
         1 is the paper's pre-image, a plain ball. By default every support vector is kept.

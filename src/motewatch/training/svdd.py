@@ -13,6 +13,12 @@ from motewatch.training.reduced import reduce_boundary
 from motewatch.training.sample import distinct_rows
 from motewatch.training.widths import Gamma, choose_widths
 
+# The solver leaves the rows on the boundary in a band as wide as its tolerance. libsvm draws the
+# boundary through the middle of the band. Ours takes all of it in, which at the same width is
+# twice as far off, and always to one side. That tells under a narrow kernel, when many rows lie in
+# the band. Under the default few do, and a wide band keeps a flat middle inside.
+_TIGHTER = 4
+
 
 class SVDDFit(NamedTuple):
     boundary: Boundary
@@ -33,6 +39,7 @@ def fit_svdd(
     weights: np.ndarray | None = None,
 ) -> SVDDFit:
     """Fit to finite rows. The parameters are those of `motewatch.SVDD`."""
+    tol = tol if gamma == "robust" else tol / _TIGHTER
     shift, scale, gamma = choose_widths(X, gamma, weights, nu)
     function = Kernel(gamma)
     if kernel == "poly":
