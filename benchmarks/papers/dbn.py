@@ -12,9 +12,12 @@ from benchmarks.papers.datasets import wide
 from benchmarks.papers.protocols import corrupted_channels, held_out_class, uniform_noise
 from benchmarks.papers.show import panels, table
 from motewatch import SVDD, DeepBeliefNetwork, DeepQuarterSphere, OnlineQuarterSphere
+from motewatch.training.belief import Schedule, train_layers
 
 NAMES = ("GAS", "DSA", "FCT")
-TRAINING = {"batch_size": 100, "learning_rate": 0.01}  # the paper gives none
+# The paper tuned these for the best AUC, and does not give them. See `training_row`.
+TRAINING = {"batch_size": 100, "learning_rate": 0.001}
+UPPER_TRAINING = (10, 0.001), (10, 0.01), (100, 0.1)  # epochs and rate
 DEPTHS = {"DBN1": (6,), "DBN2": (30, 6), "DBN3": (38, 20, 6)}
 BEST_NU = {"OQSSVM": 0.05, "QSSVM": 0.08, "OCSVM": 0.15}
 PAPER = {  # its Table 1
@@ -58,6 +61,21 @@ def label_aucs(name, seed):
     for model in (IsolationForest(contamination=0.05), DeepQuarterSphere()):
         verdicts.append(model.set_params(random_state=seed).fit(train).predict(test) < 0)
     return [roc_auc_score(faulty, each) for each in verdicts]
+
+
+def training_row(rate, runs):
+    """DBN2 on DSA with the first layer trained at this rate, and the second less or more."""
+    aucs = []
+    for seed in range(runs):
+        train, test, faulty = uniform_noise("DSA", seed)
+        random, (lower, upper) = np.random.default_rng(seed), DEPTHS["DBN2"]
+        (first,), hidden = train_layers(train, Schedule([lower], 10, 100, rate), True, random)
+        for epochs, upper_rate in UPPER_TRAINING:
+            schedule = Schedule([upper], epochs, 100, upper_rate)
+            (second,), codes = train_layers(hidden, schedule, True, random)
+            fresh = second.apply(first.apply(test, test), test)
+            aucs.append(roc_auc_score(faulty, flags("OQSSVM", 0.05, "DSA", codes, fresh)))
+    return [rate, *(f"{auc:.3f}" for auc in np.reshape(aucs, (runs, -1)).mean(axis=0))]
 
 
 def realistic_row(name, task, runs):
@@ -134,6 +152,9 @@ def results(quick):
         for (method, paper), mine in zip(PAPER.items(), ours.T, strict=True)
     ]
     yield "dbn-auc", table(["method", *names], rows)
+
+    header = ["first layer's rate", *(f"second: {n} epochs at {r}" for n, r in UPPER_TRAINING)]
+    yield "dbn-training", table(header, [training_row(rate, runs) for rate in (0.001, 0.01, 0.1)])
 
     rows = [realistic_row(name, corrupted_channels, runs) for name in names]
     for name in names:

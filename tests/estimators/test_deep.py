@@ -113,6 +113,15 @@ def test_the_papers_auc_is_reached(data, name, paper):
     assert np.mean(aucs) >= paper
 
 
+@pytest.mark.parametrize("sizes", [(6,), (30, 6), (38, 20, 6)])
+def test_the_papers_own_score_reaches_its_auc_if_trained_briefly(data, sizes):
+    train, test, faulty = uniform_noise("DSA", 0)
+    model = DeepQuarterSphere(
+        distance="code", hidden_sizes=sizes, batch_size=100, learning_rate=0.001
+    )
+    assert roc_auc_score(faulty, -model.fit(train).predict(test)) > 0.99
+
+
 @pytest.mark.parametrize("name", ["GAS", "DSA", "FCT"])
 @pytest.mark.parametrize(("task", "runs"), [(corrupted_channels, 1), (held_out_class, 6)])
 def test_realistic_outliers_are_seen_no_worse_than_by_isolation_forest(data, name, task, runs):
