@@ -11,9 +11,9 @@ class QuarterSphere(Detector):
     """A sphere about the rows' mean in a kernel's feature space (LADS and LADQS).
 
     The radius is a quantile of the distances, which solves the quarter-sphere SVM's linear
-    programme with no solver. On up to four columns `fit`, and `predict` on many rows, take linear
-    time and give the brute-force labels; on more, the RBF kernel takes quadratic time. Memory is
-    always linear. A score costs one kernel value for each distinct training row, or `n_centers`.
+    programme with no solver. On up to five columns, fitting and scoring many rows take linear time;
+    on more, the RBF kernel takes quadratic time. Labels are those of the plain kernel sum. From
+    2,048 distinct rows, scores may differ from it by 1e-5. Memory is always linear.
 
     Parameters
     ----------
