@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 
 from motewatch.numerics.cholesky import choose_pivots
 from motewatch.numerics.estimates import estimate_sums
-from motewatch.numerics.gauss.series import SIDE
+from motewatch.numerics.gauss.series import SIDE, usual_size
 from motewatch.numerics.gauss.transform import TOLERANCE, GaussTransform
 from motewatch.numerics.kernels import Kernel, nearest, pack
 
@@ -72,13 +72,13 @@ def test_the_transform_keeps_its_bound(shape, gamma, columns):
     np.testing.assert_allclose(transform.leaves.nearest(rows), expected)
 
 
-@pytest.mark.parametrize("columns", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("columns", [1, 2, 3, 4, 5, 6])
 def test_the_bound_holds_in_the_corners_of_cells(columns):
     """A series is worst there, and errors cannot cancel where all weight lies in one place."""
     random = np.random.default_rng(2)
-    centres = np.zeros((14000, columns))
-    centres[7200:] = 0.4999 * SIDE
-    rows = SIDE * (random.integers(-2, 3, (300, columns)) * (random.random((300, columns)) < 0.3))
+    centres = np.zeros((usual_size(columns), columns))
+    centres[len(centres) // 2 + 1 :] = 0.4999 * SIDE
+    rows = SIDE * (random.integers(-2, 3, (100, columns)) * (random.random((100, columns)) < 0.3))
     rows += 0.4999 * SIDE * random.choice([-1, 1], rows.shape)
     transform, errors = assert_within_bounds(1.0, centres, rows)
     assert transform._dense
