@@ -15,7 +15,8 @@ from motewatch.report.provenance import scan_command
 from motewatch.report.words import percent
 from motewatch.simulate import simulate
 
-OUTPUTS = ["readings.csv", "clean.csv", "incidents.csv", "model.mw", "report.html"]
+OUTPUTS = ["readings.csv", "clean.csv", "flags.csv", "incidents.csv", "nodes_to_visit.csv"]
+OUTPUTS += ["proposed_notes.csv", "model.mw", "report.html"]
 
 
 def test_write_gives_every_output(result, tmp_path):

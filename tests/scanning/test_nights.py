@@ -59,21 +59,21 @@ def test_partitions_leave_the_same_state(readings, whole, tmp_path, partitions):
         )
 
 
-def test_a_night_is_not_taken_twice(log, whole, tmp_path, way):
+def test_a_night_may_be_taken_again_with_a_late_row(world, whole, tmp_path, way):
     options = {"model": whole / "model.mw", "state": tmp_path / "state.mw", "out": tmp_path}
-    scan(log, **options)
-    before = (tmp_path / "readings.csv").read_bytes()
-    with pytest.raises(InputError, match="already past every reading"):
-        scan(log, **options)
-    assert (tmp_path / "readings.csv").read_bytes() == before
+    scan(world.readings[:-1], **options)
+    scan(world.readings, **options)
+    assert (tmp_path / "readings.csv").read_bytes() == (whole / "readings.csv").read_bytes()
 
 
-def test_one_late_row_does_not_cost_a_night_its_verdicts(world, whole, tmp_path, way):
+def test_a_part_of_a_night_does_not_cost_it_its_verdicts(world, whole, tmp_path, way):
     options = {"model": whole / "model.mw", "state": tmp_path / "state.mw", "out": tmp_path}
     scan(world.readings[:-1], **options)
     before = (tmp_path / "readings.csv").read_bytes()
+    with pytest.raises(InputError, match="already past every reading"):
+        scan(world.readings[:5_000], **options)
     with pytest.raises(InputError, match="already past most readings"):
-        scan(world.readings, **options)
+        scan(world.readings[5_000:], **options)
     assert (tmp_path / "readings.csv").read_bytes() == before
 
 
@@ -97,7 +97,7 @@ def test_a_state_must_be_this_models(world, log, whole, tmp_path):
     state, notes = tmp_path / "state.mw", tmp_path / "notes.txt"
     scan(world.readings[:5000], state=state, out=tmp_path / "first")
     with pytest.raises(InputError, match="another model"):
-        scan(log, model=whole / "model.mw", state=state, out=tmp_path)
+        scan(world.readings[5000:], model=whole / "model.mw", state=state, out=tmp_path)
     notes.write_text("mine")
     with pytest.raises(InputError, match="not the state of a scan"):
         scan(log, state=notes, out=tmp_path)

@@ -7,7 +7,8 @@ from motewatch import InputError, scan
 from motewatch.simulate import simulate
 
 WORLD = simulate(nodes=12, days=1)
-FOUR = ["incidents.csv", "model.mw", "readings.csv", "report.html"]
+USUAL = ["flags.csv", "incidents.csv", "model.mw", "nodes_to_visit.csv", "proposed_notes.csv"]
+USUAL += ["readings.csv", "report.html"]
 
 
 @pytest.fixture(params=["in memory", "in partitions"])
@@ -23,14 +24,14 @@ def names(folder):
 def test_an_earlier_scans_tables_are_set_aside(tmp_path, way):
     scan(WORLD.readings, out=tmp_path, format="parquet", clean=True)
     scan(WORLD.readings, out=tmp_path)
-    assert names(tmp_path) == sorted([*FOUR, "clean.parquet.stale", "readings.parquet.stale"])
+    assert names(tmp_path) == sorted([*USUAL, "clean.parquet.stale", "readings.parquet.stale"])
 
 
 def test_other_files_stay(tmp_path, way):
     WORLD.readings.write_csv(tmp_path / "clean.csv")
     scan(WORLD.readings, out=tmp_path)
     scan(tmp_path / "clean.csv", out=tmp_path)
-    assert names(tmp_path) == ["clean.csv", *FOUR]
+    assert names(tmp_path) == ["clean.csv", *USUAL]
 
     (tmp_path / "readings.parquet").mkdir()
     (tmp_path / "readings.parquet" / "mine").touch()

@@ -12,16 +12,26 @@ from motewatch.cli.options import Paths, reads_logs
 from motewatch.tables.options import ReadOptions
 
 Format = Annotated[
-    Literal["csv", "parquet"] | None,
+    Literal["csv", "parquet", "netcdf"] | None,
     typer.Option(help="The format of the readings.  [default: csv; Parquet above 20 million rows]"),
 ]
 Clean = Annotated[
     bool, typer.Option("--clean", help="Also write the data with failed values blanked.")
 ]
+Fill = Annotated[
+    bool, typer.Option("--fill", help="Also write the data with drift taken out and gaps filled.")
+]
+MaxGap = Annotated[
+    str | None,
+    typer.Option(metavar="LENGTH", help="The longest gap to fill: 90min, 6h, 2d.  [default: 12h]"),
+]
+NotesFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of what you know: see motewatch note.")
+]
 StateFile = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE", help="Leave the nodes' last state here; with --model, carry on from it."
+        metavar="FILE", help="Carry on from this file and, without --model, keep learning."
     ),
 ]
 Scheduler = Annotated[
@@ -42,8 +52,11 @@ def scan(
     nu: judging.Nu = None,
     no_neighbours: judging.NoNeighbours = False,
     config: judging.Config = None,
+    notes: NotesFile = None,
     format: Format = None,
     clean: Clean = False,
+    fill: Fill = False,
+    max_gap: MaxGap = None,
     state: StateFile = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -57,6 +70,9 @@ def scan(
             out=out,
             format=format,
             clean=clean,
+            fill=fill,
+            max_gap=max_gap,
+            notes=notes,
             model=model,
             state=state,
             positions=positions,

@@ -60,12 +60,12 @@ def low_batteries(model: Model, series: Series) -> np.ndarray:
 
 
 def leave_unjudged(model: Model, sample: Series) -> None:
-    """Turn such channels off, once their profiles are learnt. One with facts given is judged."""
-    starts, given = sample.starts(len(model.nodes)), {*map(str.casefold, model.settings.facts)}
+    """Turn such channels off, once their profiles are learnt. One with limits given is judged."""
+    starts = sample.starts(len(model.nodes))
     for name, profiles, values in zip(
         model.channels, model.profiles.T, sample.values.T, strict=True
     ):
-        if name.casefold() in given:
+        if model.settings.facts_of(name).asks_for_judging:
             continue
         if is_battery(name):
             profiles["interval"] = 0

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from motewatch.boundary import Boundary
+from motewatch.detect.facts import fact_table, sensitivities
 from motewatch.detect.joint.scoring import FAINTEST
 from motewatch.detect.records import JOINT, LIMITS, LINK, PROFILE
 from motewatch.detect.settings import Settings
@@ -81,25 +82,33 @@ class Model:
         return self.joints["typical"] + self.joints["limit"] < deepest
 
     def tuned(self, settings: Settings) -> "Model":
-        """The model at another sensitivity, within other physical ranges, or without neighbours."""
-        profiles, joints = self.profiles.copy(), self.joints.copy()
-        factor = self.settings.sensitivity / settings.sensitivity
-        for limit in LIMITS:
-            profiles[limit] *= factor
-        joints["limit"] *= factor**2
-        for column, channel in zip(profiles.T, self.channels, strict=True):
-            facts = settings.facts_of(channel)
-            column["least"], column["most"] = facts.min, facts.max
+        """The model at another sensitivity, with other facts, or without neighbours."""
+        before = sensitivities(self.settings, self.nodes, self.channels)
+        model = replace(self, settings=settings)._obeying(before)
         kept = slice(None if settings.neighbours else 0)
         neighbours, links = self.neighbours[:, kept].copy(), self.links[:, kept].copy()
-        return replace(
-            self,
-            settings=settings,
-            profiles=profiles,
-            joints=joints,
-            neighbours=neighbours,
-            links=links,
+        return replace(model, neighbours=neighbours, links=links)
+
+    def _obeying(self, before: np.ndarray) -> "Model":
+        """As its settings say, given the sensitivity that each sensor's limits have now."""
+        profiles, joints = self.profiles.copy(), self.joints.copy()
+        settings, names = self.settings, (self.nodes, self.channels)
+        after = sensitivities(settings, *names)
+        for limit in LIMITS:
+            profiles[limit] *= before / after
+        # A boundary is as sensitive as the least sensitive of the channels that it takes.
+        taken = profiles["joined"] | ~profiles["joined"].any(axis=1, keepdims=True)
+        old, new = (each.min(axis=1, where=taken, initial=1e300) for each in (before, after))
+        joints["limit"] *= (old / new) ** 2
+        profiles["least"], profiles["most"] = (
+            fact_table(settings, end, *names) for end in ("min", "max")
         )
+        unjudged = fact_table(settings, "judge", *names) == 0
+        profiles["interval"][unjudged] = 0
+        boundaries = list(self.boundaries)
+        for row in np.flatnonzero((unjudged & profiles["joined"]).any(axis=1)):
+            boundaries[row], profiles["joined"][row], joints[row] = None, False, 0
+        return replace(self, profiles=profiles, joints=joints, boundaries=tuple(boundaries))
 
     def including(self, nodes: Sequence[str]) -> "Model":
         """The model with rows added for those of `nodes` that it lacks.
@@ -128,7 +137,7 @@ class Model:
             links=self.links[rows],
             boundaries=self.boundaries + (stranger,) * len(new),
             joints=self.joints[rows],
-        )
+        )._obeying(sensitivities(self.settings, self.nodes, self.channels)[rows])
 
     @cached_property
     def _typical(self) -> int:

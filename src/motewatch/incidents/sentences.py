@@ -110,7 +110,8 @@ class _Story(NamedTuple):
         lead, model = self.lead, self.model
         long = self.lasted([run.end - start + self.interval(lead)])
         facts = run.value, run.expected, run.low, run.high, run.under, run.over
-        unit = self.units.get(model.channels[lead.channel], "")
+        channel, node = model.channels[lead.channel], model.nodes[lead.node]
+        unit = model.settings.facts_of(channel, node).unit or self.units.get(channel, "")
         profile = model.profiles[lead.node, lead.channel]
         part = Part(run.kind, run.readings, long, unbroken, *facts, unit, profile)
         return _EVIDENCE[run.kind].describe(part)
@@ -134,7 +135,9 @@ class _Story(NamedTuple):
         return f"{count:,} nodes" if count > 1 else f"node {self.model.nodes[members[0].node]}"
 
     def channels(self, members: Sequence[Member]) -> str:
-        names = [self.model.channels[c] for c in sorted({member.channel for member in members})]
+        model, numbers = self.model, sorted({member.channel for member in members})
+        node = model.nodes[self.lead.node] if self.is_of_one_node() else None
+        names = [model.settings.name_of(model.channels[number], node) for number in numbers]
         return f"{len(names):,} channels" if len(names) > 2 else " and ".join(names)
 
     def is_of_one_node(self) -> bool:

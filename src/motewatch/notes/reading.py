@@ -35,13 +35,18 @@ def read_notes(source: Any, times: Any = UTC, options: ReadOptions = _INFERRED) 
     options
         Of these, `date_order` and `timezone` hold for the notes as they do for the log.
     """
+    return notes_of(sheet_of(source), times, options)
+
+
+def sheet_of(source: Any) -> Sheet:
+    """The first half of `read_notes`, which needs to know nothing of the log."""
     if isinstance(source, str | os.PathLike):
-        return notes_of(read_sheet(Path(source)), Path(source), times, options)
-    return notes_of(_given(source), None, times, options)
+        return read_sheet(Path(source))._replace(path=Path(source))
+    return _given(source)
 
 
-def notes_of(sheet: Sheet, path: Path | None, times: Any, options: ReadOptions) -> Notes:
-    name = str(path or "notes")
+def notes_of(sheet: Sheet, times: Any, options: ReadOptions) -> Notes:
+    name, path = str(sheet.path or "notes"), sheet.path
     rows = [(line, _named(sheet, cells)) for line, cells in sheet.rows]
     rows = [(line, row) for line, row in rows if _is_note(row)]
     starts, ends = ([row[end] for _, row in rows] for end in ("start", "end"))

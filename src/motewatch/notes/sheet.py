@@ -37,6 +37,7 @@ class Sheet(NamedTuple):
     separator: str
     header: list[str | None]
     rows: list[tuple[int, list[str]]]
+    path: Path | None = None
 
 
 def read_sheet(path: Path) -> Sheet:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motewatch.detect.series import Series
 from motewatch.errors import InputError
 
 COLUMNS = ("node", "channel", "start", "end", "action", "by", "reason")
@@ -45,6 +46,11 @@ class Note(NamedTuple):
         """Of a calibration or a replacement, the time from which the level is right."""
         return self.start if self.end == LAST else self.end
 
+    @property
+    def last_before(self) -> int:
+        """And the last time at which it is still the old level."""
+        return min(self.start, self.renewed - 1)
+
 
 class Span(NamedTuple):
     """When a note holds for one sensor, both ends included. `row` is its place in `Notes.rows`."""
@@ -52,6 +58,20 @@ class Span(NamedTuple):
     start: int
     end: int
     row: int
+
+
+class Scope(NamedTuple):
+    """The part of some readings that a task answers for. The rest is there to be looked at.
+
+    It is the first `own` nodes, from `since` up to `before`.
+    """
+
+    own: int
+    since: int = FIRST
+    before: int = LAST
+
+    def slices(self, series: Series) -> list[tuple[int, slice]]:
+        return [(node, rows) for node, rows in node_slices(series.node) if node < self.own]
 
 
 @dataclass(frozen=True)
@@ -92,6 +112,9 @@ class Notes:
             for note in self.rows
         )
         return replace(self, rows=tuple(rows))
+
+    def has(self, *actions: str) -> bool:
+        return any(note.action in actions for note in self.rows)
 
     def about(self, node: str, channel: str | None) -> list[int]:
         """The rows that speak of a channel of a node or, with no channel, of the whole node."""

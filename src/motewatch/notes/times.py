@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from motewatch.errors import InputError
+from motewatch.notes.table import FIRST, LAST
 from motewatch.tables.options import DATE_ORDERS, ReadOptions
 from motewatch.tables.timing import stamps
 from motewatch.tables.timing.times import EPOCH_UNITS, EPOCH_YEARS, check_zone, fixed_offset
@@ -30,6 +32,17 @@ def read_times(
         why = "is no reading's number, and the log has no times"
         read, remarks = [why if n is None else n for n in numbers], []
     return read[:count], read[count:], remarks
+
+
+def period_of(start: Any, end: Any, times: Any, options: ReadOptions) -> tuple[int, int]:
+    """A start and an end as a note would have them. None leaves that side open."""
+    (first,), (last,), _ = read_times([str(start)], [str(end)], times, options)
+    first, last = FIRST if start is None else first, LAST if end is None else last
+    if isinstance(first, str):
+        raise InputError(f"the start {str(start)[:50]!r} {first}")
+    if isinstance(last, str):
+        raise InputError(f"the end {str(end)[:50]!r} {last}")
+    return max(first, FIRST), min(last, LAST)
 
 
 def _dates(

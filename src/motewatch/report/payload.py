@@ -84,6 +84,7 @@ def _facts(findings: Findings) -> dict[str, Any]:
         "context": CONTEXT,
         "names": model.nodes,
         "channels": model.channels,
+        "titles": [model.settings.name_of(channel) for channel in model.channels],
         "units": [findings.source.units.get(channel, "") for channel in model.channels],
         "intervals": model.intervals.tolist(),
         "silences": model.silences.tolist(),

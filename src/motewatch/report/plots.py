@@ -45,7 +45,8 @@ def plot_node(model: Model, verdicts: Verdicts, channels: Sequence[str] | None) 
         line = np.insert(values[:, column], gaps, np.nan)
         chart.plot(broken, line, color=_INK, lw=0.7, label="value")
         _mark(chart, times, values[:, column], states_of(cells[:, column]))
-        chart.set_title(model.channels[column], loc="left", size="medium", parse_math=False)
+        name = model.settings.name_of(model.channels[column], model.nodes[row])
+        chart.set_title(name, loc="left", size="medium", parse_math=False)
         chart.margins(x=0.005)
     if model.clock:
         axis = charts[-1].xaxis

@@ -117,13 +117,17 @@ def _judged(findings: Findings) -> Iterator[Html]:
 
 
 def _facts(known: Mapping[str, ChannelFacts]) -> Iterator[str]:
-    for channel, facts in known.items():
+    sensors = [(channel, "", facts) for channel, facts in known.items()]
+    sensors += [(c, f" on {n}", own) for c, _, facts in sensors for n, own in facts.nodes.items()]
+    for channel, where, facts in sensors:
         said = [f"at least {facts.min:g}"] if math.isfinite(facts.min) else []
         said += [f"at most {facts.max:g}"] if math.isfinite(facts.max) else []
         for name, given in ("an angle", facts.angle), ("a counter", facts.counter):
             said += [] if given is None else [name if given else f"not {name}"]
+        said += [f"judged at sensitivity × {facts.sensitivity:g}"] if facts.sensitivity else []
+        said += ["not to be judged"] if facts.judge is False else []
         if said:
-            yield f" It was given that {channel} is {some(said)}."
+            yield f" It was given that {channel}{where} is {some(said)}."
 
 
 def _options(text: str) -> Html:

@@ -2,33 +2,43 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from motewatch.detect.copies import without_copies
 from motewatch.detect.engine import Engine, State
 from motewatch.detect.learning.stages import StepsInMemory, learn
 from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
 from motewatch.detect.span import ends_of, span_of
 from motewatch.incidents.runs import flagged_runs
+from motewatch.notes.table import Scope
+from motewatch.notes.verdicts import Overruling
 from motewatch.numerics.spans import inverse, take_spans
 from motewatch.numerics.threads import thread_map
 from motewatch.progress import Progress, quietly
+from motewatch.publishing.flags import reasons_of
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
+from motewatch.scanning.history import Thinning, with_channels
 from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.job import Job
-from motewatch.scanning.outputs import Destination, Tables, write_findings
+from motewatch.scanning.noting import Task
+from motewatch.scanning.outputs import Destination, write_findings
 from motewatch.scanning.stages import Scan, judge_window
+from motewatch.scanning.tables import Rows, Tables
+from motewatch.scanning.teaching import Teaching
 from motewatch.tables.account import quantities
 from motewatch.tables.arrays import repeats_in, to_series
-from motewatch.tables.marks import Marks
+from motewatch.tables.marks import Marks, marked
 from motewatch.tables.readings import Readings
-from motewatch.tables.write import write_table
+from motewatch.tables.write import fractional
+
+if TYPE_CHECKING:
+    from motewatch.filling.table import Corrections
 
 
 @cache
@@ -53,9 +63,11 @@ class ScanInMemory(Scan):
         progress: Progress = quietly,
     ) -> None:
         nodes = source.table["node"].unique().sort().to_list()
-        self._series = to_series(source.table, nodes, source.channels, source.second_pass).sorted()
-        time, starts = self._series.time, self._series.starts(len(nodes))
+        series = to_series(source.table, nodes, source.channels, source.second_pass).sorted()
+        time, starts = series.time, series.starts(len(nodes))
         times = time[starts[:-1]], time[starts[1:] - 1], span_of(ends_of(time), len(time))
+        self._in_order_of_name = series
+        del series
         super().__init__(source, Inventory(nodes, np.diff(starts), *times), job, to, progress)
         del self._series
 
@@ -82,29 +94,87 @@ class ScanInMemory(Scan):
         """All that the report shows."""
         span, rows = self.inventory.span, len(self.verdicts.cells)
         digest = Digest.of(self.model, span, self.verdicts, self.flagged, rows)
-        return self._findings_from()(self.model, digest)
+        return self._findings_from(self.filled if self.job.fill else None)(self.model, digest)
 
-    def _learning(self) -> StepsInMemory:
-        sample, nodes = self._series, len(self.inventory.nodes)
-        sampler, starts = self.inventory.sampler(len(self.source.channels)), sample.starts(nodes)
-        if sampler.shares.min() < 1:
-            _, start, end = sampler.spans(sample.time, np.arange(nodes), starts[:-1], starts[1:])
-            sample = Series(*take_spans(start, end, *sample))
-        return StepsInMemory(without_copies(sample, nodes), nodes)
+    @cached_property
+    def _reasons(self) -> pl.DataFrame:
+        return reasons_of(self.notes, self.model, self.verdicts)
 
-    def _judge(self, state: State, rows: np.ndarray) -> tuple[State, pl.DataFrame]:
-        if (rows != np.arange(len(rows))).any():
-            self._series = self._series._replace(node=rows.take(self._series.node)).sorted()
+    @cached_property
+    def _estimates(self) -> pl.DataFrame:
+        from motewatch.filling.gaps import estimates_in
+
+        task = partial(estimates_in, self.job.longest_gap(self.model.clock))
+        return self._over_time("estimates", task, np.empty(0), self._corrections)
+
+    @cached_property
+    def filled(self) -> pl.DataFrame:
+        """The input with drift taken out and gaps filled, and each change marked: `filled.csv`."""
+        return self._corrections.filled(self.readings, self._reasons, self._estimates)
+
+    @cached_property
+    def readings(self) -> pl.DataFrame:
+        """A row for each input row, in input order, with its verdict: `readings.csv`."""
+        return marked(self.source.table, self.source.channels, self.model.channels, self.marks)
+
+    @cached_property
+    def _series(self) -> Series:
+        """With the model's numbers for the nodes. It is let go once it is judged."""
+        series, rows = self.__dict__.pop("_in_order_of_name"), self._rows
+        renumbered = (rows != np.arange(len(rows))).any()
+        return series._replace(node=rows.take(series.node)).sorted() if renumbered else series
+
+    def _drawn(self, series: Series) -> Series:
+        sampler = self.inventory.sampler(len(self.source.channels))
+        if sampler.shares.min() >= 1:
+            return series
+        starts, order = series.starts(len(self.model.nodes)), self._rows.argsort()
+        ends = starts[self._rows[order]], starts[self._rows[order] + 1]
+        return Series(*take_spans(*sampler.spans(series.time, order, *ends)[1:], *series))
+
+    def _learning(self, teaching: Teaching, history: Series) -> StepsInMemory:
+        rows = np.arange(len(self.model.nodes))
+        return StepsInMemory(teaching.sample(self._drawn(self._series), history, rows), len(rows))
+
+    def _remembered(self, thinning: Thinning) -> Series:
+        return thinning.of(self._drawn(self.verdicts.series.sorted()))
+
+    def _over_time(
+        self, name: str, task: Task, reach: np.ndarray, trusting: "Corrections | None" = None
+    ) -> pl.DataFrame:
+        if trusting:
+            series, trusted = (
+                self.verdicts.series,
+                trusting.trusted(self.source.table, self._reasons),
+            )
+            series = series._replace(values=trusted[series.ticket]).sorted()
+        else:
+            series = with_channels(self._series, self.source.channels, self.model.channels)
+        return task(self.model, series, Scope(len(self.model.nodes)))
+
+    def _judge(self, state: State, overruling: Overruling) -> tuple[State, pl.DataFrame]:
         engine = Engine(self.model, state, whole=True)
-        self.verdicts, gaps = judge_window(engine, self._series, self.source.channels)
+        verdicts, gaps = judge_window(engine, self._series, self.source.channels)
+        self.verdicts = overruling.of(self.model, verdicts)
         return engine.state, gaps
+
+    @cached_property
+    def _fractional(self) -> set[str]:
+        return set(fractional(self.source.table))
+
+    def _checksums(self, paths: list[Path]) -> list[str]:
+        from motewatch.publishing.provenance import checksum
+
+        return thread_map(checksum, paths)
 
     @contextmanager
     def _drafts(self, tables: Tables, to: Destination) -> Iterator[Path]:
         def write_tables() -> None:
-            for name, frame in tables.frames(self.source.table, self.marks).items():
-                write_table(frame, drafts / name)
+            rows = Rows(self.source.table, self.marks, self._reasons, estimates)
+            for name, frame in tables.frames(rows, tables.names):
+                tables.write([frame], drafts / name)
 
+        estimates = self._estimates if to.fill else None
         with to.drafting() as drafts:
             jobs = write_tables, lambda: write_findings(self.findings, drafts)
             thread_map(lambda job: job(), jobs)

@@ -1,24 +1,32 @@
 """What a scan is asked to do, and the steps that it takes whatever the size of the log."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from inspect import signature
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import polars as pl
 
-from motewatch.detect.engine import State
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import load_model
-from motewatch.detect.settings import ChannelFacts, Settings, read_facts
+from motewatch.detect.settings import Settings, read_config
 from motewatch.errors import InputError
-from motewatch.scanning.state_file import load_state, resumed_state
+from motewatch.filling.length import gap_length
+from motewatch.notes.reading import notes_of, sheet_of
+from motewatch.notes.sheet import Sheet
+from motewatch.notes.table import Notes
+from motewatch.scanning.inventory import Inventory
+from motewatch.scanning.past import Past
+from motewatch.scanning.state_file import StateFile, load_state
 from motewatch.tables.matching import matched
+from motewatch.tables.names import some
+from motewatch.tables.options import ReadOptions
 from motewatch.tables.positions import read_positions
-from motewatch.tables.readings import Readings
+from motewatch.tables.readings import Finding, Readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +35,18 @@ class Job:
 
     Attributes
     ----------
-    model, state
-        What to judge with, in place of learning, and where an earlier scan left its nodes.
+    model
+        What to judge with, in place of learning.
     positions
         `node`, `x` and `y`, in place of those in the log.
-    files, model_file
-        Where the positions, the settings and the model were read from.
+    state
+        What earlier scans left, if they left anything.
+    notes, options
+        The cells of the notes, whose times are read as the log's are.
+    fill, max_gap
+        Whether the filled table is wanted, and the longest gap to fill.
+    files
+        The files that were given beside the logs, by option.
     command
         The words of a command that repeats the scan.
     """
@@ -40,66 +54,98 @@ class Job:
     settings: Settings
     model: Model | None = None
     positions: pl.DataFrame | None = None
-    state: State | None = None
-    files: tuple[Path, ...] = ()
-    model_file: Path | None = None
+    state: StateFile | None = None
+    notes: Sheet | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    fill: bool = False
+    max_gap: str | int | timedelta | None = None
+    files: Mapping[str, Path] = field(default_factory=dict)
     command: tuple[str, ...] = ()
 
     @classmethod
     def from_options(
-        cls,
-        model: Model | str | Path | None,
-        positions: Any,
-        sensitivity: float | None,
-        detector: str | None,
-        neighbours: bool | None,
-        config: str | Path | Mapping[str, ChannelFacts] | None,
-        command: tuple[str, ...],
-        as_published: bool = False,
-        nu: float | None = None,
+        cls, asked: Mapping[str, Any], options: ReadOptions, command: tuple[str, ...]
     ) -> "Job":
         """From the arguments of `scan`."""
-        saved = load_model(model) if isinstance(model, str | Path) else model
+        files = {
+            name: Path(asked[name])
+            for name in ("model", "positions", "config", "notes", "state")
+            if isinstance(asked[name], str | Path)
+        }
+        model = load_model(files["model"]) if "model" in files else asked["model"]
+        judging = {name: asked[name] for name in list(signature(choose_settings).parameters)[1:]}
         return cls(
-            choose_settings(saved, sensitivity, detector, neighbours, config, as_published, nu),
-            saved,
-            None if positions is None else read_positions(positions),
-            files=tuple(Path(file) for file in (positions, config) if isinstance(file, str | Path)),
-            model_file=Path(model) if isinstance(model, str | Path) else None,
-            command=command,
+            choose_settings(model, **judging),
+            model,
+            None if asked["positions"] is None else read_positions(asked["positions"]),
+            load_state(files["state"]) if "state" in files else None,
+            None if asked["notes"] is None else sheet_of(asked["notes"]),
+            options,
+            asked["fill"],
+            asked["max_gap"],
+            files,
+            command,
         )
 
-    def resuming(self, state_file: Path) -> "Job":
-        model, state = load_state(state_file, self.model and self.model.tuned(self.settings))
-        return replace(self, model=model, state=state, files=self._protected(model))
+    def past_of(self, source: Readings, log: Inventory) -> Past | None:
+        if "state" not in self.files:
+            return None
+        return Past(self.files["state"], self.state, log, _has_clock(source))
 
-    def first_model(self, source: Readings, nodes: Sequence[str]) -> Model:
-        """The given model, made to suit the log; or else one that has all to learn."""
-        if self.model:
-            return matched(self.model.tuned(self.settings).including(nodes), source)
+    def first_model(
+        self, source: Readings, nodes: Sequence[str], past: Past | None
+    ) -> tuple[Model, bool]:
+        """A finished model that suits the log, or else a blank; and whether it is to be learnt."""
+        nodes = list(dict.fromkeys([*(past.nodes if past else ()), *nodes]))
+        if model := self.model or (past and past.model_then()):
+            model = matched(model.tuned(self.settings).including(nodes), source)
+            if past and self.model:
+                past.check(model)
+            return model, False
         self.settings.check_facts(source.channels)
-        clock = source.table["time"].dtype == pl.Datetime
-        return Model.blank(nodes, source.channels, clock, self.settings)
-
-    def first_state(self, model: Model, node: np.ndarray, time: np.ndarray) -> State:
-        """The state to start from, for a log that has readings of these nodes at these times."""
-        if self.state:
-            return resumed_state(self.state, model, node, time)
-        return State.fresh(*model.profiles.shape)
+        if past:
+            past.check_nodes()
+        return Model.blank(nodes, source.channels, _has_clock(source), self.settings), True
 
     def positions_for(self, source: Readings) -> pl.DataFrame | None:
         return source.positions if self.positions is None else self.positions
 
-    def inputs(self, source: Readings, model: Model) -> tuple[Path, ...]:
-        """The files that no output of a scan with this model may replace."""
-        return *source.paths, *self._protected(model)
+    def notes_for(self, source: Readings, model: Model) -> Notes:
+        if self.notes is None:
+            return Notes()
+        notes = notes_of(self.notes, source.table["time"].dtype, self.options)
+        return notes.checked().spelt_as(model.nodes, model.channels)
 
-    def _protected(self, model: Model | None) -> tuple[Path, ...]:
-        """The model's own file may be written again, as long as nothing in it has changed."""
+    def units_for(self, source: Readings) -> dict[str, str]:
+        given = {name: self.settings.facts_of(name).unit for name in source.channels}
+        return source.units | {name: unit for name, unit in given.items() if unit is not None}
+
+    def longest_gap(self, clock: bool) -> int:
+        return gap_length(self.max_gap, clock)
+
+    def remarks(self, model: Model) -> Iterator[Finding]:
+        if absent := self.settings.unmatched(model.nodes):
+            yield Finding("config", f"no node matches {some(absent)}", notable=True)
+
+    def inputs(self, source: Readings, model: Model) -> tuple[Path, ...]:
+        """The files that no output of a scan with this model may replace.
+
+        The model's own file may be written again, as long as nothing in it has changed.
+        """
         changeable = attrgetter("nodes", "channels", "settings")
-        if self.model_file and changeable(model) != changeable(self.model):
-            return *self.files, self.model_file
-        return self.files
+        free = {"state"} | (
+            {"model"} if self.model and changeable(model) == changeable(self.model) else set()
+        )
+        return *source.paths, *(path for name, path in self.files.items() if name not in free)
+
+    def sources(self, logs: Sequence[Path]) -> list[Path]:
+        """The files that decide the outputs. The state is left out, since the scan changes it."""
+        given = (path for name, path in self.files.items() if name != "state")
+        return list(dict.fromkeys([*logs, *given]))
+
+
+def _has_clock(source: Readings) -> bool:
+    return source.table["time"].dtype == pl.Datetime
 
 
 def choose_settings(
@@ -107,20 +153,21 @@ def choose_settings(
     sensitivity: float | None = None,
     detector: str | None = None,
     neighbours: bool | None = None,
-    config: str | Path | Mapping[str, ChannelFacts] | None = None,
+    config: str | Path | Mapping[str, Any] | None = None,
     as_published: bool = False,
     nu: float | None = None,
 ) -> Settings:
     """The settings given, over those of the model or the defaults."""
-    facts = read_facts(config) if isinstance(config, str | Path) else config and dict(config)
     given: dict[str, Any] = {
         "sensitivity": sensitivity and float(sensitivity),
         "detector": detector,
         "neighbours": neighbours,
-        "facts": facts,
         "as_published": as_published or None,
         "nu": nu and float(nu),
     }
+    if config is not None:
+        tables = read_config(config)
+        given |= {"facts": tables.channels, "dataset": tables.dataset}
     base = msgspec.structs.asdict(model.settings if model else Settings())
     if nu is not None and not (as_published or base["as_published"]):
         raise InputError("--nu needs --as-published; for the usual scan there is --sensitivity")

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,20 +15,21 @@ from motewatch.atomic import HIDDEN, atomic
 from motewatch.detect.codes import NOT_EVALUATED
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_to_bytes
-from motewatch.errors import InputError
+from motewatch.errors import InputError, require
+from motewatch.notes.proposals import proposed_visits
 from motewatch.report.findings import Findings
 from motewatch.report.page import render
 from motewatch.scanning.folder_lock import only_scan_into
 from motewatch.tables.account import Extent
 from motewatch.tables.arrays import as_written
-from motewatch.tables.marks import Marks, blanked, marked
 from motewatch.tables.readings import Readings
 from motewatch.tables.write import protect_inputs, write_table
 
-NAMES = ("incidents.csv", "model.mw", "report.html")
-FORMATS = ("csv", "parquet")
-_STEMS = ("readings", "clean")
-_TABLES = tuple(f"{table}.{format}" for table in _STEMS for format in FORMATS)
+NAMES = ("incidents.csv", "nodes_to_visit.csv", "proposed_notes.csv", "model.mw", "report.html")
+STEMS = ("readings", "clean", "filled")
+_FLAGS = "flags.csv"
+_ENDINGS = {"csv": "csv", "parquet": "parquet", "netcdf": "nc"}
+_TABLES = (*(f"{table}.{ending}" for table in STEMS for ending in _ENDINGS.values()), _FLAGS)
 _PART = re.compile(r"part-\d+\.parquet")
 
 
@@ -56,31 +58,20 @@ class Outputs:
 
 
 @dataclass(frozen=True)
-class Tables:
-    """The files that are made from the input's rows, whole or piece by piece."""
-
-    names: list[str]
-    channels: tuple[str, ...]  # the log's
-    judged: tuple[str, ...]  # the model's
-
-    def frames(self, rows: pl.DataFrame, marks: Marks) -> dict[str, pl.DataFrame]:
-        """What each file holds for these rows."""
-        readings = marked(rows, self.channels, self.judged, marks)
-        makers = {"readings": lambda: readings, "clean": lambda: blanked(readings, self.channels)}
-        return {name: makers[Path(name).stem]() for name in self.names}
-
-
-@dataclass(frozen=True)
 class Destination:
     """Where outputs go, and in what form. With no `format`, the size of the log decides."""
 
     folder: Path
     format: str | None = None
     clean: bool = False
+    fill: bool = False
+    flags: bool = False
 
     def __post_init__(self) -> None:
-        if self.format not in (None, *FORMATS):
-            raise InputError(f"the format is csv or parquet, not {self.format!r}")
+        if self.format not in (None, *_ENDINGS):
+            raise InputError(f"the format is csv, parquet or netcdf, not {self.format!r}")
+        for module in ("netCDF4", "cf_units") if self.format == "netcdf" else ():
+            require(module, "netcdf")
         _check_folder(self.folder)
 
     def check_state_path(self, path: Path) -> None:
@@ -99,7 +90,8 @@ class Destination:
             )
 
     def tables(self, format: str) -> list[str]:
-        return [f"{table}.{format}" for table in _STEMS[: 1 + self.clean]]
+        stems = compress(STEMS, (True, self.clean, self.fill))
+        return [*(f"{stem}.{_ENDINGS[format]}" for stem in stems), *[_FLAGS] * self.flags]
 
     def paths(self, format: str, inputs: Sequence[Path]) -> list[Path]:
         """The outputs, once it is known that writing them would destroy nothing else."""
@@ -135,12 +127,23 @@ class Destination:
 
 def write_findings(findings: Findings, drafts: Path) -> None:
     """Draft the outputs in `NAMES`."""
-    incidents, model, report = (drafts / name for name in NAMES)
+    incidents, to_visit, proposed, model, report = (drafts / name for name in NAMES)
     found = as_written(findings.incidents, findings.source)
     write_table(found.with_columns(pl.col("nodes").list.join(", ")), incidents)
+    write_table(nodes_to_visit(findings), to_visit)
+    write_table(proposed_notes(findings), proposed)
     for path, content in (model, model_to_bytes(findings.model)), (report, render(findings)):
         with atomic(path) as draft:
             draft.write_bytes(content)
+
+
+def nodes_to_visit(findings: Findings) -> pl.DataFrame:
+    return findings.visits.filter(pl.col("need").is_in(["visit", "watch"]))
+
+
+def proposed_notes(findings: Findings) -> pl.DataFrame:
+    visits = proposed_visits(findings.notes, findings.model, findings.runs)
+    return as_written(visits, findings.source)
 
 
 def _check_folder(folder: Path) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from motewatch.detect.settings import ChannelFacts
 from motewatch.errors import InputError
 from motewatch.progress import Progress, quietly
 from motewatch.tables.formats.logs import Logs
@@ -30,6 +30,9 @@ def scan(
     out: str | Path | None = None,
     format: str | None = None,
     clean: bool = False,
+    fill: bool = False,
+    max_gap: str | int | timedelta | None = None,
+    notes: Any = None,
     model: "Model | str | Path | None" = None,
     state: str | Path | None = None,
     positions: Any = None,
@@ -38,7 +41,7 @@ def scan(
     as_published: bool = False,
     nu: float | None = None,
     neighbours: bool | None = None,
-    config: str | Path | Mapping[str, ChannelFacts] | None = None,
+    config: str | Path | Mapping[str, Any] | None = None,
     client: Any = None,
     progress: Progress = quietly,
     **reading: Any,
@@ -48,15 +51,21 @@ def scan(
     Parameters
     ----------
     source
-        A path, several paths, a folder, or a Polars or pandas frame.
+        A path, several paths, a folder, a Polars or pandas frame, or an xarray dataset.
     out
         A folder to write the outputs to, in bounded memory however large the logs are.
     format, clean
-        With `out`: "csv" or "parquet", and whether to write the data with failed values blanked.
+        With `out`: "csv", "parquet" or "netcdf", and whether to write the data with failed values
+        blanked.
+    fill, max_gap
+        Whether to make the table with drift taken out and gaps filled; and the longest gap to fill,
+        such as "6h". The default is 12 hours or, with no times, 30 readings.
+    notes
+        What people know: the path of a table of notes, a frame, or a list of dicts.
     model
         A model, or the path of a `model.mw`, to judge with. Nothing is then learnt.
     state
-        With `out`: a file to leave the nodes' last state in, and with `model` to carry on from.
+        With `out`: a file to carry on from, and to leave the next scan's start in.
     positions
         A file or frame of node, x and y (or latitude and longitude), to choose neighbours by.
     sensitivity, detector, neighbours
@@ -64,7 +73,7 @@ def scan(
     as_published, nu
         Judge by `detector` alone, as its estimator would with this `nu` (0.05 by default).
     config
-        What is known of the channels: the path of a TOML file, or `ChannelFacts` by name.
+        What is known of the channels: the path of a TOML file, or a dict of facts by name.
     client
         With `out`: a Dask `Client`, whose workers then do the scan.
     **reading
@@ -79,10 +88,11 @@ def scan(
         raise InputError("format, clean, state and client need out, the folder for the outputs")
     asked = {"model": model, "state": state, "positions": positions, "config": config}
     asked |= {"sensitivity": sensitivity, "detector": detector, "neighbours": neighbours}
-    asked |= {"as_published": as_published, "nu": nu, "format": format, "clean": clean}
+    asked |= {"as_published": as_published, "nu": nu}
+    asked |= {"notes": notes, "format": format, "clean": clean, "fill": fill, "max_gap": max_gap}
     options = ReadOptions(**reading)
     progress("Reading", 0.0)
-    logs = Logs(source, options)
+    logs = Logs(source, options, beside=(notes, state, positions, config))
     with ThreadPoolExecutor(1) as reader:  # importing the engine takes as long as most reading
         read = read_all if out is None else read_if_small
         coming = None if client else reader.submit(read, logs, options)
@@ -91,16 +101,12 @@ def scan(
         from motewatch.scanning.job import Job
         from motewatch.scanning.outputs import Destination
         from motewatch.scanning.result import Result
-        from motewatch.scanning.state_file import save_state
 
         command = scan_command(source, **asked, **reading)
-        job = Job.from_options(
-            model, positions, sensitivity, detector, neighbours, config, command, as_published, nu
-        )
-        to = None if out is None else Destination(Path(out), format, clean)
+        to = None if out is None else Destination(Path(out), format, clean, fill, flags=True)
         if to and state:
             to.check_state_path(Path(state))
-            job = job.resuming(Path(state))
+        job = Job.from_options(asked, options, command)
         if coming and job.model is None and sum(each.size for each in logs.sources) > _LONG:
             warm_up()
     readings = coming and coming.result()
@@ -111,11 +117,7 @@ def scan(
     if readings:
         result = Result(readings, job, to, progress)
         progress("Writing", 0.8)
-        outputs, last = result.publish(to), result.state
-    else:
-        from motewatch.scanning.partitions.partitioned import scan_in_partitions
+        return result.publish(to)
+    from motewatch.scanning.partitions.partitioned import scan_in_partitions
 
-        outputs, last = scan_in_partitions(logs, options, job, to, client, progress)
-    if state:
-        save_state(Path(state), outputs.model, last)
-    return outputs
+    return scan_in_partitions(logs, options, job, to, client, progress)

@@ -1,77 +1,85 @@
-"""The file in which a scan leaves its nodes' last state, for the next scan to carry on from."""
+"""The file in which a scan leaves what the next one carries on from."""
 
 import zlib
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from motewatch.atomic import atomic
-from motewatch.detect.engine import State, restart_nodes
 from motewatch.detect.model import Model
-from motewatch.detect.model_file import state_from_bytes, state_to_bytes
 from motewatch.errors import InputError
 
+VERSION = 2
 _MAGIC = b"motewatch scan state\n"
+_PERIODS, _PERIOD_BYTES = 36, 1 << 26  # the latest periods are kept, within both
 
 
-class _Stored(msgspec.Struct):
+class Checkpoint(msgspec.Struct):
+    """Where a scan left its nodes."""
+
     nodes: tuple[str, ...]
-    model: int  # the checksum of the model that it belongs to
+    model: int  # the mark of the model that it belongs to
     state: bytes  # which has its own version and checksum
+    channels: tuple[str, ...] = ()  # unknown in format 1
 
 
-def save_state(path: Path, model: Model, state: State) -> None:
-    stored = _Stored(model.nodes, _checksum(model, len(model.nodes)), state_to_bytes(state))
+class Period(msgspec.Struct):
+    """A finished scan: enough to know its logs again, and to judge them as it did.
+
+    `first` and `last` are the middle ones of its nodes' first and last times, and `nodes` are
+    a few of their names.
+    """
+
+    first: int
+    last: int
+    readings: int
+    nodes: tuple[str, ...]
+    start: Checkpoint | None
+    learnt: bytes  # its model, unless it was given one
+
+
+class StateFile(Checkpoint):
+    """The last checkpoint, which is all that format 1 has, and what came before it."""
+
+    version: int = 1
+    clock: bool | None = None
+    periods: list[Period] = []
+    history: bytes = b""
+
+
+class _Version(msgspec.Struct):
+    version: int = 1
+
+
+def save_state(path: Path, stored: StateFile) -> None:
+    periods: list[Period] = []
+    size = 0
+    for period in reversed(stored.periods[-_PERIODS:]):
+        size += len(period.learnt) + len(period.start.state if period.start else b"")
+        if size <= _PERIOD_BYTES or not periods:
+            periods.insert(0, period)
+    stored = msgspec.structs.replace(stored, version=VERSION, periods=periods)
     with atomic(path) as draft:
         draft.write_bytes(_MAGIC + msgspec.msgpack.encode(stored))
 
 
-def load_state(path: Path, model: Model | None) -> tuple[Model | None, State | None]:
-    """The model with the nodes that have joined since it was learnt, and the state to go on from.
-
-    There is none if the file is yet to be written, or if there is no model: learning starts afresh.
-    """
+def load_state(path: Path) -> StateFile | None:
+    """None if the file is yet to be written."""
     if not path.exists():
-        return model, None
-    stored = _stored(path)
-    if model is None:
-        return None, None
-    model, count = model.including(stored.nodes), len(stored.nodes)
-    state = state_from_bytes(stored.state, str(path))
-    if (
-        model.nodes[:count] != stored.nodes
-        or _checksum(model, count) != stored.model
-        or state.alone.shape != (count, len(model.channels))
-    ):
-        raise InputError(f"{path} was left by another model: delete it to start afresh")
-    return model, state
-
-
-def resumed_state(state: State, model: Model, node: np.ndarray, time: np.ndarray) -> State:
-    """The state with fresh rows for new nodes, if any of these readings comes after it."""
-    state = state.grown(*model.profiles.shape)
-    if not (time > state.latest[node]).any():
-        raise InputError(
-            "the state is already past every reading of these logs: "
-            "to judge them again, leave out --state"
-        )
-    # Others have moved on, so a node that is past all these logs was sent there by a wrong clock.
-    restart_nodes(state, np.flatnonzero(state.latest > time.max()))
-    return state
-
-
-def _stored(path: Path) -> _Stored:
+        return None
     try:
         with path.open("rb") as file:
-            if file.read(len(_MAGIC)) == _MAGIC:
-                return msgspec.msgpack.decode(file.read(), type=_Stored)
+            body = file.read() if file.read(len(_MAGIC)) == _MAGIC else None
+        if body and (version := msgspec.msgpack.decode(body, type=_Version).version) <= VERSION:
+            return msgspec.msgpack.decode(body, type=StateFile)
     except (OSError, msgspec.DecodeError, UnicodeError) as error:
         raise InputError(f"cannot read the state {path}: {error}") from error
+    if body:
+        raise InputError(f"{path} has format {version}, from a later motewatch: upgrade to open it")
     raise InputError(f"{path} is not the state of a scan")
 
 
-def _checksum(model: Model, nodes: int) -> int:
+def mark_of(model: Model, nodes: int) -> int:
     """A checksum of what a state rests on, which another sensitivity leaves as it is."""
     centres, neighbours = model.profiles["centre"][:nodes], model.neighbours[:nodes]
     return zlib.crc32(centres.astype("<f8").tobytes() + neighbours.astype("<i4").tobytes())

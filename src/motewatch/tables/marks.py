@@ -12,6 +12,8 @@ from motewatch.numerics.jit import compiled
 _RANK = np.zeros(MISSING + 1, np.int8)  # from the least to the most telling
 _RANK[[MISSING, NOT_EVALUATED, PASS, SUSPECT, FAIL]] = range(5)
 
+KIND_NAMES = (*KINDS[1:], "noted")  # the last is that of a flag which only a note has raised
+
 # `blamed` counts channels from 1. Like `kind`, it is 0 unless the row is flagged.
 _ROW = np.dtype(
     [("expected", "f8"), ("score", "f4"), ("blamed", "i2"), ("kind", "i1"), ("flag", "i1")]
@@ -45,10 +47,11 @@ class Marks(NamedTuple):
             np.ascontiguousarray(self.rows[name])
             for name in ("flag", "score", "kind", "blamed", "expected")
         )
+        kind = np.where((kind == 0) & (blamed > 0), len(KIND_NAMES), kind)
         columns = {
             "qc_flag": flag,
             "qc_score": pl.Series(score, nan_to_null=True),
-            "qc_kind": pl.Series([None, *KINDS[1:]]).gather(kind.astype(np.uint32)),
+            "qc_kind": pl.Series([None, *KIND_NAMES]).gather(kind.astype(np.uint32)),
             "qc_channel": pl.Series([None, *channels], dtype=pl.String).gather(
                 blamed.astype(np.uint32)
             ),

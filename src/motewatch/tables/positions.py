@@ -55,13 +55,18 @@ def places(
 
 
 def flat(found: list[pl.DataFrame]) -> pl.DataFrame:
-    """`node`, `x` and `y`, with degrees as metres east and north of the nodes' middle."""
+    """`node`, `x` and `y`, with degrees as metres east and north of the nodes' middle.
+
+    The degrees themselves are kept, as `longitude` and `latitude`.
+    """
     rows = pl.concat(found).unique("node", keep="first", maintain_order=True)
     if rows["degrees"].any():
         rows = rows.filter("degrees")
         east = (pl.col("x") - pl.col("x").first() + 180) % 360 - 180  # across the date line too
         shrink = (pl.col("y").mean() * math.pi / 180).cos()
         rows = rows.with_columns(
+            longitude="x",
+            latitude="y",
             x=(east - east.mean()) * shrink * _METRES_PER_DEGREE,
             y=(pl.col("y") - pl.col("y").mean()) * _METRES_PER_DEGREE,
         )

@@ -54,7 +54,7 @@ def fractional(frame: pl.DataFrame) -> list[str]:
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with flat columns, and an apostrophe before text that would run as a formula."""
-    columns = [_defused(_flat(column)) for column in frame]
+    columns = [_defused(flat_column(column)) for column in frame]
     names = _defused(pl.Series(frame.columns, dtype=pl.String))
     return pl.DataFrame(dict(zip(_distinct(names), columns, strict=True)))
 
@@ -73,7 +73,7 @@ def _distinct(names: Iterable[str]) -> list[str]:
     return list(seen)
 
 
-def _flat(column: pl.Series) -> pl.Series:
+def flat_column(column: pl.Series) -> pl.Series:
     """The column in a type that CSV can hold."""
     if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone not in (None, "UTC"):
         return column.dt.convert_time_zone("UTC")

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
-import msgspec
 import numpy as np
 
 from motewatch.detect.codes import HEALTHY, OFFSET, PASS
@@ -18,6 +17,7 @@ from motewatch.detect.engine import Engine
 from motewatch.detect.evidence import neighbour
 from motewatch.detect.evidence.history import ENOUGH
 from motewatch.detect.evidence.stuck import doubt_flat_lines
+from motewatch.detect.facts import fact_table
 from motewatch.detect.housekeeping import leave_unjudged
 from motewatch.detect.joint.learning import learn_boundaries
 from motewatch.detect.learning.profile import learn_profile
@@ -54,7 +54,7 @@ class Steps(Protocol):
 def run_steps(steps: Steps, blank: Model, positions: np.ndarray | None) -> Model:
     """Fill in a blank model. Limits are learnt at sensitivity 1, and tuned last."""
     settings, nodes = blank.settings, len(blank.nodes)
-    model = replace(blank, settings=msgspec.structs.replace(settings, sensitivity=1.0))
+    model = replace(blank, settings=settings.for_learning())
     edges = steps.bin_edges(timekeepers(nodes)) if settings.neighbours and nodes > 1 else None
     model, counts = steps.learn_alone(model, edges)
     if edges is not None:
@@ -134,10 +134,10 @@ def learn_limits(model: Model, sample: Series, cells: np.ndarray) -> Model:
 
 
 def _facts(model: Model) -> np.ndarray:
-    """Each channel's `ChannelFacts` as numbers, with NaN for None."""
-    return np.array(
-        [msgspec.structs.astuple(model.settings.facts_of(c)) for c in model.channels], float
-    )
+    """What `learn_profile` takes of each sensor's `ChannelFacts`, with NaN for None."""
+    facts = ("min", "max", "angle", "counter")
+    tables = (fact_table(model.settings, fact, model.nodes, model.channels) for fact in facts)
+    return np.dstack(list(tables))
 
 
 def _each_sensor(step: Callable[..., None], model: Model, sample: Series, *given: Any) -> None:
@@ -173,7 +173,7 @@ def _learn_alone(
         column = np.empty(len(own))
         for i in range(len(own)):
             column[i] = values[starts[node] + i, channel]
-        learn_profile(profiles[node, channel], own, column, clock, facts[channel])
+        learn_profile(profiles[node, channel], own, column, clock, facts[node, channel])
 
 
 @compiled

@@ -13,8 +13,8 @@ class Chart {
     this.neighbours = incident ? neighboursOf(node, channel) : [];
     const unit = log.units[channel];
     const name =
-      log.channels[channel] +
-      (log.channels[channel].includes(`(${unit})`) || !unit ? "" : ` (${unit})`);
+      log.titles[channel] +
+      (log.titles[channel].includes(`(${unit})`) || !unit ? "" : ` (${unit})`);
     const help = "Plus and minus zoom, the arrows move, and with Shift they step through readings.";
     this.keys = new Set(); // of the legend, for what was drawn
     this.canvas = surface(`${name} of node ${node.name}. ${help}`, height, (pen, width) => {

@@ -18,9 +18,11 @@ from motewatch.detect.model_file import (
     state_to_bytes,
 )
 from motewatch.incidents.runs import flagged_runs
+from motewatch.notes.verdicts import Overruling
+from motewatch.publishing.flags import reasons_of
 from motewatch.report.digest import Digest
 from motewatch.scanning.partitions.groups import Group, renumbering, split
-from motewatch.scanning.partitions.marks import Span, save_marks
+from motewatch.scanning.partitions.marks import Span, save_by_piece, save_marks
 from motewatch.scanning.partitions.model_parts import model_part, state_part, whole_state
 from motewatch.scanning.partitions.reading import StoredLog
 from motewatch.scanning.partitions.store import Store, Window
@@ -42,6 +44,7 @@ class _Plan:
     span: tuple[int, int]
     rows: np.ndarray  # the model's row for each node of the inventory
     counts: np.ndarray  # how many readings each row of the model has
+    overruling: Overruling
 
     def store(self, work: Workspace, group: Group) -> Store:
         numbers = renumbering(group.rows, len(self.counts))[self.rows]
@@ -57,6 +60,7 @@ class Found:
     flags: dict[int, int]
     repeats: int
     marks: list[dict[int, Span]]  # for each window, where each piece's are
+    reasons: pl.DataFrame  # and where its reasons are
     digests: list[str]
 
     @classmethod
@@ -67,17 +71,25 @@ class Found:
             dict(sum((Counter(part.flags) for part in parts), Counter())),
             sum(part.repeats for part in parts),
             [window for part in parts for window in part.marks],
+            pl.concat(part.reasons for part in parts),
             [digest for part in parts for digest in part.digests],
         )
 
 
 def judge_in_groups(
-    runner: Runner, log: StoredLog, model: Model, state: State, rows: np.ndarray
+    runner: Runner,
+    log: StoredLog,
+    model: Model,
+    state: State,
+    rows: np.ndarray,
+    overruling: Overruling,
 ) -> tuple[State, Found]:
     """Judge every reading, from a state. `rows` are the log's nodes' rows in the model."""
     source, sizes = log.source, runner.sizes
     counts = np.bincount(rows, log.inventory.counts, len(model.nodes)).astype(np.int64)
-    plan = _Plan(log.names, source.channels, quantities(source), log.inventory.span, rows, counts)
+    plan = _Plan(
+        log.names, source.channels, quantities(source), log.inventory.span, rows, counts, overruling
+    )
     groups = split(model.neighbours, counts, np.ones_like(counts), sizes.nodes, runner.workers)
     schedules = _schedules(runner, plan, model, groups)
     bare = replace(model, boundaries=(None,) * len(model.nodes))
@@ -140,11 +152,14 @@ def _judge(
         (series, cells), gaps = judge_window(engine, series, plan.channels, window.before)
         # From here on, nodes are numbered as in the whole network.
         verdicts = Verdicts(series._replace(node=rows.take(series.node)), cells)
+        series, cells = verdicts = plan.overruling.of(network, verdicts)
         gaps = gaps.filter(pl.col("node") < own)
         gaps = gaps.with_columns(node=pl.Series(rows).gather(gaps["node"]))
         flagged, marks = flagged_runs(network, verdicts), Marks.of(cells)
         saved = save_marks(work, f"{name}-{number}", series.ticket, marks)
-        parts.append(Found(flagged, gaps, marks.counts(), repeats, [saved], []))
+        reasons = reasons_of(plan.overruling.notes, network, verdicts)
+        reasons = save_by_piece(work, f"{name}-{number}.reasons", reasons)
+        parts.append(Found(flagged, gaps, marks.counts(), repeats, [saved], reasons, []))
         digests.append(Digest.of(network, plan.span, verdicts, flagged, int(plan.counts.sum())))
         del series, cells, verdicts, marks  # or two windows would be held at once
     work.once(digest := f"{name}.digest", Digest, lambda: Digest.merged(digests))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.copies import without_copies
 from motewatch.detect.engine import Engine
 from motewatch.detect.learning.sample import Sampler
 from motewatch.detect.learning.stages import StepsInMemory, learn_limits
@@ -15,12 +14,14 @@ from motewatch.detect.model_file import model_from_bytes, model_to_bytes
 from motewatch.detect.neighbours.grid import bin_edges
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
 from motewatch.detect.series import Series
+from motewatch.scanning.history import Thinning, joined
 from motewatch.scanning.partitions.groups import Group, renumbering, split
 from motewatch.scanning.partitions.model_parts import model_part, whole_model
 from motewatch.scanning.partitions.reading import StoredLog
 from motewatch.scanning.partitions.store import Store
 from motewatch.scanning.partitions.tasks import Runner, Task
 from motewatch.scanning.partitions.workspace import Workspace
+from motewatch.scanning.teaching import Teaching
 
 _Draw = Callable[[np.ndarray, Workspace], Series]  # the sample of some rows of the model
 
@@ -28,11 +29,22 @@ _Draw = Callable[[np.ndarray, Workspace], Series]  # the sample of some rows of 
 class StepsInGroups:
     """The `Steps` of learning, as tasks."""
 
-    def __init__(self, runner: Runner, log: StoredLog) -> None:
-        channels = len(log.source.channels)
-        sampler = log.inventory.sampler(channels)
-        self._runner, self._draw = runner, partial(_draw, log.names, sampler, channels)
-        self._sampled = (np.minimum(sampler.shares, 1) * log.inventory.counts).astype(np.int64)
+    def __init__(
+        self, runner: Runner, log: StoredLog, rows: np.ndarray, teaching: Teaching, history: Series
+    ) -> None:
+        """`rows` are the log's nodes' rows in the model."""
+        sampler, nodes = log.inventory.sampler(len(teaching.channels)), len(teaching.nodes)
+        for name, column in zip(Series._fields, history, strict=True):
+            runner.work.save(f"history.{name}", column)
+        self._from_log = partial(_from_log, log.names, sampler, rows, teaching)
+        self._runner, self._draw = runner, partial(_draw, self._from_log, teaching)
+        sampled = np.bincount(rows, np.minimum(sampler.shares, 1) * log.inventory.counts, nodes)
+        self._sampled = sampled.astype(np.int64) + np.diff(history.starts(nodes))
+
+    def remembered(self, thinning: Thinning) -> Series:
+        """What a history keeps of the log's sample, once it has been learnt from."""
+        tasks = [partial(_thinned, self._from_log, thinning, group.rows) for group in self._groups]
+        return joined(*self._runner.run(("Writing", 1.0, 1.0), tasks))
 
     def bin_edges(self, nodes: np.ndarray) -> np.ndarray:
         return self._run(0.15, 0.15, [partial(_edges, self._draw, nodes)], "edges", np.ndarray)[0]
@@ -69,12 +81,27 @@ class StepsInGroups:
         return whole_model(model, self._groups, [model_from_bytes(part) for part in parts])
 
 
-def _draw(
-    pieces: list[str], sampler: Sampler, channels: int, rows: np.ndarray, work: Workspace
+def _from_log(
+    pieces: list[str],
+    sampler: Sampler,
+    log_rows: np.ndarray,
+    teaching: Teaching,
+    rows: np.ndarray,
+    work: Workspace,
 ) -> Series:
+    numbers = renumbering(rows, len(teaching.nodes))[log_rows]
+    return Store(work, pieces, numbers, len(teaching.channels)).sample(sampler)
+
+
+def _draw(from_log: _Draw, teaching: Teaching, rows: np.ndarray, work: Workspace) -> Series:
     """Drawing a sample from the store again is quicker than keeping it."""
-    numbers = renumbering(rows, len(sampler.shares))
-    return without_copies(Store(work, pieces, numbers, channels).sample(sampler), len(rows))
+    history = Series(*(work.array(f"history.{name}") for name in Series._fields))
+    return teaching.sample(from_log(rows, work), history, rows)
+
+
+def _thinned(from_log: _Draw, thinning: Thinning, rows: np.ndarray, work: Workspace) -> Series:
+    kept = thinning.of(from_log(rows, work))
+    return kept._replace(node=rows.astype(np.int32)[kept.node])
 
 
 def _edges(draw: _Draw, rows: np.ndarray, work: Workspace) -> np.ndarray:

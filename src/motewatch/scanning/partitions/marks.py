@@ -1,8 +1,10 @@
 """Verdicts on disk: written window by window, and read back piece by piece."""
 
+from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 
 from motewatch.detect.series import by_node
 from motewatch.numerics.spans import inverse, offsets
@@ -11,6 +13,7 @@ from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.tables.marks import Marks
 
 _COLUMNS = ("row", *Marks._fields)
+_PLACES = pl.Schema({"piece": pl.Int64, "name": pl.String, "start": pl.Int64, "end": pl.Int64})
 
 Span = tuple[str, int, int]  # a file, and some consecutive rows of it
 
@@ -35,3 +38,33 @@ def load_marks(work: Workspace, spans: list[Span], rows: int) -> Marks:
         for column in _COLUMNS
     )
     return Marks(*marks).take(inverse(row))
+
+
+def save_by_piece(work: Workspace, name: str, table: pl.DataFrame) -> pl.DataFrame:
+    """Save a table of numbers with tickets. Says which rows of the file `name` each `piece` has."""
+    table = table.sort("ticket")
+    work.save(name, table.to_numpy(structured=True))
+    pieces, counts = np.unique(table["ticket"].to_numpy() >> PIECE_SHIFT, return_counts=True)
+    ends = offsets(counts)
+    return pl.DataFrame(
+        dict(zip(_PLACES, (pieces, [name] * len(pieces), ends[:-1], ends[1:]), strict=True)),
+        _PLACES,
+    )
+
+
+def spans_by_piece(places: pl.DataFrame) -> defaultdict[int, list[Span]]:
+    spans = defaultdict(list)
+    for piece, name, start, end in places.rows():
+        spans[piece].append((name, start, end))
+    return spans
+
+
+def load_by_piece(work: Workspace, spans: list[Span], schema: pl.Schema) -> pl.DataFrame:
+    """A piece's rows of such tables, in which tickets are now rows of the piece."""
+    parts = [work.array(name)[start:end] for name, start, end in spans]
+    if not parts:
+        return schema.to_frame()
+    table = pl.DataFrame(
+        {name: np.concatenate([p[name] for p in parts]) for name in schema}, schema
+    )
+    return table.with_columns(pl.col("ticket") % (1 << PIECE_SHIFT))

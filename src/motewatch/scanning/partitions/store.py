@@ -64,8 +64,13 @@ def load_piece(work: Workspace, piece: str) -> Series:
     return Series(node.astype(np.uint32).repeat(end - start), time, values, row).take(inverse(row))
 
 
-def _columns(work: Workspace, piece: str) -> list[np.ndarray]:
-    return [work.array(f"{piece}.{name}") for name in _COLUMNS]
+def store_other_values(work: Workspace, piece: str, column: str, values: np.ndarray) -> None:
+    """Keep further values, given in the order of the piece's rows, under another name."""
+    work.save(f"{piece}.{column}", values.take(work.array(f"{piece}.row"), axis=0))
+
+
+def _columns(work: Workspace, piece: str, values: str = "values") -> list[np.ndarray]:
+    return [work.array(f"{piece}.{name}") for name in ("time", values, "row")]
 
 
 class _Index(NamedTuple):
@@ -94,8 +99,14 @@ class Store:
     """
 
     def __init__(
-        self, work: Workspace, pieces: Sequence[str], numbers: np.ndarray, channels: int
+        self,
+        work: Workspace,
+        pieces: Sequence[str],
+        numbers: np.ndarray,
+        channels: int,
+        column: str = "values",
     ) -> None:
+        self._column = column
         self._work, self._pieces, self._numbers, self._channels = work, pieces, numbers, channels
 
     def sample(self, sampler: Sampler) -> Series:
@@ -120,8 +131,11 @@ class Store:
             spans[piece] = node, *(firsts_from(times, start, end, edge) for edge in edges)
         return self._spliced(spans)
 
-    def windows(self, count: int) -> list[Window]:
-        """Windows that cover all time and hold about equally many readings, however uneven."""
+    def windows(self, count: int, margin: int = 0) -> list[Window]:
+        """Windows that cover all time and hold about equally many readings, however uneven.
+
+        Their pieces are also those within a `margin` of them.
+        """
         held = [
             (piece, (index.end - index.start).sum(), index.first.min(), index.last.max())
             for piece in range(len(self._pieces))
@@ -132,7 +146,9 @@ class Store:
         times = np.concatenate(list(drawn) or [np.zeros(1, np.int64)])
         edges = [_EARLIEST, *equal_count_edges(times, count).tolist(), _LATEST]
         return [
-            Window(since, before, pieces[(last >= since) & (first < before)].tolist())
+            Window(
+                since, before, pieces[(last + margin >= since) & (first - margin < before)].tolist()
+            )
             for since, before in pairwise(edges)
         ]
 
@@ -157,7 +173,7 @@ class Store:
         row = np.empty(rows, np.uint32)
         columns: tuple[np.ndarray, ...] = time, values, row
         for piece, to in zip(spans, np.split(places, np.cumsum(counts)), strict=False):
-            stored = _columns(self._work, self._pieces[piece])
+            stored = _columns(self._work, self._pieces[piece], self._column)
             for source, target in zip(stored, columns, strict=True):
                 copy_spans(source, spans[piece][1], spans[piece][2], target, to)
         tickets = (np.array(list(spans)) << PIECE_SHIFT).repeat(counts)[order].repeat(lengths)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -24,12 +25,18 @@ from motewatch.tables.overlap import overlapped
 class Logs:
     """Iterates over blocks of cells. Blocks are cut in the same places on every pass."""
 
-    def __init__(self, source: Any, options: ReadOptions) -> None:
+    def __init__(self, source: Any, options: ReadOptions, beside: Iterable[Any] = ()) -> None:
+        """The files `beside` the logs, such as notes, are no logs even in the same folder."""
         self.separator = options.separator
         self.frame = frames.to_polars(source) if frames.is_frame(source) else None
         if netcdf.is_dataset(source):
             self.frame = source
         self.sources = [] if self.frame is not None else _sources(source, options)
+        others = {Path(file).resolve() for file in beside if isinstance(file, str | os.PathLike)}
+        if others:
+            self.sources = [
+                s for s in self.sources if s.path.resolve() not in others
+            ] or self.sources
         self.names = [source.name for source in self.sources] or ["frame"]
         # What a pass learns of each file, by its number.
         self.left_out: dict[int, str] = {}

@@ -1,0 +1,1 @@
+"""The best estimate of what was measured: drift taken out, and gaps filled."""
