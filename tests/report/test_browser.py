@@ -234,7 +234,7 @@ def test_an_hour_of_the_intel_lab_shows_every_reading(show, intel):
 def test_thinning_is_told_at_every_zoom(show, result, monkeypatch):
     for name, limit in {"WHOLE": 0, "_FEW": 2000, "_MANY": 2000}.items():
         monkeypatch.setattr(digest, name, limit)
-    page = show(replace(result).findings)
+    page = show(scan(result.source.table).findings)
     total = result.readings.filter(node=page.texts("#ranking td.name")[0]).height
     for _ in range(10):
         assert page.pixels("#charts canvas", INK)

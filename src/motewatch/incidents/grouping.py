@@ -9,9 +9,10 @@ import polars as pl
 from motewatch.detect.codes import KINDS, SEVERITIES
 from motewatch.detect.model import Model
 from motewatch.incidents.parts import Member, Run
-from motewatch.incidents.runs import IS_EVENT, PATIENCE, SILENCE, settled
+from motewatch.incidents.runs import BATTERY, IS_EVENT, PATIENCE, SILENCE, settled
 from motewatch.incidents.sentences import explain
 
+UNJUDGED = ("silent", "missing", "battery")  # the kinds of incident that are of no flagged value
 _LONG = 30  # readings that make an incident lasting
 _SEVERAL = 3  # failed readings that are more than a passing glitch
 _FIRST = ("spike", "offset", "drift", "noise", "stuck")  # the earlier wins a tie
@@ -72,9 +73,7 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
         ),
         channels.gather(found["channel"]).alias("channel"),
         "readings",
-        pl.when(~pl.col("kind").is_in(["silent", "missing"])).then(
-            pl.col("score", "value", "expected")
-        ),
+        pl.when(~pl.col("kind").is_in(UNJUDGED)).then(pl.col("score", "value", "expected")),
         pl.Series("explanation", _explanations(model, runs, members, units), pl.String),
     )
 
@@ -98,6 +97,8 @@ def run_kind() -> pl.Expr:
     return (
         pl.when(pl.col("channel") == SILENCE)
         .then(pl.lit("silent"))
+        .when(pl.col("code") == BATTERY)
+        .then(pl.lit("battery"))
         .when(IS_EVENT)
         .then(pl.lit("event"))
         .when(3 * pl.col("stuck") >= pl.col("readings"))
@@ -114,7 +115,12 @@ def _severity() -> pl.Expr:
         .then(0)
         .when((failed >= _LONG) | (pl.col("kind") == "missing") | (silent & (failed > 0)))
         .then(2)
-        .when(silent | (failed >= _SEVERAL) | (pl.col("readings") >= _LONG))
+        .when(
+            silent
+            | (pl.col("kind") == "battery")
+            | (failed >= _SEVERAL)
+            | (pl.col("readings") >= _LONG)
+        )
         .then(1)
         .otherwise(0)
     )

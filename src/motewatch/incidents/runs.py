@@ -7,13 +7,17 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.codes import ABSENT, FAIL, KINDS, STUCK
+from motewatch.detect.days import DAY
 from motewatch.detect.engine import NEVER, Verdicts
+from motewatch.detect.housekeeping import is_battery, low_batteries
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
 from motewatch.numerics.jit import compiled
 
 PATIENCE = 30  # intervals without a flag that end a run
 SILENCE = -1  # in place of a channel
+BATTERY = -1  # in place of the code of a kind: a battery is not judged, but may be low
+_RECOVERED = 7 * DAY  # a low battery rallies in the warmth and in the sun, but not for this long
 
 COUNTS = ("readings", "failed", *KINDS[1:])
 RUN = pl.Schema(
@@ -34,14 +38,21 @@ IS_EVENT = 3 * pl.col("event") >= pl.col("readings")  # it takes a while to show
 _NONE = RUN.to_frame()
 
 
-def flagged_runs(model: Model, verdicts: Verdicts) -> pl.DataFrame:
-    """The merged runs of a batch of verdicts."""
-    places = np.flatnonzero(verdicts.cells["kind"].ravel() != 0)
+def flagged_runs(model: Model, verdicts: Verdicts, batteries: bool = True) -> pl.DataFrame:
+    """The merged runs of a batch of verdicts, and of its low `batteries`."""
+    flagged = verdicts.cells["kind"] != 0
+    if batteries and any(map(is_battery, model.channels)):
+        flagged |= (
+            low_batteries(model, verdicts.series)
+            & (model.profiles["interval"] == 0)[verdicts.series.node]
+        )
+    places = np.flatnonzero(flagged)
     if not len(places):
         return _NONE
     (rows, channels), series = np.divmod(places, len(model.channels)), verdicts.series
     cells, nodes, times = verdicts.cells.take(places), series.node[rows], series.time[rows]
     flag, kinds, since = (np.ascontiguousarray(cells[name]) for name in ("flag", "kind", "since"))
+    kinds, since = np.where(kinds, kinds, BATTERY).astype(np.int8), np.where(kinds, since, times)
     score, value = (np.nan_to_num(each) for each in (cells["score"], series.values.take(places)))
     expected = np.where(np.isnan(cells["expected"]) | (kinds == ABSENT), value, cells["expected"])
     level, sensors = np.where(kinds == STUCK, value, 0.0), nodes * len(model.channels) + channels
@@ -136,7 +147,10 @@ def _silences(nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pl.Dat
 def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     """Join a channel's like flags that are at most `PATIENCE` intervals apart."""
     runs = runs.select(RUN.names())
-    numbers = _numbered(model, runs, [pl.col("code"), pl.col("level")], "first", PATIENCE)
+    patience = PATIENCE * model.intervals[runs["node"].to_numpy()]
+    if model.clock:
+        patience[runs["code"].to_numpy() == BATTERY] = _RECOVERED
+    numbers = _numbered(runs, [pl.col("code"), pl.col("level")], "first", patience)
     return _joined(runs, numbers).select(RUN.names()).cast(RUN)
 
 
@@ -151,17 +165,18 @@ def settled(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     runs = runs.select(RUN.names()).with_row_index("parts")
     absent = pl.col("code") == ABSENT
     apart = [absent, pl.when(pl.col("channel") == SILENCE).then("parts").otherwise(0)]
-    patience = np.where(runs["code"].to_numpy() == ABSENT, 0, PATIENCE)
-    numbers = _numbered(model, runs, [*apart, pl.col("event") > 0], "start", patience)
+    patience = PATIENCE * model.intervals[runs["node"].to_numpy()]
+    patience[runs["code"].to_numpy() == ABSENT] = 0
+    numbers = _numbered(runs, [*apart, pl.col("event") > 0], "start", patience)
     ends = pl.col("start").min().over(numbers), pl.col("end").max().over(numbers)
-    wider = _numbered(model, runs.with_columns(ends), apart, "start", patience / 5)
+    wider = _numbered(runs.with_columns(ends), apart, "start", patience / 5)
     sums = runs.select(pl.col("event", "readings", "failed").sum().over(wider))
     numbers = -numbers.zip_with(sums.select(IS_EVENT & (pl.col("failed") > 0)).to_series(), -wider)
     return _joined(runs, numbers, "parts").select(*RUN, "parts").cast(RUN)
 
 
 def _numbered(
-    model: Model, runs: pl.DataFrame, keys: list[pl.Expr], start: str, patience: float | np.ndarray
+    runs: pl.DataFrame, keys: list[pl.Expr], start: str, patience: np.ndarray
 ) -> pl.Series:
     """For each run a number, which it shares with those of its sensor and keys that are near it."""
     keys = [pl.col("node"), pl.col("channel"), *keys]
@@ -173,7 +188,7 @@ def _numbered(
         columns.drop(start, "end").cast(pl.Float64).to_numpy(order="c", writable=True),
         columns[start].to_numpy(writable=True),
         columns["end"].to_numpy(writable=True),
-        (patience * model.intervals[runs["node"].to_numpy()])[rows],
+        patience[rows],
     ).cumsum()
     return pl.Series("run", numbers)
 

@@ -31,6 +31,8 @@ def explain(
         lasted = story.lasted(member.end - member.start for member in members)
         when = "in the last" if lead.failed else "for"
         return f"{story.nodes(members)} sent nothing {when} {lasted}"
+    if lead.kind == "battery":
+        return story.battery()
     if lead.kind == "event":
         return story.event()
     if len(members) == 1:
@@ -79,6 +81,13 @@ class _Story(NamedTuple):
         said += ", and its neighbours changed too" * self.is_of_one_node()
         said += f", with changes in {self.channels(others)}" if others else ""
         return f"{said}: a real change, not a fault"
+
+    def battery(self) -> str:
+        lead, run = self.lead, pooled(self.lead.runs)
+        lasted = self.lasted([run.end - run.first + self.model.intervals[lead.node]])
+        low = f"{run.low:.7g} {self.units.get(self.channels([lead]), '')}".rstrip()
+        times = f"in {run.readings:,} reading{'s' * (run.readings > 1)} over {lasted}"
+        return f"{self.subject([lead])} was low {times}, down to {low}: the battery is running out"
 
     def unusual(self) -> str:
         """The blame moves from one of a node's channels to another."""

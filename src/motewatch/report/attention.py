@@ -9,6 +9,7 @@ import polars as pl
 
 from motewatch.detect.days import DAY
 from motewatch.detect.engine import NEVER
+from motewatch.detect.housekeeping import is_unjudged
 from motewatch.detect.model import Model
 from motewatch.incidents.runs import PATIENCE, SILENCE
 from motewatch.incidents.sentences import duration
@@ -20,6 +21,7 @@ from motewatch.report.words import count, moment, percent
 from motewatch.tables.names import some
 
 NEEDS = ("visit", "watch", "incomplete", "unjudged", "healthy", "retired")
+_STATES = {"missing": "without a value", "battery": "low"}  # and else a channel is faulty
 _LATELY = 7 * DAY  # or, with no clock, a quarter of the log
 _OFTEN = 0.05  # share of failed readings lately from which a node needs a visit, though well now
 
@@ -66,7 +68,7 @@ def ranking(
     for row, states in enumerate(digest.by_time.sum(axis=1, dtype=np.int64).tolist()):
         readings, failed = sum(states), states[FAIL]
         need, reasons, since = review.of(row, troubles[row], any(states[PASS:]))
-        battery = battery_advice(digest.points, model.channels, row) if need == "visit" else ""
+        battery = battery_advice(model, digest.points, row) if need == "visit" else ""
         reason = "; ".join(filter(None, [*reasons, battery]))
         serious = sum(trouble.serious for trouble in troubles[row])
         order = NEEDS.index(need), -failed / max(readings, 1), -serious
@@ -95,7 +97,7 @@ class _Review:
         absent = lacking(digest)
         self.gaps: list[tuple[str, Any]] = [
             ("never had a value of {}", absent.tolist()),
-            ("{} could not be judged", (present & ~judged).tolist()),
+            ("{} could not be judged", (present & ~judged & ~is_unjudged(model.profiles)).tolist()),
             ("has no {}", (~present & ~absent).tolist()),
         ]
 
@@ -121,12 +123,10 @@ class _Review:
             length = duration(self.end - latest, self.model.clock)
             now = [f"silent for {length}, since {self._moment(latest)}"]
             earlier = [t for t in troubles if t.end < self.end]
-            now += self._since(faulty, "faulty from") or self._history(earlier)
+            now += self._states(faulty, "from") or self._history(earlier)
             return "visit", [*now, absent], min([latest, *(t.start for t in faulty)])
         if faulty:
-            now = self._since([t for t in faulty if t.kind != "missing"], "faulty since")
-            now += self._since([t for t in faulty if t.kind == "missing"], "without a value since")
-            return "visit", [*now, absent], min(t.start for t in faulty)
+            return "visit", [*self._states(faulty, "since"), absent], min(t.start for t in faulty)
         readings, failed = sum(self.recent[row]), self.recent[row][FAIL]
         if failed > _OFTEN * readings and any(t.end >= self.lately for t in serious):
             share = f"{percent(failed, readings)} of its readings since {self._moment(self.lately)}"
@@ -165,6 +165,14 @@ class _Review:
         found = (self.notes.covering(node, channel, time, (RETIRED, MUTE)) for time in self.now)
         return next(filter(None, found), None)
 
+    def _states(self, troubles: list[_Trouble], since: str) -> list[str]:
+        states: dict[str, list[_Trouble]] = {}
+        for trouble in troubles:
+            states.setdefault(_STATES.get(trouble.kind, "faulty"), []).append(trouble)
+        return [
+            said for name, its in states.items() for said in self._since(its, f"{name} {since}")
+        ]
+
     def _since(self, troubles: list[_Trouble], state: str) -> list[str]:
         """The channels in some state, each with its own time."""
         firsts = sorted({t.channel: t.start for t in troubles}.items(), key=lambda item: item[1])
@@ -186,7 +194,10 @@ class _Review:
         elif len(kinds) > 2:
             history.append(f"{count(number, noun)} in {some((name for name, _ in kinds), 3)}")
         elif kinds:
-            named = (f"{c} {kind}{f' ×{n:,}' if n > 1 else ''}" for (c, kind), n in kinds.items())
+            named = (
+                f"{c} {'low' if kind == 'battery' else kind}{f' ×{n:,}' if n > 1 else ''}"
+                for (c, kind), n in kinds.items()
+            )
             history.append(", ".join(named))
         silences = len(troubles) - len(faults)
         return history + ([count(silences, "silence")] if silences else [])

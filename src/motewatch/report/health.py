@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from motewatch.incidents.grouping import UNJUDGED
 from motewatch.report.attention import lacking
 from motewatch.report.digest import Digest
 from motewatch.report.thinning import EVENT, FAIL, MISSING, PASS, STATES, SUSPECT
@@ -25,7 +26,7 @@ def health_cells(
     def covered(*conditions: pl.Expr) -> np.ndarray:
         return _covered(digest, members.filter(*conditions))
 
-    event, gap = pl.col("kind") == "event", pl.col("kind").is_in(["silent", "missing"])
+    event, gap = pl.col("kind") == "event", pl.col("kind").is_in(UNJUDGED)
     events, faults = covered(event), covered(~event, ~gap)
     absences, silences = (covered(pl.col("kind") == kind) for kind in ("missing", "silent"))
     # A mark shows what it opens. An event is known only after its first flags, and a fault may

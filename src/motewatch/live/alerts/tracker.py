@@ -67,7 +67,8 @@ class Alerts:
             series = zip(*(piece.series for piece in self._flagged), strict=True)
             cells = np.concatenate([piece.cells for piece in self._flagged])
             noted = Verdicts(Series(*map(np.concatenate, series)), cells)
-            flags = runs.merge_runs(model, pl.concat([flags, runs.flagged_runs(model, noted)]))
+            fresh = runs.flagged_runs(model, noted, batteries=False)
+            flags = runs.merge_runs(model, pl.concat([flags, fresh]))
         self._runs = pl.concat([flags, self._runs.filter(silent), *self._gaps], rechunk=True)
         self._flagged, self._gaps, self._changed = [], [], True
 

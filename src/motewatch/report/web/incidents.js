@@ -13,6 +13,7 @@ const MEANINGS = {
   unusual: "Each channel is ordinary alone, but this node has seldom given them together.",
   event: "Neighbours saw the same change at the same time, so it is taken as real.",
   missing: "Readings came without this value. The sensor may be unplugged or broken.",
+  battery: "Change it soon: sensors often misread before a battery gives out.",
   silent: "Nothing came for far longer than usual. Check the power, the radio and the gateway.",
 };
 const NO_FILTERS = { search: "", severity: "", kind: "", nodes: "", channels: "" };

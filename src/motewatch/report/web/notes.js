@@ -117,6 +117,7 @@ const JUDGEMENTS = [
 ];
 
 function incidentForm({ kind, members }) {
+  if (kind === "battery") return "";
   if (kind !== "silent" && kind !== "missing") {
     const which = log.whole ? "Its flagged values" : "All values from its start to its end";
     const prompt = `${which}: accept them as real, or reject them as wrong.`;
