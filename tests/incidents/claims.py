@@ -4,13 +4,14 @@ It knows only the words, and the written tables. A clause that it cannot read is
 """
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 
 NUMBER = r"-?[\d,]*\d(?:\.\d+)?(?:e[-+]\d+)?"
 LENGTH = r"[\d,.]+ (?:days|h|min|s)"
+MOMENT = r"\d+ \w+ \d{4} \d\d:\d\d"
 _SECONDS = {"days": 86_400, "h": 3_600, "min": 60, "s": 1}
 _LASTING = (
     rf"(?:(?:for|over) (?P<whole>{LENGTH})|in (?P<count>[\d,]+) readings? over (?P<span>{LENGTH}))"
@@ -89,9 +90,9 @@ class Log:
         if found := re.fullmatch(rf"had no value for {_RANGE}", rest):
             return self._absence(found, flags)
         if found := re.fullmatch(
-            rf"(?:was|were) stuck together (for|at times over) {_RANGE}", rest
+            rf"(?:was|were) stuck together (for|in [\d,]+ values over) {_RANGE}", rest
         ):
-            return self._freeze(found, flags)
+            return self._freeze(found, flags, incident["start"])
         if found := re.fullmatch(rf"did not fit the rest in ([\d,]+) values over ({LENGTH})", rest):
             flags = flags.filter(kind="unusual")
             assert is_about(found[1], flags.height)
@@ -102,6 +103,35 @@ class Log:
             assert joint == "and" or times[0] > max(ends), "then"
             ends.append(times[-1])
         return None
+
+    def check_standing(self, standing):
+        """The dates and shares in why a node needs attention."""
+        reason, rows = standing["reason"], self.nodes[standing["node"]]
+        minute = pl.col("time").dt.replace_time_zone(None).dt.truncate("1m")
+
+        def since(text):
+            return rows.filter(minute >= datetime.strptime(text, "%d %b %Y %H:%M"))
+
+        assert standing["readings"] == rows.height
+        assert standing["failed"] == (rows["qc_flag"] == 4).sum()
+        for length, when in re.findall(rf"silent for ({LENGTH}), since ({MOMENT})", reason):
+            assert since(when).select(minute).n_unique() == 1
+            least, most = seconds(length)
+            assert least <= (self.end - rows["time"][-1]).total_seconds() <= most
+        for names, when in re.findall(rf"([^;]+?) without a value \w+ ({MOMENT}),? ?", reason):
+            for channel in re.split(", | and ", names.strip()):
+                assert channel.endswith(" more") or since(when)[channel].count() <= 1
+        for names, when in re.findall(rf"([^;]+?) faulty \w+ ({MOMENT}),? ?", reason):
+            for channel in re.split(", | and ", names.strip()):
+                if not channel.endswith(" more"):
+                    flags = since(when).drop_nulls(channel)[f"{channel}_qc"]
+                    assert flags.tail(100).is_in([3, 4]).any()
+        for share, when in re.findall(rf"([\d.]+)% of its readings(?: since ({MOMENT}))?", reason):
+            failed = (since(when) if when else rows)["qc_flag"] == 4
+            assert abs(float(share) - 100 * failed.mean()) < 0.2
+        for names in re.findall(r"(?:never had a value of|has no) ([^;]+)", reason):
+            for channel in re.split(", | and ", names):
+                assert channel.endswith(" more") or not rows[channel].count()
 
     def _channels(self, said, flags):
         names = set(flags["channel"])
@@ -178,9 +208,10 @@ class Log:
         )
         self._range(found, lengths, max(slacks))
 
-    def _freeze(self, found, flags):
+    def _freeze(self, found, flags, start):
         least, most = seconds(found["least"])[0], seconds(found["most"] or found["least"])[1]
         sensors = flags.partition_by("node", "channel")
+        assert found[1] in ("for", f"in {flags.filter(kind='stuck').height:,} values over")
         assert max(f["time"][0] for f in sensors) <= min(
             f["time"][-1] for f in sensors
         ) + timedelta(seconds=most / 2)
@@ -188,6 +219,8 @@ class Log:
             stuck = own.filter(kind="stuck")
             assert 3 * stuck.height >= own.height
             assert (own["time"][-1] - own["time"][0]).total_seconds() <= most
+            slack = self.interval(*own.select("node", "channel").row(0))
+            assert (own["time"][-1] - start).total_seconds() + slack >= least
             if found[1] == "for":
                 same = pl.col("value").is_between(*stuck["value"].sort()[[0, -1]]).fill_null(True)
                 length, slack = self._stretch(stuck, same)

@@ -1,5 +1,6 @@
 """Every sentence about the real logs, against the readings."""
 
+import re
 import traceback
 
 import numpy as np
@@ -42,17 +43,53 @@ def flagged(result):
     )
 
 
+def log_of(result, folder):
+    result.readings.write_csv(folder / "readings.csv")
+    readings = pl.read_csv(folder / "readings.csv", schema=result.readings.schema)
+    return Log(readings, flagged(result), result.source.units)
+
+
+def untrue(check, rows, key):
+    found = []
+    for row in rows:
+        try:
+            check(row)
+        except Exception as error:
+            found.append(f"{row[key]} [{traceback.extract_tb(error.__traceback__)[-1].line}]")
+    return found
+
+
 @pytest.mark.parametrize("name", [*LOGS, *(f"field/{name}/log.parquet" for name in FIELD)])
 def test_every_sentence_is_true(data, tmp_path, name):
     result = scan(data / name)
-    result.readings.write_csv(tmp_path / "readings.csv")
-    readings = pl.read_csv(tmp_path / "readings.csv", schema=result.readings.schema)
-    log, untrue = Log(readings, flagged(result), result.source.units), []
-    for incident in result.incidents.rows(named=True):
-        try:
-            log.check(incident)
-        except Exception as error:
-            claim = traceback.extract_tb(error.__traceback__)[-1].line
-            untrue.append(f"{incident['id']}: {incident['explanation']} [{claim}]")
-    assert result.incidents.height
-    assert not untrue, f"{len(untrue)} of {result.incidents.height}:\n" + "\n".join(untrue[:8])
+    log, incidents = log_of(result, tmp_path), result.incidents.rows(named=True)
+    found = untrue(log.check, incidents, "explanation")
+    found += untrue(log.check_standing, result.findings.visits.rows(named=True), "reason")
+    assert incidents
+    if found:
+        pytest.fail(f"{len(found)} of {len(incidents)}:\n" + "\n".join(found[:8]), pytrace=False)
+
+
+@pytest.fixture(scope="module")
+def st_bernard(data, tmp_path_factory):
+    result = scan(data / "sensorscope-stbernard")
+    return result, log_of(result, tmp_path_factory.mktemp("scan"))
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (" above", " below"),
+        (r"(stuck at -?)", r"\g<1>7"),
+        (r"(for|over) (\d+ (h|days))", r"\1 1\2"),
+        (r"(jumped to -?)", r"\g<1>7"),
+        (r"in (\d+) readings", r"in 1\1 readings"),
+        ("drifted", "was offset"),
+    ],
+)
+def test_a_false_sentence_would_be_caught(st_bernard, true, false):
+    result, log = st_bernard
+    rows = result.incidents.rows(named=True)
+    altered = [row | {"explanation": re.sub(true, false, row["explanation"])} for row in rows]
+    altered = [row for row in altered if row not in rows]
+    assert len(untrue(log.check, altered, "id")) == len(altered) > 0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from motewatch.detect.codes import EVENT, UNUSUAL
+from motewatch.detect.codes import EVENT, STUCK, UNUSUAL
 from motewatch.detect.evidence import bounds
 from motewatch.detect.evidence.rules import EVIDENCE
 from motewatch.detect.evidence.wording import Part
@@ -104,7 +104,9 @@ class _Story(NamedTuple):
             return f"{subject} had no value for {lasted}"
         whole = all(len(m.runs) == 1 and is_unbroken(m.runs[0], m) for m in self.members)
         verb = "was" if len({member.channel for member in self.members}) == 1 else "were"
-        return f"{subject} {verb} stuck together {'for' if whole else 'at times over'} {lasted}"
+        count = sum(run.readings for m in self.members for run in m.runs if run.code == STUCK)
+        lasting = f"for {lasted}" if whole else f"in {count:,} values over {lasted}"
+        return f"{subject} {verb} stuck together {lasting}"
 
     def silent_for(self, silences: Iterable[tuple[int, int]]) -> str:
         start, end = self.lead.start, self.lead.end

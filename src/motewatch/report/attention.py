@@ -22,6 +22,7 @@ from motewatch.tables.names import some
 
 NEEDS = ("visit", "watch", "incomplete", "unjudged", "healthy", "retired")
 _STATES = {"missing": "without a value", "battery": "low"}  # and else a channel is faulty
+_PASSED = "visit, though well now"  # it ranks after trouble that goes on
 _LATELY = 7 * DAY  # or, with no clock, a quarter of the log
 _OFTEN = 0.05  # share of failed readings lately from which a node needs a visit, though well now
 
@@ -68,10 +69,11 @@ def ranking(
     for row, states in enumerate(digest.by_time.sum(axis=1, dtype=np.int64).tolist()):
         readings, failed = sum(states), states[FAIL]
         need, reasons, since = review.of(row, troubles[row], any(states[PASS:]))
+        passed, need = need == _PASSED, "visit" if need == _PASSED else need
         battery = battery_advice(model, digest.points, row) if need == "visit" else ""
         reason = "; ".join(filter(None, [*reasons, battery]))
         serious = sum(trouble.serious for trouble in troubles[row])
-        order = NEEDS.index(need), -failed / max(readings, 1), -serious
+        order = NEEDS.index(need), passed, -failed / max(readings, 1), -serious
         ranked.append((order, Standing(row, need, reason, since, battery, readings, failed)))
     return [standing for _, standing in sorted(ranked, key=lambda each: each[0])]
 
@@ -129,9 +131,11 @@ class _Review:
             return "visit", [*self._states(faulty, "since"), absent], min(t.start for t in faulty)
         readings, failed = sum(self.recent[row]), self.recent[row][FAIL]
         if failed > _OFTEN * readings and any(t.end >= self.lately for t in serious):
-            share = f"{percent(failed, readings)} of its readings since {self._moment(self.lately)}"
+            share = f"{percent(failed, readings)} of its readings"
+            share += f" since {self._moment(self.lately)}" * (self.lately > self.digest.grid.start)
+            history.append(f"no serious trouble since {self._moment(max(t.end for t in serious))}")
             since = min(t.start for t in serious if t.end >= self.lately)
-            return "visit", [f"{share} failed", *history, absent], since
+            return _PASSED, [f"{share} failed", *history, absent], since
         if ongoing:
             now = self._since(ongoing, "out of the ordinary, possibly for real, since")
             return "watch", [*now, absent], min(t.start for t in ongoing)

@@ -19,7 +19,7 @@ class Chart {
     this.keys = new Set(); // of the legend, for what was drawn
     this.canvas = surface(`${name} of node ${node.name}. ${help}`, height, (pen, width) => {
       const { times, total } = this.series;
-      const held = `thinned to ${whole(times.length)} of its ${whole(total)} values, with every high and low`;
+      const held = `thinned to ${whole(times.length)} of its ${whole(total)} values, keeping highs and lows`;
       this.remarks = !log.whole && times.length < total ? [held] : [];
       this.keys.clear();
       this.draw(pen, width);

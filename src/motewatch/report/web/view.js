@@ -4,7 +4,7 @@
 const KEYS = {
   band: "expected",
   usual: "usual range",
-  guess: "expected",
+  guess: "expected value",
   rule: "no values",
   noted: "a note",
   filled: "filled",
