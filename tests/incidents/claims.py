@@ -276,7 +276,7 @@ class Log:
         elif "whole" in said:
             self._spans(said["whole"], flags, earliest)
             rows = self.values(node, channel, first, last).drop_nulls()
-            assert flags.height >= 0.97 * rows.height
+            assert flags.height >= 0.95 * rows.height
             if kind == "stuck":
                 since = last - timedelta(
                     seconds=seconds(said["whole"])[0] - self.interval(node, channel)

@@ -12,6 +12,7 @@ _MOST = 3  # parts in a sentence
 _TELLING = 0.1  # share of the flags from which a part is worth telling
 _MANY = 100  # flags that are worth telling, however small their share
 _MOSTLY = 0.8  # share of a part's stuck values from which one value stands for it
+_DENSE = 0.95  # share of the readings that were due, which leaves room for lost packets
 _STRAY = 0.02  # share of other flags that does not break a part
 
 
@@ -122,9 +123,13 @@ def onset(part: Run, member: Member) -> int:
     return part.start if leads and late else part.first
 
 
-def is_unbroken(part: Run, member: Member) -> bool:
-    """Whether no value passed in its time, and next to none was flagged otherwise."""
+def is_unbroken(part: Run, member: Member, interval: float) -> bool:
+    """Whether next to no value in its time passed, or was flagged otherwise.
+
+    One value that repeats has one onset. Other onsets are guesses, so the flags are counted too.
+    """
     within = (run for run in member.runs if run.first <= part.end and run.end >= part.first)
-    flags = sum(run.readings for run in within)
-    alone = not member.interleaved and flags <= (1 + _STRAY) * part.readings
-    return alone and part.resumed <= part.first
+    alone = sum(run.readings for run in within) <= (1 + _STRAY) * part.readings
+    repeats = part.code == STUCK and part.low == part.high
+    dense = part.readings >= _DENSE * ((part.end - part.first) / interval + 1) if interval else True
+    return alone and not member.interleaved and part.resumed <= part.first and (repeats or dense)

@@ -68,7 +68,7 @@ class _Story(NamedTuple):
         lead, said, end = self.lead, "", None
         for run in parts_of(lead, self.model.profiles["step"][lead.node, lead.channel]):
             said += " " if end is None else ", then " if run.first > end else ", and "
-            said += self.describe(run, onset(run, lead), is_unbroken(run, lead))
+            said += self.describe(run, onset(run, lead), self.is_unbroken(run, lead))
             end = run.end if end is None else max(end, run.end)
         return self.subject([lead]) + said
 
@@ -76,7 +76,7 @@ class _Story(NamedTuple):
         ours = [member for member in self.members if member.channel == self.lead.channel]
         others = [member for member in self.members if member.channel != self.lead.channel]
         run = pooled([run for member in ours for run in member.runs if run.code == EVENT])
-        unbroken = len(ours) == 1 and is_unbroken(run, self.lead)
+        unbroken = len(ours) == 1 and self.is_unbroken(run, self.lead)
         said = f"{self.subject(ours)} {self.describe(run, run.first, unbroken)}"
         said += ", and its neighbours changed too" * self.is_of_one_node()
         said += f", with changes in {self.channels(others)}" if others else ""
@@ -102,7 +102,7 @@ class _Story(NamedTuple):
         lasted = self.lasted(m.end - m.start + self.interval(m) for m in self.members)
         if self.lead.kind == "missing":
             return f"{subject} had no value for {lasted}"
-        whole = all(len(m.runs) == 1 and is_unbroken(m.runs[0], m) for m in self.members)
+        whole = all(len(m.runs) == 1 and self.is_unbroken(m.runs[0], m) for m in self.members)
         verb = "was" if len({member.channel for member in self.members}) == 1 else "were"
         count = sum(run.readings for m in self.members for run in m.runs if run.code == STUCK)
         lasting = f"for {lasted}" if whole else f"in {count:,} values over {lasted}"
@@ -126,6 +126,9 @@ class _Story(NamedTuple):
         profile = model.profiles[lead.node, lead.channel]
         part = Part(run.kind, run.readings, long, unbroken, *facts, unit, profile)
         return _EVIDENCE[run.kind].describe(part)
+
+    def is_unbroken(self, run: Run, member: Member) -> bool:
+        return is_unbroken(run, member, self.interval(member))
 
     def interval(self, member: Member) -> float:
         """The time that one reading stands for."""
