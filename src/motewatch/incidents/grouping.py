@@ -30,8 +30,8 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     """
     members = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
     node, channel = (members[name].to_numpy() for name in ("node", "channel"))
-    predicted = (model.links["misfit"] > 0).any(axis=1)
-    leeway = np.where(predicted, model.profiles["apart"], np.inf)[node, channel]
+    predicted = (model.links["misfit"][node, :, channel] > 0).any(axis=1)
+    leeway = np.where(predicted, model.profiles["apart"][node, channel], np.inf)
     start, end = pl.col("start"), pl.col("end")
     overlapping = (end.cum_max().shift() >= start) | (start.shift(-1) <= end)
     return members.with_columns(
@@ -58,14 +58,13 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
         severity=_severity().max(),
         nodes=pl.col("node").unique(maintain_order=True),
     )
-    nodes = pl.Series(model.nodes, dtype=pl.String)
     channels = pl.Series([*model.channels, None], dtype=pl.String)
     return found.select(
         "id",
         pl.col("start", "end").cast(pl.Datetime("us") if model.clock else pl.Int64),
         "kind",
         pl.Series(SEVERITIES).gather(found["severity"]).alias("severity"),
-        nodes.gather(found["node"]).alias("node"),
+        pl.Series("node", [model.nodes[row] for row in found["node"].to_list()], pl.String),
         pl.Series(
             "nodes",
             [[model.nodes[n] for n in row] for row in found["nodes"].to_list()],
@@ -141,15 +140,16 @@ def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
             run = leader[run]
         return run
 
-    near: dict[int, set[int]] = defaultdict(set)
-    for node, others in enumerate(model.neighbours.tolist()):
-        for other in others:
-            near[node].add(other)
-            near[other].add(node)
-    intervals = model.intervals.tolist()
     # For each kind and node, the runs that a later one may yet join.
     recent: dict[tuple[str, int], list[tuple[int, int, int]]] = defaultdict(list)
     shared = runs.with_row_index().filter(pl.col("kind").is_in(["event", "unusual", *_HALTS]))
+    near: dict[int, set[int]] = defaultdict(set)
+    rows = np.unique(shared["node"].to_numpy())
+    intervals = dict(zip(rows.tolist(), model.intervals[rows].tolist(), strict=True))
+    for node, others in zip(rows.tolist(), model.neighbours[rows].tolist(), strict=True):
+        for other in others:
+            near[node].add(other)
+            near[other].add(node)
     unended = (pl.col("kind") == "silent") & (pl.col("failed") > 0)
     named = pl.when(unended).then(pl.lit("unended")).otherwise("kind")
     for run, kind, node, start, end in shared.select("index", named, "node", "start", "end").rows():
