@@ -63,15 +63,7 @@ def test_a_wrong_clock_does_not_disturb_the_others(site, years, first):
     assert found.filter(others)["qc_flag"].equals(
         site.scan.readings.filter(others)["qc_flag"], check_dtypes=False
     )
-    if years > 0 and first:
-        assert set(found.filter(lost)["qc_flag"]) == {2}
-
-
-def test_a_late_reading_is_not_evaluated_until_the_clock_is_plainly_reset():
-    log = weather(6, "a")
-    flags = judged(pl.concat([log, log[300:301], log[-1:], log[:400]]), size=10)["qc_flag"]
-    assert flags[log.height : log.height + 3].to_list() == [2, 1, 2]
-    assert set(flags[-200:]) == {1}
+    assert 2 not in found.filter(lost)["qc_flag"]
 
 
 def test_new_nodes_and_channels_are_not_evaluated_until_enough_is_known():
@@ -131,12 +123,12 @@ def test_from_nothing_it_comes_near_a_scan(data, name):
 
 
 @pytest.mark.parametrize("size", [7, 5000])
-@pytest.mark.parametrize(("at", "count", "most"), [(0, 1, 100), (800, 10, 0)])
-def test_a_wrong_clock_costs_its_node_few_readings(at, count, most, size):
+@pytest.mark.parametrize(("at", "count"), [(0, 1), (800, 10)])
+def test_a_wrong_clock_costs_its_node_no_reading(at, count, size):
     log = weather(6)
     wrong = log.filter(node="a").head(count).with_columns(pl.col("time").dt.offset_by("11y"))
     rows = judged(pl.concat([log[:at], wrong, log[at:]]), Monitor(scan(log).model), size)
-    assert rows.filter(pl.col("time") < "2030", qc_flag=2).height == most
+    assert rows.filter(pl.col("time") < "2030", qc_flag=2).is_empty()
 
 
 def test_times_as_numpy_and_pandas_give_them():

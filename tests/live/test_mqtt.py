@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from motewatch.live.sources.broker import Broker, Publisher
-from motewatch.live.sources.subscriber import Subscriber
+from motewatch.live.sources.subscriber import Session, Subscriber
 
 
 def publish(broker, messages):
@@ -90,7 +90,7 @@ def test_alerts_reach_a_topic_and_a_webhook_that_was_down(mosquitto, watcher, si
             pass
 
     broker, heard = mosquitto(), []
-    listener = Subscriber(Broker.at(f"{broker.url}/motes/alerts"), "listener", False, [])
+    listener = Subscriber(Broker.at(broker.url), Session("listener", False, ["motes/alerts"]), [])
     until(lambda: listener.receive(0.05) or listener.connected)
     outputs = "--alert-topic", "motes/alerts", "--webhook", f"http://127.0.0.1:{port}/s3cret"
     watch = watcher(f"{broker.url}/motes/#", "--model", site.model, "--mqtt", "3.1.1", *outputs)

@@ -11,6 +11,7 @@ from motewatch.live import limits
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import MessageParser
 from motewatch.live.payloads.times import TimeParser
+from motewatch.tables.messages.topics import Topics
 from motewatch.tables.options import ReadOptions
 
 NOW, THEN, ISO = 1_800_000_000 * 10**6, 1_700_000_000 * 10**6, "2023-11-14T22:13:20"
@@ -19,7 +20,7 @@ NOW, THEN, ISO = 1_800_000_000 * 10**6, 1_700_000_000 * 10**6, "2023-11-14T22:13
 def read(*payloads, topic="", topics="#", **options):
     options = ReadOptions(**options)
     blank = Model.blank((), (), True, Settings())
-    parser = MessageParser(options, TimeParser(options, True, None), blank, False, topics)
+    parser = MessageParser(options, TimeParser(options, True, None), blank, False, Topics([topics]))
     for payload in payloads:
         text = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         parser.add_message(Message(text, topic), NOW)
@@ -85,7 +86,7 @@ def test_the_hour_that_autumn_repeats():
         (b"[" * 60_000, "not JSON"),
         (b'{"a":' * 40 + b"1" + b"}" * 40, "nested"),
         ({"t": 1, "pad": "x" * limits.PAYLOAD_BYTES}, "bytes"),
-        ({f"c{k}": k for k in range(limits.CHANNELS + 1)}, "256 channels"),
+        ({f"c{k}": k for k in range(limits.MESSAGE_CHANNELS + 1)}, "256 channels"),
         ({"node": "a", "note": "hello"}, "no channel"),
         ({"time": "10/03/24 12:00", "t": 1}, "--date-order"),
         ({"time": 1e300, "t": 1}, "time"),

@@ -35,6 +35,7 @@ def session(path, batches, days=90, flush=False):
         )
         ledger = Ledger(database, stream, parser, Sinks(), days * DAY)
         ledger.settle(flush=False)
+        database.commit()
         for messages in batches:
             ledger.take(messages, real_time=False)
             database.commit()

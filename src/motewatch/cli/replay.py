@@ -23,9 +23,11 @@ def replay(
     speed: Annotated[
         float | None, typer.Option(metavar="X", help="Times real time.  [default: no pause]")
     ] = None,
-    mqtt: connecting.Version = "5",
+    mqtt: connecting.Version = None,
     password_file: connecting.PasswordFile = None,
     ca_file: connecting.CaFile = None,
+    cert_file: connecting.CertFile = None,
+    key_file: connecting.KeyFile = None,
 ) -> None:
     """Send logs, or a simulated network, as live readings."""
     from motewatch.live import replay as replaying
@@ -33,5 +35,5 @@ def replay(
     from motewatch.simulate import simulate
     from motewatch.tables.read import read
 
-    broker = None if to == "-" else Broker.at(to, mqtt, password_file, ca_file)
+    broker = None if to == "-" else Broker.at(to, mqtt, password_file, ca_file, cert_file, key_file)
     replaying.replay(read(paths, options).table if paths else simulate().readings, broker, speed)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from motewatch.cli import alerting, connecting, judging
+from motewatch.errors import InputError
 from motewatch.tables.options import ReadOptions
 
 _Field = Annotated[str | None, typer.Option(metavar="FIELD", help="In place of what is inferred.")]
@@ -21,6 +22,13 @@ def watch(
         ),
     ],
     state: Annotated[Path, typer.Option(metavar="FILE", help="Where everything is kept.")],
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILTER", help="A further topic; {node} and {channel} name levels."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="FILTER", help="Topics to pass over.")
+    ] = None,
     model: judging.ModelFile = None,
     emit: Annotated[
         Literal["incidents", "readings"], typer.Option(help="What goes to standard output.")
@@ -66,21 +74,30 @@ def watch(
     date_order: Annotated[
         str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 10/03/24.")
     ] = None,
-    mqtt: connecting.Version = "5",
+    mqtt: connecting.Version = None,
     password_file: connecting.PasswordFile = None,
     ca_file: connecting.CaFile = None,
+    cert_file: connecting.CertFile = None,
+    key_file: connecting.KeyFile = None,
 ) -> None:
     """Judge live readings, from MQTT or standard input."""
     from motewatch.detect.model_file import load_model
     from motewatch.live import watch as watching
     from motewatch.live.outputs import Outputs
     from motewatch.live.sources.broker import Broker
+    from motewatch.tables.messages.topics import Topics
 
     logging.basicConfig(format="motewatch: %(message)s")
     logging.getLogger("motewatch").setLevel(logging.INFO)
     neighbours = False if no_neighbours else None
+    access = mqtt, password_file, ca_file, cert_file, key_file
+    broker = None if source == "-" else Broker.at(source, *access)
+    wanted = ([broker.topic] if broker and broker.topic else []) + (topic or [])
+    if broker and not wanted:
+        raise InputError("give a topic: mqtt://host:port/topic, or --topic")
     watching.watch(
-        None if source == "-" else Broker.at(source, mqtt, password_file, ca_file),
+        broker,
+        Topics(wanted or ["#"], exclude or []),
         state,
         load_model(model) if model else None,
         {

@@ -1,51 +1,14 @@
 """Channels that are not judged: batteries, and those that behave as a setting or a clock does."""
 
-import re
-from functools import lru_cache
-from typing import Any
-
 import numpy as np
 
+from motewatch.detect.batteries import is_battery, low_level
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
-
-_BATTERY = re.compile(
-    r"(?:.*[^a-z])?[vu]?(?:battery|batterie|batt?|akku)"
-    r"(?:[^a-z]*(?:m?v|volts?|voltage|level|percent|percentage|pct|soc|value|avg|min))*[^a-z]*"
-)
-_SUPPLY = re.compile(r"(?:.*[^a-z])?(?:vcc|vdd|supply.*|volts?|voltage)[^a-z]*")
-_CELL = 1.8, 4.3  # volts
-LOW_PERCENT = 15
-LOW_SHARE = 0.83  # of its full voltage, at which a lithium, alkaline or lead battery is near empty
-_MOST_VOLTS = 60
 
 _PER_SECOND = np.array([1 / 3600, 1 / 60, 1, 1e3])  # the units that a clock may count in
 _CHANGES, _LEVELS = 4, 8  # of a setting: the least changes, among the most values
 _HELD = 0.9  # the least share of its readings that repeat the one before
-
-
-@lru_cache(maxsize=4096)
-def is_battery(name: str) -> bool:
-    """Whether a name is that of a battery's charge or voltage."""
-    return bool(_BATTERY.fullmatch(re.sub(r"\(.*?\)|\[.*?\]", "", name).casefold()))
-
-
-def is_supply(name: str, profile: Any) -> bool:
-    """Whether a channel is, or may well be, the voltage that its node runs on."""
-    may_be = _SUPPLY.fullmatch(name.casefold()) or re.fullmatch(r"column_\d+", name)
-    return is_battery(name) or bool(
-        may_be and _CELL[0] <= profile["low"] < profile["high"] <= _CELL[1]
-    )
-
-
-def low_level(name: str, full: float, whole: bool) -> float:
-    """The level at which a battery is low, given its highest and whether all are whole numbers."""
-    name = name.casefold()
-    if full <= 0:
-        return -np.inf  # there is none
-    in_volts = full > 100 or re.search(r"volt|v(?![a-z])|v_?bat|batt?v", name)
-    in_percent = whole or full > _MOST_VOLTS or re.search("percent|pct|soc|%", name)
-    return LOW_PERCENT if in_percent and not in_volts else LOW_SHARE * full
 
 
 def low_batteries(model: Model, series: Series) -> np.ndarray:

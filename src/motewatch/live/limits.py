@@ -3,7 +3,8 @@
 PAYLOAD_BYTES = 1 << 16
 NAME_CHARACTERS = 200
 NODES = 20_000
-CHANNELS = 256
+CHANNELS = 512  # of which one node may bring half of those that are left
+MESSAGE_CHANNELS = 256
 SENSORS = 500_000  # nodes × channels
 
 SET_ASIDE = 1_000  # the last bad messages are kept,

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from motewatch.detect.model import Model
 from motewatch.detect.model_file import load_model
 from motewatch.detect.settings import ChannelFacts
 from motewatch.live.alerts.tracker import Alert
-from motewatch.live.payloads.parser import MessageParser
+from motewatch.live.payloads.parser import PREVIEW, MessageParser
 from motewatch.live.payloads.times import TimeParser
 from motewatch.live.stream.judged import as_dicts
 from motewatch.live.stream.stream import Stream
@@ -18,7 +19,7 @@ from motewatch.tables.options import ReadOptions
 
 
 class Monitor:
-    """Judges readings as they come. It stores nothing, and drops no repeat.
+    """Judges readings as they come. It stores nothing, and gives a copy its original's verdict.
 
     Parameters
     ----------
@@ -75,13 +76,15 @@ class Monitor:
         self._parser.add(dict(reading), time.time_ns() // 1000)
         # Verdicts wait for a round of the network anyway, so the engine runs once a round.
         model = self.model
-        if model.neighbours.size and len(self._parser) < len(model.nodes):
+        if model.neighbours.size and len(self._parser.readings) < len(model.nodes):
             return []
         return self._judge()
 
     def update_many(self, readings: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """As `update` for each reading in turn, but faster."""
-        for reading in readings:
+        readings = iter(readings)
+        self._parser.preview(first := list(islice(readings, PREVIEW)))
+        for reading in chain(first, readings):
             self._parser.add(dict(reading), time.time_ns() // 1000)
         return self._judge()
 

@@ -91,7 +91,7 @@ def _pieces(database: Database, first: int, waiting: Judged, model: Model) -> It
             early, late = np.split(np.arange(len(cells)), [len(cells) // 2])
             yield Judged(series.take(early), cells[early], carried[: len(early)])
             held = [Judged(series.take(late), cells[late], carried[len(early) :])]
-    yield _one([*held, waiting], width)
+    yield _one([*held, *(judged for _, judged in database.unfiled.judged), waiting], width)
 
 
 def _one(pieces: list[Judged], width: int) -> Judged:

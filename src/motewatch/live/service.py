@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from motewatch.live.alerts.delivery import Delivery
 from motewatch.live.alerts.outbox import Courier
+from motewatch.live.sources.pulse import Pulse
 from motewatch.live.sources.stdin import Piped
 from motewatch.live.sources.subscriber import Subscriber
 from motewatch.live.storage.database import is_full
@@ -29,6 +30,7 @@ class Service:
         self._database = ledger.database
         self.stopping = self._full = False
         self._delivery = Delivery(self._database, couriers, ledger.counts, lambda: self.stopping)
+        self._pulse = Pulse(ledger.counts, ledger.stream.model)
         self._heard = self._looked = self._turned = time.monotonic()
 
     def run(self) -> None:
@@ -49,7 +51,7 @@ class Service:
             return "no connection to the broker"
         if time.monotonic() - self._turned > _STALLED:
             return "stalled"
-        return self._delivery.trouble()
+        return self._delivery.trouble() or self._pulse.trouble()
 
     def _turn(self) -> None:
         source = self._source
@@ -59,10 +61,11 @@ class Service:
             self._heard = self._looked = now
         if messages:
             self._ledger.take(messages, source.real_time)
+            self._pulse.note(self._ledger.counts, self._ledger.stream.model)
         elif source.real_time and self._is_time_to_look(now):
             self._looked = now
             self._ledger.take([], True, idle=int((now - self._heard) * 1e6))
-        self._commit()
+        self._commit(lazily=True)
         source.acknowledge()
         self._delivery.turn(patient=not source.real_time)
 
@@ -72,11 +75,11 @@ class Service:
         paced = stream.model.clock and stream.interval > 0
         return paced and now - self._looked >= max(_IDLE, stream.interval / 2e6)
 
-    def _commit(self) -> None:
+    def _commit(self, lazily: bool = False) -> None:
         """A broker holds what is not acknowledged, so a full disk is waited out."""
         while True:
             try:
-                self._database.commit()
+                self._database.commit(lazily)
                 break
             except sqlite3.OperationalError as error:
                 if self.stopping or not (self._source.real_time and is_full(error)):

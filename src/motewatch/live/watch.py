@@ -20,13 +20,15 @@ from motewatch.live.serving import metrics
 from motewatch.live.serving.routes import Routes
 from motewatch.live.sources.broker import Broker
 from motewatch.live.sources.stdin import Piped
-from motewatch.live.sources.subscriber import Subscriber
+from motewatch.live.sources.subscriber import Session, Subscriber
 from motewatch.live.storage.database import Database
+from motewatch.live.storage.facts import client_id, earlier_topics, stored_facts
 from motewatch.live.storage.journal import recovered
-from motewatch.live.storage.ledger import Ledger, client_id
+from motewatch.live.storage.ledger import Ledger
 from motewatch.live.stream.judged import Judged
 from motewatch.live.stream.stream import Stream
 from motewatch.scanning.job import choose_settings
+from motewatch.tables.messages.topics import Topics
 from motewatch.tables.options import ReadOptions
 
 log = logging.getLogger("motewatch")
@@ -34,6 +36,7 @@ log = logging.getLogger("motewatch")
 
 def watch(
     broker: Broker | None,
+    topics: Topics,
     state: Path,
     model: Model | None,
     judging: Mapping[str, Any],
@@ -44,32 +47,35 @@ def watch(
     couriers, sinks = outputs.couriers(broker, state.stem)
     with closing(Database(state, writer=True)) as database:
         stream, flushed = _resumed(database, model, judging)
-        stream.wait = broker is None
-        clock = stream.model.clock if stream.model.channels else True if broker else None
-        time_parser = TimeParser(reading, clock, stream.aware)
-        topics = broker.topic if broker else "#"
-        parser = MessageParser(reading, time_parser, stream.model, stream.given is not None, topics)
+        identity, wanted = client_id(database), topics.subscriptions
+        source: Piped | Subscriber
+        if broker:
+            session = Session(
+                identity, stream.tickets > 0, wanted, earlier_topics(database, wanted)
+            )
+            source = Subscriber(broker, session, outputs.own_topics)
+        else:
+            source = Piped()
+        clock = stream.model.clock if stream.model.nodes else True if broker else None
+        time_parser = TimeParser(reading, clock, stream.aware, max(stream.clock.front, 0))
+        fixed, facts = stream.given is not None, stored_facts(database)
+        parser = MessageParser(reading, time_parser, stream.model, fixed, topics, facts)
         retention = int(min(outputs.retention, 1e6) * DAY)
         ledger = Ledger(database, stream, parser, sinks, retention)
-        source: Piped | Subscriber = (
-            Subscriber(broker, client_id(database), stream.tickets > 0, outputs.own_topics)
-            if broker
-            else Piped()
-        )
-        for judged in flushed:
+        for judged in flushed:  # the service begins with a checkpoint
             ledger.keep(judged)
         service = Service(ledger, source, couriers)
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, lambda *_: setattr(service, "stopping", True))
         lookout = Lookout(state)
         if broker and outputs.home_assistant:
-            HomeAssistant(broker, lookout, client_id(database))
+            HomeAssistant(broker, lookout, identity)
         with closing(Routes(lookout, ledger.counts, service.trouble)) as routes:
             routes.listen(outputs.serve, outputs.metrics)
             service.run()
         counts = ((ledger.counts[name], name.replace("_", " ")) for name in metrics.COUNTERS)
         log.info("in all: %s", ", ".join(f"{n:,} {name}" for n, name in counts if n) or "nothing")
-        if not broker and ledger.counts["set_aside"] and not stream.tickets:
+        if not broker and ledger.counts["messages"] and not stream.tickets:
             raise InputError("no message held a reading")
 
 

@@ -37,11 +37,16 @@ def usual(cells: pl.Series) -> str:
 
 def exponents(cells: pl.Series, unit: str) -> pl.Series:
     """What to write after each number to have it in the unit, such as `e3`; null if nothing can."""
-    found, (base, power) = written(cells).fill_null(unit), _split(unit)
-    theirs = {name: _split(name) for name in found.unique()}
-    shifts = {name: p - power for name, (b, p) in theirs.items() if b == base}
-    endings = {name: f"e{shift}" if shift else "" for name, shift in shifts.items()}
+    found = written(cells).fill_null(unit)
+    shifts = {name: shift(name, unit) for name in found.unique()}
+    endings = {name: f"e{by}" if by else "" for name, by in shifts.items() if by is not None}
     return found.replace_strict(endings, default=None, return_dtype=pl.String)
+
+
+def shift(unit: str, to: str) -> int | None:
+    """The power of ten that brings a number in one unit to another, if one does."""
+    (base, power), (wanted, their_power) = _split(unit), _split(to)
+    return power - their_power if base == wanted else None
 
 
 def _split(unit: str) -> tuple[str, int]:

@@ -17,6 +17,8 @@ _ROWS = 1_000  # taken from the outbox at once
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 60.0  # seconds between tries, which double
 _STUCK = 20.0  # seconds of trying that fail the health check,
 _SHUT_OUT = 3  # as do so many refusals in a row: the address or the token is wrong
+_FEW = 3
+_SENT = "DELETE FROM outbox WHERE sink = ? AND id <= ?"
 _UNSENT = "SELECT id, body FROM outbox WHERE sink = ? AND id > ? ORDER BY id LIMIT ?"
 
 
@@ -85,7 +87,9 @@ class Courier:
                 "DELETE FROM refused WHERE number <= last_insert_rowid() - ?", REFUSED_KEPT
             )
         if sent > self._deleted:
-            database.change("DELETE FROM outbox WHERE sink = ? AND id <= ?", self.sink, sent)
+            # One line printed again after a kill is better than a second commit for each message.
+            urgent = self.sink != "stdout" or sent > self._deleted + _FEW
+            database.change(_SENT, self.sink, sent, urgent=urgent)
             self._deleted = sent
         if self._rows.qsize() < _ROWS:
             for row in database.rows(_UNSENT, self.sink, self._handed, _ROWS).fetchall():

@@ -95,7 +95,7 @@ class Alerts:
         alerts, before, self.told, self.open = [], self.told, {}, {}
         for first, found in zip(np.unique(groups).tolist(), incidents.to_dicts(), strict=True):
             node, channel, start = held.row(first)[:3]
-            name = _name(model.nodes[node], (*model.channels, "")[channel], start)
+            name = incident_id(model.nodes[node], (*model.channels, "")[channel], start)
             times = {end: time_text(found[end], model.clock, aware) for end in ("start", "end")}
             alert = {"id": name, "status": "open"} | found | times | {"id": name}
             told = before.pop(name, None)
@@ -141,6 +141,6 @@ def _rank(alert: Alert) -> int:
     return SEVERITIES.index(alert["severity"])
 
 
-def _name(node: str, channel: str, start: int) -> str:
+def incident_id(node: str, channel: str, start: int) -> str:
     """An id from where and when the incident began, so the same after a restart or a replay."""
     return blake2b(repr((node, channel, start)).encode(), digest_size=8).hexdigest()

@@ -113,7 +113,7 @@ def _hear(latest: Latest, stream: Stream) -> np.ndarray:
     """Take the nodes' last times from the stream, and return the rows of those that changed."""
     latest.grow(*stream.model.profiles.shape)
     latest.clock, latest.aware = stream.model.clock, bool(stream.aware)
-    heard = stream.engine.state.latest
+    heard = stream.clock.said
     nodes = np.flatnonzero(heard != latest.heard)
     latest.heard[nodes] = heard[nodes]
     return nodes

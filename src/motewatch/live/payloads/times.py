@@ -31,13 +31,17 @@ class TimeParser:
         Whether times are microseconds. If None, the first reading settles it.
     aware
         Whether they are known to be in UTC, which the first reading settles too.
+    last
+        The last time read, which tells the two passes of autumn's repeated hour apart.
     """
 
-    def __init__(self, options: ReadOptions, clock: bool | None, aware: bool | None) -> None:
+    def __init__(
+        self, options: ReadOptions, clock: bool | None, aware: bool | None, last: int = 0
+    ) -> None:
         check_zone(options.timezone)
         self.clock, self.aware = clock, aware
         self._order, self._zone = options.date_order, _zone(options.timezone)
-        self._last = self._time = 0
+        self.last, self._time = last, 0
         self._stated: Any = None
 
     def read(self, stated: Any) -> int:
@@ -81,7 +85,7 @@ class TimeParser:
         """Accept a time in microseconds."""
         if self.clock is False:
             raise InputError("it has no reading number, which these readings have for a time")
-        self._last = _checked(time)
+        self.last = _checked(time)
         if self.aware is None:
             self.clock, self.aware = True, aware
         return time
@@ -99,7 +103,7 @@ class TimeParser:
             return self.dated((date - _NAIVE_1970) // _MICROSECOND, aware=False)
         # In the hour that autumn repeats, the message before tells which of the two it is.
         both = (date.replace(tzinfo=self._zone, fold=fold) - _UTC_1970 for fold in (0, 1))
-        return self.dated(min((t // _MICROSECOND for t in both), key=lambda t: abs(t - self._last)))
+        return self.dated(min((t // _MICROSECOND for t in both), key=lambda t: abs(t - self.last)))
 
 
 def _checked(time: int) -> int:

@@ -21,6 +21,7 @@ COUNTERS = {
     "late": "Readings older than their node's last",
     "future": "Readings from the far future",
     "set_aside": "Bad messages set aside",
+    "passed_over": "Commands, descriptions and other messages that are no readings",
     "incidents": "Incidents opened",
     "refits": "Models learnt",
     "refused": "Alerts that a receiver refused for good",

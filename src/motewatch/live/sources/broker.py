@@ -14,15 +14,18 @@ from motewatch.errors import InputError
 
 PASSWORD = "MOTEWATCH_MQTT_PASSWORD"
 KEEPALIVE = 60  # seconds
-_FILTER = re.compile(r"(?:(?:[^/+#\0]*|\+)/)*(?:[^/+#\0]*|\+|#)")
+VERSIONS = {"5": MQTTProtocolVersion.MQTTv5, "3.1.1": MQTTProtocolVersion.MQTTv311}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Broker:
+    """`version` is tried first. Unless it is `settled`, a broker that hangs up gets the other."""
+
     host: str
     port: int
     topic: str
     version: MQTTProtocolVersion
+    settled: bool
     tls: ssl.SSLContext | None
     user: str | None
     password: str | None = field(repr=False)
@@ -31,9 +34,11 @@ class Broker:
     def at(
         cls,
         url: str,
-        version: str = "5",
+        version: str | None = None,
         password_file: Path | None = None,
         ca_file: Path | None = None,
+        cert_file: Path | None = None,
+        key_file: Path | None = None,
     ) -> "Broker":
         """From `mqtt[s]://[user@]host[:port]/topic`. No error repeats it: it may hold a secret."""
         try:
@@ -41,19 +46,13 @@ class Broker:
             port, topic = parts.port, unquote(parts.path[1:])
         except ValueError:
             raise InputError("the broker's address is not mqtt[s]://host:port/topic") from None
-        if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname or not topic:
+        if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname:
             raise InputError("give mqtt://host:port/topic, mqtts://host:port/topic, or -")
         if parts.password is not None:
             raise InputError(f"others can see a command's words: use {PASSWORD} or --password-file")
-        if not _FILTER.fullmatch(topic):
-            raise InputError(
-                "in a topic, + stands for one whole level, and # for all the last ones"
-            )
-        if topic.startswith("$share/"):
-            raise InputError("a shared subscription would split a node's readings: split by topic")
         secure, user = parts.scheme == "mqtts", parts.username and unquote(parts.username)
-        if ca_file and not secure:
-            raise InputError("--ca-file needs mqtts://")
+        if (ca_file or cert_file or key_file) and not secure:
+            raise InputError("--ca-file, --cert-file and --key-file need mqtts://")
         try:
             tls = ssl.create_default_context(cafile=ca_file) if secure else None
             password = password_file.read_text().rstrip("\r\n") if password_file else None
@@ -61,13 +60,19 @@ class Broker:
             raise InputError(
                 f"cannot read --ca-file or --password-file: {type(error).__name__}"
             ) from None
+        if tls and (cert_file or key_file):
+            _identify(tls, cert_file, key_file)
         if password_file and not user:
             raise InputError("a password needs a user: mqtts://user@host/topic")
-        protocol = MQTTProtocolVersion.MQTTv5 if version == "5" else MQTTProtocolVersion.MQTTv311
-        port = port or (8883 if secure else 1883)
-        return cls(
-            parts.hostname, port, topic, protocol, tls, user, password or os.getenv(PASSWORD)
-        )
+        protocol, port = VERSIONS[version or "5"], port or (8883 if secure else 1883)
+        password = password or os.getenv(PASSWORD)
+        return cls(parts.hostname, port, topic, protocol, bool(version), tls, user, password)
+
+    def try_other_version(self, tried: Client) -> bool:
+        """After a broker has hung up unanswered, as The Things Stack does on version 5."""
+        if not self.settled:
+            (self.version,) = set(VERSIONS.values()) - {tried.protocol}
+        return not self.settled
 
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
@@ -83,6 +88,18 @@ class Broker:
         if self.user:
             client.username_pw_set(self.user, self.password)
         return client
+
+
+def _identify(tls: ssl.SSLContext, certificate: Path | None, key: Path | None) -> None:
+    if certificate is None:
+        raise InputError("--key-file goes with --cert-file")
+    try:
+        tls.load_cert_chain(certificate, key, password="")  # or OpenSSL would ask the terminal
+    except OSError as error:
+        raise InputError(
+            "cannot use --cert-file and --key-file: they must be a certificate and its key, "
+            f"in PEM and with no passphrase ({error.strerror or type(error).__name__})"
+        ) from None
 
 
 def check_publishable(topic: str) -> None:
@@ -115,6 +132,15 @@ class Publisher:
         self._client.disconnect()
 
     def _connect(self) -> None:
+        try:
+            self._greet()
+        except ConnectionAbortedError:
+            if not self._broker.try_other_version(self._client):
+                raise
+            self._greet()
+        self._broker.settled = True
+
+    def _greet(self) -> None:
         self._client = self._broker.client()
         self._client.on_publish = lambda client, data, packet, reason, more: self._confirm(reason)
         self._client.connect(self._broker.host, self._broker.port, KEEPALIVE)
@@ -128,4 +154,4 @@ class Publisher:
 
     def _turn(self) -> None:
         if self._client.loop(1.0):
-            raise ConnectionError(f"{self._broker} refused or ended the connection")
+            raise ConnectionAbortedError(f"{self._broker} refused or ended the connection")

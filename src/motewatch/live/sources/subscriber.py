@@ -11,7 +11,7 @@ import struct
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage, topic_matches_sub
 from paho.mqtt.enums import MQTTProtocolVersion
@@ -29,23 +29,33 @@ _SESSION = 30 * 86_400  # seconds for which the broker is asked to queue message
 _BATCH_SECONDS = 0.25
 _LULL = 0.002  # seconds without a message that end a batch
 _PUBACK = partial(struct.pack, "!BBH", 0x40, 2)  # of a packet id; the same in MQTT 3.1.1 and 5
+_NOT_YET_VALID = 9  # OpenSSL's code
 _REFUSALS = ("Bad user name or password", "Not authorized", "Unsupported protocol version")
 
 
+class Session(NamedTuple):
+    """`known` says that the broker should have it already, perhaps with `dropped` subscriptions."""
+
+    client_id: str
+    known: bool
+    topics: Sequence[str]
+    dropped: Sequence[str] = ()
+
+
 class Subscriber:
-    """`known` says that the broker should have a session already. `own` filters are passed over."""
+    """`own` filters are passed over."""
 
     real_time = True
     ended = False
 
-    def __init__(self, broker: Broker, client_id: str, known: bool, own: Sequence[str]) -> None:
-        self._broker, self._id, self._known, self._own = broker, client_id, known, own
+    def __init__(self, broker: Broker, session: Session, own: Sequence[str]) -> None:
+        self._broker, self._session, self._known, self._own = broker, session, session.known, own
         self._client: Client | None = None
         self._messages: list[Message] = []
         self._packets: list[int] = []
         self._retry, self._pause = 0.0, 0.1
         self._refusal: str | None = None
-        self._welcomed = self.connected = False
+        self._answered = self._welcomed = self.connected = False
 
     def receive(self, timeout: float) -> list[Message]:
         if self._client is None and not self._connect(timeout):
@@ -64,7 +74,7 @@ class Subscriber:
         if self._refusal and not self._welcomed:
             raise InputError(self._refusal)
         if client.socket() is None or self._refusal:
-            self._drop(self._refusal or f"lost the connection to {self._broker}")
+            self._drop(self._refusal or self._why_lost(client))
         return self._messages
 
     def acknowledge(self) -> None:
@@ -101,7 +111,7 @@ class Subscriber:
         if time.monotonic() < self._retry:
             time.sleep(min(timeout, self._pause))
             return False
-        broker, client = self._broker, self._broker.client(self._id)
+        broker, client = self._broker, self._broker.client(self._session.client_id)
         client.on_connect, client.on_subscribe = self._on_connect, self._on_subscribe
         client.on_message = self._on_message
         client.on_socket_register_write = lambda *_: None  # write when told, not packet by packet
@@ -113,15 +123,27 @@ class Subscriber:
         try:
             client.connect(broker.host, broker.port, KEEPALIVE, **session)
         except OSError as error:
-            if isinstance(error, ssl.SSLCertVerificationError) and not self._welcomed:
+            unverified = isinstance(error, ssl.SSLCertVerificationError) and error
+            if unverified and unverified.verify_code == _NOT_YET_VALID:
+                self._drop(f"the certificate of {broker} is not yet valid: is this clock set?")
+                return False
+            if unverified and not self._welcomed:
                 raise InputError(
-                    f"the certificate of {broker} is not trusted ({error.verify_message}): "
+                    f"the certificate of {broker} is not trusted ({unverified.verify_message}): "
                     "name its authority with --ca-file"
                 ) from None
             self._drop(f"cannot reach {broker}: {error}")
             return False
-        self._client = client
+        self._client, self._answered = client, False
         return True
+
+    def _why_lost(self, client: Client) -> str:
+        broker = self._broker
+        if self._answered:
+            return f"lost the connection to {broker}"
+        causes = ["speak another version of MQTT"] * broker.try_other_version(client)
+        causes += ["want a client certificate (--cert-file)" if broker.tls else "want mqtts://"]
+        return f"{broker} hung up without an answer: it may {' or '.join(causes)}"
 
     def _drop(self, why: str) -> None:
         log.warning("%s; trying again in %.1f s", why, self._pause)
@@ -129,26 +151,32 @@ class Subscriber:
         self._retry, self._pause = time.monotonic() + self._pause, min(2 * self._pause, 10.0)
 
     def _on_connect(self, client: Client, data: Any, flags: Any, reason: Any, more: Any) -> None:
+        if "version" in str(reason) and not self._broker.settled:
+            return
+        self._answered = self._broker.settled = True
         if reason.is_failure:
             if str(reason) in _REFUSALS:
-                hint = ": try --mqtt 3.1.1" if "version" in str(reason) else ""
+                hint = ": leave out --mqtt" if "version" in str(reason) else ""
                 self._refusal = f"{self._broker} refused the connection ({reason}){hint}"
             return
         if self._known and not flags.session_present:
             log.warning("the broker has lost the session: what was sent meanwhile is gone")
-        client.subscribe(self._broker.topic, qos=1)
+        client.subscribe([(topic, 1) for topic in self._session.topics])
+        if self._session.dropped and flags.session_present:
+            client.unsubscribe([*self._session.dropped])
 
     def _on_subscribe(
         self, client: Client, data: Any, packet: int, reasons: Any, more: Any
     ) -> None:
-        if reasons[0].is_failure:
-            self._refusal = f"{self._broker} refused the subscription ({reasons[0]})"
-            return
-        if reasons[0].value == 0:
+        for topic, reason in zip(self._session.topics, reasons, strict=False):
+            if reason.is_failure:
+                self._refusal = f"{self._broker} refused the subscription to {topic} ({reason})"
+                return
+        if any(reason.value == 0 for reason in reasons):
             log.warning("the broker grants only QoS 0, so messages can be lost")
         self._known = self._welcomed = self.connected = True
         self._pause = 0.1
-        log.info("subscribed to %s at %s", self._broker.topic, self._broker)
+        log.info("subscribed to %s at %s", ", ".join(self._session.topics), self._broker)
 
     def _on_message(self, client: Client, data: Any, message: MQTTMessage) -> None:
         packet, topic = message.mid if message.qos else 0, message.topic

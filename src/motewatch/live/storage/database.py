@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,12 @@ from filelock import FileLock, Timeout
 
 from motewatch.errors import InputError
 from motewatch.live.fleet import schema
+from motewatch.live.storage.unfiled import Unfiled
 
 VERSION = 2
 _ROWS_AT_ONCE = 250
+_PAGE = 512  # bytes: a commit writes each page that it touches whole
+_REPAGED = 1 << 28  # bytes up to which a state with larger pages is rewritten
 _APPLICATION = int.from_bytes(b"mote")
 _FORMAT_1 = f"""
 -- The last checkpoint, in parts that change at different rates; and the batches taken since.
@@ -40,6 +44,7 @@ class Database:
     def __init__(self, path: Path, writer: bool) -> None:
         self.path = path
         self._changes: list[tuple[str, Sequence[Any]]] = []
+        self._urgent, self.unfiled = False, Unfiled()
         self._lock = FileLock(f"{path.resolve()}-lock", thread_local=False)
         if path.is_dir() or not (writer or path.exists()):
             raise InputError(f"there is no state file at {path}")
@@ -74,9 +79,14 @@ class Database:
         self.version: int = VERSION if writer else version
         if not writer:
             return
+        if version < VERSION and self.path.stat().st_size < _REPAGED:
+            with suppress(sqlite3.OperationalError):  # for a reader, or for want of room
+                self._sql.executescript(
+                    f"PRAGMA journal_mode = DELETE; PRAGMA page_size = {_PAGE}; VACUUM;"
+                )
         self._sql.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
-            "PRAGMA journal_size_limit = 16777216;"
+            "PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 8000;"
         )
         if steps := "".join(_MIGRATIONS[version if tables else 0 :]):
             self._sql.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;")
@@ -84,12 +94,14 @@ class Database:
     def rows(self, query: str, *values: Any) -> sqlite3.Cursor:
         return self._sql.execute(query, values)
 
-    def change(self, statement: str, *values: Any) -> None:
+    def change(self, statement: str, *values: Any, urgent: bool = True) -> None:
         self._changes.append((statement, [values]))
+        self._urgent |= urgent
 
     def change_each(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
         if rows := list(rows):
             self._changes.append((statement, rows))
+            self._urgent = True
 
     def insert_pairs(self, table: str, pairs: Iterable[tuple[Any, Any]]) -> None:
         """Many rows to a statement: one each would cost more than judging the readings does."""
@@ -100,9 +112,12 @@ class Database:
         self.change_each(statement + ", (?, ?)" * (_ROWS_AT_ONCE - 1), many)
         self.change_each(statement, zip(flat[whole::2], flat[whole + 1 :: 2], strict=True))
 
-    def commit(self) -> None:
-        """On return the changes are on the disk. On an error none is, and all are still here."""
-        if not self._changes:
+    def commit(self, lazily: bool = False) -> None:
+        """On return the changes are on the disk. On an error none is, and all are still here.
+
+        `lazily` leaves them for a later commit if none is urgent.
+        """
+        if not (self._urgent if lazily else self._changes):
             return
         try:
             self._sql.execute("BEGIN IMMEDIATE")
@@ -111,7 +126,7 @@ class Database:
             self._sql.execute("COMMIT")
         finally:
             self._sql.rollback()
-        self._changes = []
+        self._changes, self._urgent = [], False
 
     def close(self) -> None:
         self._sql.close()

@@ -2,12 +2,13 @@
 
 import zlib
 from hashlib import blake2b
+from itertools import filterfalse
 
 import numpy as np
 
 from motewatch.live.payloads.decoding import Message
-from motewatch.live.payloads.fields import is_marker
 from motewatch.live.payloads.parser import Arrivals
+from motewatch.live.payloads.values import is_marker
 from motewatch.live.storage.database import Database
 from motewatch.numerics.spreading import mixed
 
@@ -33,14 +34,15 @@ def without_repeats(batch: Arrivals, database: Database) -> Arrivals:
     if not len(batch.time):
         return batch
     found = keys(batch)
-    new = dict.fromkeys(found)
+    unfiled = database.unfiled.seen
+    new = dict.fromkeys(filterfalse(unfiled.__contains__, found))
     (newest,) = database.rows("SELECT max(time) FROM seen").fetchone()
     if newest is not None:
         query = "SELECT 1 FROM seen WHERE time = ? AND digest = ?"
         for row in np.flatnonzero(batch.time <= newest).tolist():
             if database.rows(query, *found[row]).fetchone():
                 new.pop(found[row], None)
-    database.insert_pairs("seen", new)
+    unfiled |= new
     if len(new) == len(found):
         return batch
     rows = [row for row, key in enumerate(found) if new.pop(key, False) is None]

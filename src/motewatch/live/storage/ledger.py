@@ -1,29 +1,32 @@
 """All that one turn of `watch` stores: readings, verdicts, incidents, and what is to be sent."""
 
-import logging
-import secrets
 import time
 from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import msgpack
 
-from motewatch.errors import InputError
-from motewatch.live import limits
+from motewatch.detect.days import DAY
+from motewatch.detect.packing import pack
 from motewatch.live.alerts.dispatch import Dispatcher, Sinks
+from motewatch.live.alerts.tracker import Alert
 from motewatch.live.fleet.recorder import Recorder
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import Arrivals, MessageParser
 from motewatch.live.storage import duplicates
 from motewatch.live.storage.database import Database
-from motewatch.live.storage.journal import Journal
+from motewatch.live.storage.intake import Intake
+from motewatch.live.storage.journal import Entry, Journal
 from motewatch.live.stream.judged import Judged, is_flagged
 from motewatch.live.stream.stream import Stream
 
-log = logging.getLogger("motewatch")
-
-_RECEIPTS = 2 * limits.IN_FLIGHT
-_EXPIRED = 20  # batches deleted in one turn, at the most
+_EXPIRED, _EXPIRED_READINGS = 200, 100_000  # deleted in one turn, at the most
+_COUNT = "INSERT INTO counts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET count = excluded.count"
+_ALONE = "such readings are judged apart from their node's others, and without neighbours"
+_OUT_OF_STEP = {
+    "late": f"a reading is older than its node's last: {_ALONE}",
+    "future": f"a reading is dated far ahead of the network's others: {_ALONE}",
+}
 
 
 class Ledger:
@@ -47,112 +50,90 @@ class Ledger:
         self._recorder = Recorder(database, stream)
         self._journal = Journal(database, stream)
         self.counts = Counter(dict(database.rows("SELECT name, count FROM counts")))
-        self._reasons: set[str] = set()
+        self._counted, self._expiring = dict(self.counts), False
+        self._intake = Intake(database, parser, self.counts)
 
     def take(self, messages: Sequence[Message], real_time: bool, idle: int = 0) -> None:
+        """A turn that changes nothing writes nothing."""
         stream, parser, arrival = self.stream, self._parser, time.time_ns() // 1000
-        self._read(messages, arrival)
-        gathered = parser.batch()
-        batch = duplicates.without_repeats(gathered, self.database)
-        self.counts["repeats"] += len(gathered.time) - len(batch.time)
-        if parser.channels:
-            stream.aware = parser.time_parser.aware
-            names = parser.nodes, parser.channels, bool(parser.time_parser.clock)
-            judged = self._journal.take(batch, names, arrival if real_time else None, idle)
-            self.keep(judged, journaled=True)
-        self._announce(idle)
-        if self._journal.is_long():
-            self.settle(flush=False)
         self._expire()
+        batch, receipts = self._intake.read(messages, arrival)
+        alerts, (height, width) = [], stream.model.profiles.shape
+        if parser.nodes:
+            added, times = (parser.nodes[height:], parser.channels[width:]), parser.time_parser
+            moment = (*added, bool(times.clock), times.aware, arrival if real_time else None, idle)
+            arrays, carried = [*map(pack, batch[:3])], batch.carried * any(batch.carried)
+            entry = Entry(*moment, arrays, carried, batch.notices, receipts)
+            judged, alerts = entry.give(stream, batch), stream.changes(idle)
+            if (
+                len(batch.time)
+                or len(judged.cells)
+                or any((*added, batch.notices, receipts, alerts))
+            ):
+                self._journal.add(entry)
+                self.keep(judged, journaled=True)
+        self._announce(alerts, idle)
+        unfiled = self.database.unfiled.judged
+        if self._journal.is_long() or (unfiled and unfiled[0][0] < self._stamp() - self._retention):
+            self.settle(flush=False)
 
     def settle(self, flush: bool) -> None:
-        """Make a checkpoint; if `flush`, after judging the readings that wait."""
+        """Make a checkpoint, to commit before the next turn; if `flush`, of all that waits too."""
         if flush:
+            self._expire()
             self.keep(self.stream.flush())
-            self._announce(0)
+            self._announce(self.stream.changes(), 0)
         self._recorder.save()
         self._journal.checkpoint()
 
     def keep(self, judged: Judged, journaled: bool = False) -> None:
+        """Unless it is `journaled`, a checkpoint must come before the next commit."""
         self._recorder.add(judged, self._stamp(), journaled)
         if not len(judged.cells):
             return
-        body = msgpack.encode(judged.to_data())
-        self.database.change("INSERT INTO judged (stamp, body) VALUES (?, ?)", self._stamp(), body)
+        self.database.unfiled.judged.append((self._stamp(), judged))
         self.counts["judged"] += len(judged.cells)
         self.counts["flagged"] += int(is_flagged(judged.cells).sum())
         self._dispatcher.pass_on(judged)
 
-    def _read(self, messages: Sequence[Message], arrival: int) -> None:
-        first, add = self.counts["messages"], self._parser.add_message
-        self.counts["messages"] += len(messages)
-        if self._parser.add_alike(messages):  # each states its time, by which a repeat is known
-            return
-        known, receipts = set(), []
-        if any(message.redelivered for message in messages):
-            known = {digest for (digest,) in self.database.rows("SELECT digest FROM receipts")}
-        for number, message in enumerate(messages, first + 1):
-            if message.redelivered and duplicates.receipt(message) in known:
-                self.counts["repeats"] += 1
-                continue
-            try:
-                if add(message, arrival):
-                    continue
-            except InputError as error:
-                self._set_aside(number, message, str(error))
-            if message.packet:  # it has no time of its own to be known again by
-                receipts.append((number, duplicates.receipt(message)))
-        self.database.change_each("INSERT INTO receipts VALUES (?, ?)", receipts)
-        if receipts:
-            self.database.change("DELETE FROM receipts WHERE number < ?", first - _RECEIPTS)
-
-    def _set_aside(self, number: int, message: Message, reason: str) -> None:
-        self.counts["set_aside"] += 1
-        if reason not in self._reasons and len(self._reasons) < 100:
-            self._reasons.add(reason)
-            log.warning("message %d is set aside, as others like it will be: %s", number, reason)
-        count, cut = self.counts["set_aside"], slice(limits.SET_ASIDE_BYTES)
-        row = count, message.topic[cut], reason, message.payload[cut]
-        self.database.change("INSERT INTO set_aside VALUES (?, ?, ?, ?)", *row)
-        self.database.change("DELETE FROM set_aside WHERE number <= ?", count - limits.SET_ASIDE)
-
-    def _announce(self, idle: int) -> None:
-        alerts = self.stream.changes(idle)
+    def _announce(self, alerts: list[Alert], idle: int) -> None:
+        stream, counts = self.stream, self.counts
         self._dispatcher.announce(alerts, idle, self._stamp())
-        self.counts["incidents"] += sum(alert["status"] == "open" for alert in alerts)
-        self.counts["readings"], self.counts["refits"] = (
-            self.stream.tickets,
-            self.stream.learner.refits,
-        )
-        self.counts["late"], self.counts["future"] = self.stream.late, self.stream.future
-        self.database.change_each(
-            "INSERT OR REPLACE INTO counts VALUES (?, ?)", self.counts.items()
-        )
+        counts["incidents"] += sum(alert["status"] == "open" for alert in alerts)
+        counts["readings"], counts["refits"] = stream.tickets, stream.learner.refits
+        counts["late"], counts["future"] = stream.clock.late, stream.clock.future
+        changed = {
+            name: count for name, count in counts.items() if count != self._counted.get(name)
+        }
+        self.database.change_each(_COUNT, changed.items())
+        self._counted |= changed
+        for name in changed.keys() & _OUT_OF_STEP:
+            if counts[name]:
+                self._intake.say(_OUT_OF_STEP[name])
 
     def _stamp(self) -> int:
-        """The network's time, but never past the real one: a wrong clock must not expire data."""
-        real = time.time_ns() // 1000
-        return min(max(self.stream.clock.now, 0), real) if self.stream.model.clock else real
+        """What the retention goes by: the network's time or else the real one, less their jumps."""
+        age = self.stream.clock.age
+        return age.time if self.stream.model.clock else age.advance(time.time_ns() // 1000, DAY)
 
     def _expire(self) -> None:
-        oldest = self._stamp() - self._retention
-        first = self.database.rows("SELECT id, stamp FROM judged ORDER BY id LIMIT ?", _EXPIRED)
-        for number in [number for number, stamp in first if stamp < oldest]:
+        """Deleting costs pages of the disk too, so it waits until there is a day's worth."""
+        oldest, query = self._stamp() - self._retention, "SELECT id, stamp FROM judged ORDER BY id"
+        first = self.database.rows(f"{query} LIMIT 1").fetchone()
+        slack = 0 if self._expiring else min(self._retention // 20, DAY)
+        self._expiring = bool(first and first[1] < oldest - slack)
+        if not self._expiring:
+            return
+        rows = self.database.rows(f"{query} LIMIT ?", _EXPIRED).fetchall()
+        readings, expired = 0, [number for number, stamp in rows if stamp < oldest]
+        for number in expired:
             (body,) = self.database.rows("SELECT body FROM judged WHERE id = ?", number).fetchone()
             series, _, carried = Judged.from_data(msgpack.decode(body))
             keys = duplicates.keys(Arrivals(series.node, series.time, series.values, carried))
             self.database.change_each("DELETE FROM seen WHERE time = ? AND digest = ?", keys)
             self.database.change("DELETE FROM judged WHERE id = ?", number)
+            if (readings := readings + len(keys)) > _EXPIRED_READINGS:
+                break
+        self._expiring = len(expired) == _EXPIRED or readings > _EXPIRED_READINGS
         self._recorder.expire(oldest)
         self.database.change("DELETE FROM incidents WHERE status = 'closed' AND stamp < ?", oldest)
-
-
-def client_id(database: Database) -> str:
-    """The name under which a broker keeps this state's session."""
-    query = "SELECT body FROM parts WHERE name = 'client'"
-    if not database.rows(query).fetchone():
-        database.change(
-            "INSERT INTO parts VALUES ('client', ?)", f"motewatch{secrets.token_hex(6)}"
-        )
-        database.commit()
-    return database.rows(query).fetchone()[0]

@@ -62,10 +62,25 @@ def compacted(past: Past, ages: np.ndarray, intervals: np.ndarray, day: float) -
     usual = max(_BLOCK, most // 64) * median(intervals[intervals > 0])
     block = 1 << int(usual).bit_length()  # a power of two, so that it seldom changes
     phase = phase_of(time // block)
-    recent = (time > time[ends - 1] - DAYS * day) | (ends - np.arange(len(node)) <= 4 * _LEAST)
+    recent = (_ages(past.series, ends, day) < DAYS * day) | (
+        ends - np.arange(len(node)) <= 4 * _LEAST
+    )
     past = past.take(np.flatnonzero(recent & (phase < shares[node])))
     ends = past.series.starts(len(ages))[1:][past.series.node]
     return past.take(np.flatnonzero(ends - np.arange(len(ends)) <= 5 * most // 4))
+
+
+def _ages(series: Series, ends: np.ndarray, day: float) -> np.ndarray:
+    """How long before its node's last each sorted reading came. A jump counts for a day at most."""
+    came = np.lexsort((series.ticket, series.node)) if _is_shuffled(series) else slice(None)
+    passed = np.minimum(np.abs(np.diff(series.time[came], prepend=0)), int(day)).cumsum()
+    ages = np.empty(len(passed), np.int64)
+    ages[came] = passed[ends - 1] - passed
+    return ages
+
+
+def _is_shuffled(series: Series) -> bool:
+    return bool(((np.diff(series.ticket) < 0) & (np.diff(series.node) == 0)).any())
 
 
 def lessons(past: Past) -> Series:

@@ -55,6 +55,13 @@ def time_text(time: int, clock: bool, aware: bool) -> str | int:
     return (_1970 + timedelta(microseconds=time)).isoformat() + "Z" * aware if clock else time
 
 
+def time_number(time: str | int) -> int:
+    """The reverse of `time_text`."""
+    if isinstance(time, int):
+        return time
+    return (datetime.fromisoformat(time.removesuffix("Z")) - _1970) // timedelta(microseconds=1)
+
+
 def as_table(model: Model, series: Series, aware: bool) -> pl.DataFrame:
     """`time`, `node` and the channels."""
     dtype = pl.Datetime("us", "UTC" if aware else None) if model.clock else pl.Int64()

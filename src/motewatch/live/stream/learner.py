@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect import codes
+from motewatch.detect.copies import burst_of, without_copies
 from motewatch.detect.days import DAY, READINGS_A_DAY
 from motewatch.detect.engine import NEVER, Engine, Verdicts
 from motewatch.detect.learning.stages import learn
@@ -33,6 +34,8 @@ _SURE = 200  # readings from which a model is believed about sudden faults,
 _SEASONED_DAYS = 2  # and days from which it is believed about slow ones
 # Days of history at which a limit is twice what was learnt.
 _MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "run": 0.3, "rough": 0.2}
+_EVEN, _PUNCTUAL = 0.25, 0.5  # a node on a timer has this share of gaps so near its interval
+_QUEUED = 1_000  # microseconds: readings closer together were dated as they left a queue
 _PIECES = 256  # of history, from which the new ones are joined
 _ARRAYS = ("counts", "fitted", "fitting")
 
@@ -77,12 +80,13 @@ class Learner:
         if len(self.fresh) >= _PIECES:
             self.fresh = [history.gathered(self.fresh, kinds.shape[1])]
 
-    def review(self, engine: Engine, active: np.ndarray, now: int, wait: bool | None) -> Engine:
+    def review(self, engine: Engine, active: np.ndarray, now: int, wait: bool) -> Engine:
         """At a milestone: take the last refit, begin another if one is due, and set the next.
 
-        A refit that is not ready is waited for if `wait`. If that is None, none is taken.
+        A refit is taken only if `wait`. It is seldom still running, unless readings come faster
+        than real time, as a broker's queue does; and those would all be judged by the old model.
         """
-        if self._refit and wait is not None and (wait or self._refit.done()):
+        if self._refit and wait:
             memory = final_memory(engine)
             doubted = self._doubted(memory["kind"], slice(None)) & ~memory["shared"]
             if error := self._refit.exception():  # readings must go on being judged and stored
@@ -94,7 +98,7 @@ class Learner:
         model = engine.model
         self._compact(model)
         grown = self.counts >= np.maximum(_GROWTH * self.fitted, WARM_UP)
-        stale = self.refits and now - self._began >= _REFIT_DAYS * _day(model)
+        stale = self.refits and abs(now - self._began) >= _REFIT_DAYS * _day(model)
         if not self._refit and (grown.any() or stale):
             self.fitting, self._began = self.counts.copy(), now
             self._begin(model)
@@ -103,13 +107,14 @@ class Learner:
         heard = int(np.count_nonzero(active))
         most = history.budget(heard, len(model.channels)) // 4
         most = min(most, int(_day(model) / interval)) if interval else most
-        youngest = self.counts.max(axis=1)[active].min()
+        counts = self.counts.max(axis=1, initial=0)[active]
+        youngest = counts[counts > 0].min() if counts.any() else 0
         self.milestone += heard * int(max(min(youngest // 6, most), 8))
         return engine
 
     def _doubted(self, kinds: np.ndarray, nodes: np.ndarray | slice) -> np.ndarray:
         """A young model takes the first morning for a drift, so it is not believed about those."""
-        slow = (kinds == codes.DRIFT) | (kinds == codes.UNUSUAL)
+        slow = np.isin(kinds, (codes.DRIFT, codes.UNUSUAL, codes.STUCK))
         believed = np.where(slow, self._seasoned[nodes], self.fitted[nodes] >= _SURE)
         return believed & ~np.isin(kinds, (codes.HEALTHY, codes.EVENT, codes.ABSENT))
 
@@ -118,7 +123,7 @@ class Learner:
         fresh, self.fresh = history.gathered(self.fresh, channels), []
         for counts, values in zip(self.counts.T, fresh.series.values.T, strict=True):
             counts += np.bincount(fresh.series.node[~np.isnan(values)], minlength=nodes)
-        ages = self.counts.max(axis=1) * model.intervals
+        ages = self.counts.max(axis=1, initial=0) * model.intervals
         heard = int(np.flatnonzero(self.counts.any(axis=1)).max(initial=0)) + 1
         past = history.gathered([self.past, fresh], channels)
         past = past.take(np.flatnonzero(past.series.node < heard))
@@ -133,9 +138,9 @@ class Learner:
             try:
                 sample = history.lessons(past)
                 sample = sample._replace(values=np.ascontiguousarray(sample.values[:, :channels]))
-                sample = sample.take(np.flatnonzero(sample.node < nodes))
+                sample = without_copies(sample.take(np.flatnonzero(sample.node < nodes)), nodes)
                 learnt = learn(sample, *names, model.clock, model.settings)
-                refit.set_result(_modest(learnt, counts[:nodes, :channels]))
+                refit.set_result(_modest(learnt, sample, counts[:nodes, :channels]))
             except Exception as error:
                 refit.set_exception(error)
 
@@ -161,7 +166,7 @@ class Learner:
             self._begin(model)
 
 
-def _modest(model: Model, counts: np.ndarray) -> Model:
+def _modest(model: Model, sample: Series, counts: np.ndarray) -> Model:
     """Widen the limits that a short history understates: it has seen little of the weather."""
     days = np.maximum(counts * model.profiles["interval"] / _day(model), 0.2)
     for limit, doubling in _MODESTY.items():
@@ -169,7 +174,26 @@ def _modest(model: Model, counts: np.ndarray) -> Model:
     for limit in "below", "above", "apart":  # no level can be judged before a whole day is seen
         model.profiles[limit][days < 1] = np.inf
     model.joints["limit"][days.max(axis=1) < 1] = np.inf
+    if model.clock:
+        _be_patient(model, sample)
+    for profiles, values in zip(model.profiles.T, sample.values.T, strict=True):
+        if (values == 1).any() and not (values * (values - 1)).astype(bool)[values == values].any():
+            profiles["interval"] = 0  # only 0 and 1: a switch, which a log would not judge either
     return model
+
+
+def _be_patient(model: Model, sample: Series) -> None:
+    """A node that reports when something changes may well pause for longer than it has so far."""
+    node, gaps, nodes = sample.node[1:], np.diff(sample.time), len(model.nodes)
+    node, gaps = (
+        one[(np.diff(sample.node) == 0) & (gaps > burst_of(model.intervals)[node])]
+        for one in (node, gaps)
+    )
+    even = np.abs(gaps / np.maximum(model.intervals[node], 1) - 1) < _EVEN
+    on_change = np.bincount(node, even, nodes) < _PUNCTUAL * np.bincount(node, minlength=nodes)
+    young = np.bincount(node, gaps, nodes) < _REFIT_DAYS * DAY
+    model.silences[on_change & young] = np.maximum(model.silences[on_change & young], DAY)
+    model.silences[model.intervals < _QUEUED] = np.inf
 
 
 def _day(model: Model) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from motewatch.detect.codes import HEALTHY
 from motewatch.detect.engine import Engine
+from motewatch.detect.housekeeping import is_unjudged
 from motewatch.detect.model import Model
 
 
@@ -52,6 +53,7 @@ def refitted(engine: Engine, learnt: Model, doubted: np.ndarray) -> Engine:
     old = engine.model
     model = arranged(learnt, old.nodes, old.channels)
     kept = (old.profiles["interval"] > 0) & (doubted | (model.profiles["interval"] == 0))
+    kept &= ~is_unjudged(model.profiles)
     joined = model.profiles["joined"].copy()  # belongs with the new boundary
     model.profiles[kept] = old.profiles[kept]
     model.profiles["joined"] = joined

@@ -6,35 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.engine import (
-    END,
-    NEVER,
-    Engine,
-    Verdicts,
-    restart_nodes,
-    unevaluated,
-    without_late,
-)
+from motewatch.detect.engine import END, NEVER, Engine, Verdicts, restart_nodes
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import state_from_bytes, state_to_bytes
 from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
 from motewatch.detect.statistics import median
 from motewatch.errors import InputError
-from motewatch.incidents.runs import PATIENCE
+from motewatch.live.alerts.conditions import Conditions
+from motewatch.live.alerts.flapping import Flapping
 from motewatch.live.alerts.tracker import Alert, Alerts
-from motewatch.live.payloads.fields import is_marker
 from motewatch.live.payloads.parser import Arrivals
-from motewatch.live.stream.clock import HOUR, NetworkClock
+from motewatch.live.payloads.values import is_marker
+from motewatch.live.stream import history
+from motewatch.live.stream.clock import NetworkClock, Placed
+from motewatch.live.stream.echoes import Echoes
 from motewatch.live.stream.history import Past
 from motewatch.live.stream.judged import Judged, in_order
 from motewatch.live.stream.learner import Learner
+from motewatch.live.stream.pace import Pace
 from motewatch.live.stream.resizing import arranged, with_model
+from motewatch.live.stream.strays import Strays
 from motewatch.notes.table import Notes
-from motewatch.numerics.jit import compiled
 from motewatch.tables.names import some
 
-_NUMBERED_LEAP = 1_000  # for an hour, where times are reading numbers
+_PARTS = ("conditions", "flapping", "echoes", "strays")  # which a state in format 1 lacks
 
 
 class Stream:
@@ -45,17 +41,19 @@ class Stream:
     tickets
         How many readings it has taken. Each one's ticket is its place among them.
     wait
-        Whether a refit is waited for when it is due, which makes a replay repeatable.
+        Whether a refit that is due is waited for and taken. While a journal is replayed, none is.
     """
 
     def __init__(self, settings: Settings, given: Model | None = None) -> None:
         self.given = given and given.tuned(settings)
         self.clock, self.learner, self.alerts = NetworkClock(), Learner(), Alerts()
         self.notes = Notes()
-        self.tickets = self.late = self.future = 0
+        self.conditions, self.flapping = Conditions(), Flapping()
+        self.echoes, self.strays, self.tickets = Echoes(), Strays(), 0
         self.aware: bool | None = None
-        self.wait: bool | None = True
+        self.wait = True
         self._carried: dict[int, bytes] = {}
+        self._restarted: list[int] = []
         self._use(Engine(self.given or Model.blank((), (), True, settings)))
 
     @property
@@ -65,7 +63,7 @@ class Stream:
     @property
     def open_incidents(self) -> dict[str, Alert]:
         """By id, as they were at the last call of `changes`."""
-        return self.alerts.open
+        return self.flapping.open([*self.alerts.open.values(), *self.conditions.open.values()])
 
     def grow(self, nodes: Sequence[str], channels: Sequence[str], clock: bool) -> None:
         """Make room for the nodes and channels that have been added to the model's own."""
@@ -101,43 +99,69 @@ class Stream:
         series = Series(batch.node, batch.time, batch.values, np.arange(start, self.tickets))
         if any(batch.carried):
             self._carried.update(enumerate(batch.carried, start))
-        pieces: list[Verdicts] = []
-        if not self.given:
-            self.learner.expect(series, self.clock.heard >= 0)
-            while (count := self.learner.milestone - start) <= len(series.time):
-                (first, series), start = series.split(count), start + count
-                pieces += self._admit(first, arrival, 0)
-                self._use(
-                    self.learner.review(self.engine, self.clock.active, self.clock.now, self.wait)
-                )
-        return self._judged(pieces + self._admit(series, arrival, idle))
+        self.conditions.aware, pieces, taken = bool(self.aware), list[Verdicts](), 0
+        for notice in batch.notices:
+            if notice.after > taken:
+                first, series = series.split(notice.after - taken)
+                pieces, taken = pieces + self._take(first, arrival, 0), notice.after
+            if self.clock.now != NEVER:
+                self.conditions.note(self.model, self.clock, notice)
+        return self._judged(pieces + self._take(series, arrival, idle))
 
     def flush(self) -> Judged:
         """Judge the readings that still wait, with what is known."""
         if self.clock.now == NEVER:
             return self._judged([])
-        believed, future = self.clock.release(self._leap, len(self.model.channels))
-        return self._judged(self._advance(believed, future, END))
+        return self._judged(self._advance(self.clock.release(len(self.model.channels)), END))
 
     def changes(self, idle: int = 0) -> list[Alert]:
         """The incidents that have opened, worsened or closed since this was last asked."""
-        if self.clock.now == NEVER:
+        clock, model = self.clock, self.model
+        if clock.now == NEVER:
             return []
-        now = self.clock.now + idle - self.clock.lag
-        return self.alerts.changes(self.model, self.engine.state.latest, now, bool(self.aware))
+        latest, now = clock.said.copy(), clock.own_times(idle)
+        # What was open by a clock that has since been moved could never be seen to end.
+        latest[self._restarted], now[self._restarted], self._restarted = NEVER, END // 2, []
+        alerts = self.conditions.changes() + self.alerts.changes(
+            model, latest, now, bool(self.aware)
+        )
+        return self.flapping.fold(alerts, clock.now + idle, clock.pace.day)
 
     def _use(self, engine: Engine) -> None:
         model, self.engine = engine.model, engine
         self.clock.grow(len(model.nodes))
         self.learner.grow(model)
+        self.echoes.grow(model)
         self.interval = median(model.intervals[model.intervals > 0])
-        self._leap = max(int(PATIENCE * self.interval), HOUR if model.clock else _NUMBERED_LEAP)
+        self.clock.pace = Pace.of(self.interval, model.clock, bool(self.aware))
+
+    def _take(self, series: Series, arrival: int | None, idle: int) -> list[Verdicts]:
+        pieces: list[Verdicts] = []
+        if not self.given and len(series.time):
+            self.learner.expect(series, self.clock.heard >= 0)
+            while len(series.time) and series.ticket[-1] + 1 >= self.learner.milestone:
+                first, series = series.split(self.learner.milestone - int(series.ticket[0]))
+                pieces += self._admit(first, arrival, 0)
+                self._review()
+        return pieces + self._admit(series, arrival, idle)
+
+    def _review(self) -> None:
+        """A node with a wrong clock has its memory among the strays, where a refit must find it."""
+        clock, state, astray = self.clock, self.engine.state, np.flatnonzero(self.clock.skews.by)
+        if len(astray):
+            state.alone[astray] = state.together[astray] = self.strays.memory(self.model)[astray]
+        self._use(self.learner.review(self.engine, clock.active, clock.now, self.wait))
+        if len(astray):
+            self.strays.memory(self.model)[astray] = self.engine.state.alone[astray]
 
     def _admit(self, series: Series, arrival: int | None, idle: int) -> list[Verdicts]:
-        believed, future = self.clock.admit(self._unmarked(series), self._leap, arrival)
+        if self.clock.pace.local and self.aware:
+            self.clock.pace = self.clock.pace._replace(local=False)
+        placed = self.clock.admit(series := self._unmarked(series), arrival)
         if self.clock.now == NEVER:
             return []
-        return self._advance(believed, future, self.clock.now + idle)
+        self.conditions.hear(self.model, series)
+        return self._advance(placed, self.clock.now + idle)
 
     def _unmarked(self, series: Series) -> Series:
         """Marks for "no value", such as -9999, are missing unless healthy values come near."""
@@ -147,28 +171,55 @@ class Stream:
         near = np.isfinite(lows) & (lows <= 0.75 * series.values)
         return series._replace(values=np.where(marked & ~near, np.nan, series.values))
 
-    def _advance(self, series: Series, future: Series | None, until: int) -> list[Verdicts]:
-        pieces = []
-        if future is not None:
-            self.future += len(future.time)
-            pieces.append(unevaluated(future))
-        while True:
-            before = _latest_before(series.node, series.time, self.engine.state.latest.copy())
-            if (row := self.clock.set_back(series, before, self._leap)) is None:
-                return pieces + self._judge(series, before, until)
-            first, series = series.split(row + 1)
-            pieces += self._judge(first, before[: row + 1], int(series.time.min(initial=until)))
-            pieces.append(restart_nodes(self.engine.state, first.node[-1:]))
+    def _advance(self, placed: Placed, until: int) -> list[Verdicts]:
+        series, pieces, taken = placed.in_step, list[Verdicts](), 0
+        for after, node, skew, time in placed.restarts:
+            (first, series), taken = series.split(after - taken), after
+            pieces += self._judge(first, int(series.time.min(initial=until)))
+            waiting = restart_nodes(self.engine.state, np.array([node])).series
+            pieces += self._given(self.strays.judge(self.model, waiting))
+            self._restarted.append(node)
+            self.conditions.note_clock(self.model, node, skew, time)
+        pieces += self._judge(series, until)
+        if placed.apart:
+            pieces += self._judge_apart(placed.apart)
+        return pieces
 
-    def _judge(self, series: Series, before: np.ndarray, until: int) -> list[Verdicts]:
-        model, (series, pieces) = self.model, without_late(series, before)
-        self.late += len(before) - len(series.time)
-        self.alerts.note_gaps(model, series, self.engine.state.latest)
+    def _judge(self, series: Series, until: int) -> list[Verdicts]:
+        series = self.echoes.originals(series)
+        self.alerts.note_gaps(self.model, series, self.engine.state.latest)
         verdicts = self.engine.advance(series, until)
-        self.alerts.note_flags(model, verdicts)
         if not self.given:
             self.learner.remember(verdicts)
-        return [*pieces, verdicts]
+        return self._given(verdicts)
+
+    def _judge_apart(self, series: Series) -> list[Verdicts]:
+        """A time that nothing bears out is not learnt from, and dates no incident in the future."""
+        clock, verdicts = self.clock, self.strays.judge(self.model, self.echoes.originals(series))
+        node, time = verdicts.series[:2]
+        astray = clock.skews.by[node] != 0
+        if not self.given:
+            recent = (time <= clock.front) & (time > clock.front - history.DAYS * clock.pace.day)
+            rows = np.flatnonzero(astray | recent)
+            self.learner.remember(Verdicts(verdicts.series.take(rows), verdicts.cells[rows]))
+        return self._given(verdicts, np.where(clock.skews.by != 0, END, clock.front))
+
+    def _given(self, verdicts: Verdicts, latest: np.ndarray | None = None) -> list[Verdicts]:
+        """With those of copies, at their stated times. No incident is dated after `latest`."""
+        pieces = self.echoes.with_copies(verdicts)
+        if written := self.clock.written:
+            pieces = [
+                _at(one, [*map(written.pop, one.series.ticket, one.series.time)]) for one in pieces
+            ]
+        for piece in pieces:
+            series = piece.series
+            dated = (
+                piece
+                if latest is None
+                else _at(piece, np.minimum(series.time, latest[series.node]))
+            )
+            self.alerts.note_flags(self.model, dated)
+        return pieces
 
     def _judged(self, pieces: list[Verdicts]) -> Judged:
         alone = len(pieces) == 1 and len(pieces[0].cells) < 2
@@ -181,26 +232,30 @@ class Stream:
         """All but the models and the learner's past, which change seldom and are stored apart."""
         return {
             "engine": state_to_bytes(self.engine.state),
-            "clock": self.clock.to_data(),
-            "learner": self.learner.to_data(),
             "alerts": self.alerts.to_data(self.model),
             "carried": self._carried,
-        } | {name: getattr(self, name) for name in ("tickets", "late", "future", "aware")}
+            "tickets": self.tickets,
+            "aware": self.aware,
+            "late": self.clock.late,
+            "future": self.clock.future,
+        } | {name: getattr(self, name).to_data() for name in ("clock", "learner", *_PARTS)}
 
     def restore(self, data: dict[str, Any], model: Model, past: Past) -> None:
-        self.tickets, self.late, self.future = data["tickets"], data["late"], data["future"]
-        self.aware, self._carried = data["aware"], data["carried"]
-        self.clock.restore(data["clock"])
+        engine = Engine(model, state_from_bytes(data["engine"]))
+        self.tickets, self.aware, self._carried = data["tickets"], data["aware"], data["carried"]
+        self.clock.restore(data["clock"], engine.state.latest)
+        self.clock.late, self.clock.future = data["late"], data["future"]
         self.learner.restore(data["learner"], past, model)
         self.alerts.restore(data["alerts"])
-        self._use(Engine(model, state_from_bytes(data["engine"])))
+        for name in data.keys() & _PARTS:
+            getattr(self, name).restore(data[name])
+        self._use(engine)
+        if model.clock and self.clock.now != NEVER:
+            self.clock.age.advance(self.clock.now, 0)  # format 1 has none
 
 
-@compiled
-def _latest_before(node: np.ndarray, time: np.ndarray, latest: np.ndarray) -> np.ndarray:
-    """The latest time that each reading's node had stated, given `latest` before the first."""
-    before = np.empty(len(node), np.int64)
-    for row in range(len(node)):
-        before[row] = latest[node[row]]
-        latest[node[row]] = max(before[row], time[row])
-    return before
+def _at(verdicts: Verdicts, times: Any) -> Verdicts:
+    """The same verdicts at times that are no later."""
+    cells, times = verdicts.cells.copy(), np.asarray(times, np.int64)
+    cells["since"] = np.minimum(cells["since"], times[:, None])
+    return Verdicts(verdicts.series._replace(time=times), cells)

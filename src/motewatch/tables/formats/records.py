@@ -12,12 +12,15 @@ from motewatch.errors import InputError
 from motewatch.tables import limits, names
 from motewatch.tables.block import Block, NotALog, check_cells, counting, placed
 from motewatch.tables.formats.documents import records_in
+from motewatch.tables.messages.topics import Origin, Topics
+from motewatch.tables.messages.unpacking import is_packed, records_of
 from motewatch.tables.readings import Skipped
 
 _DECODER = msgspec.json.Decoder(float_hook=str)  # 1.10 keeps its spelling
 _BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])')
 _PREAMBLE = re.compile(r"\s*(?:(?:```|//|#).*\s*)*")  # a code fence or comments
-_TOPIC = re.compile(r"([\w/.-]+) +(?=\{)")
+_TOPIC = re.compile(r'([\w.-]+|[^\s{\[",]*/[^{\[",]*?) +(?=\{|\[ *\{)')
+_SENML = re.compile(r'(?m)^(?:\S+ )?\[ *\{ *"(?:b[ntu]|n)".*\] *$')
 _LAST_COMMA = re.compile(r",(?=\s*(?:[}\]]|$))")
 _NOT_FINITE = re.compile(r"(?<=[:,\[])\s*-?(?:NaN|nan|Infinity|inf)(?=\s*[,}\]])")
 
@@ -25,7 +28,10 @@ _NOT_FINITE = re.compile(r"(?<=[:,\[])\s*-?(?:NaN|nan|Infinity|inf)(?=\s*[,}\]])
 def is_lines(text: str) -> bool:
     """Whether several of the first lines are each an object."""
     head = text[: 1 << 16]
-    objects = re.findall(r'(?m)^(?:[\w/.-]+)? *\{ *".*\},? *$', head) if "{" in head else []
+    if len(_SENML.findall(head)) > 1:
+        return True
+    line = rf'(?m)^(?:{_TOPIC.pattern}| *)\{{ *".*\}},? *$'
+    objects = re.findall(line, head) if "{" in head else []
     return len(objects) > 1 and not re.search(r"(?m)^\s*?\[\s*(\{|$)|\[ *$", head)
 
 
@@ -39,25 +45,40 @@ def is_document(name: str, text: str) -> bool:
 def from_lines(file: int, name: str, first_line: int, text: str) -> Block:
     """JSON Lines. A line that is no object is listed, and the rest are read."""
     records, skipped = _all_objects(text), []
-    lines = list(range(first_line, first_line + len(records)))
+    records = [] if any(map(is_packed, records[:1] + records[-1:])) else records
+    lines, topics = list(range(first_line, first_line + len(records))), Topics()
     for number, line in enumerate([] if records else text.split("\n"), first_line):
-        try:
-            # MQTT clients print the topic before each message.
-            topic = _TOPIC.match(line)
-            record = (
-                _decoded(f"{name}:{number}", line[topic.end() :] if topic else line)
-                if line
-                else None
-            )
-        except msgspec.DecodeError:
-            record = None
-        if isinstance(record, dict):
-            records.append({"topic": topic[1]} | record if topic else record)
-            lines.append(number)
-        elif line.strip():
-            skipped.append(Skipped(name, number, "not a JSON object", line[:200]))
+        found, why = _line_records(f"{name}:{number}", line, topics) if line.strip() else ([], "")
+        records += found
+        lines += [number] * len(found)
+        if why:
+            skipped.append(Skipped(name, number, why, line[:200]))
     cells = placed(as_cells(name, records), file, pl.Series(lines, dtype=pl.Int64))
     return Block(cells, "JSON Lines", {}, tuple(skipped[: limits.LISTED]), len(skipped))
+
+
+def _line_records(where: str, line: str, topics: Topics) -> tuple[list[Any], str]:
+    """Its records, or why it has none. MQTT clients print the topic before each message."""
+    topic = _TOPIC.match(line)
+    try:
+        document = _decoded(where, line[topic.end() :] if topic else line)
+    except msgspec.DecodeError:
+        document = None
+    if not (isinstance(document, dict) or (isinstance(document, list) and "{" in line)):
+        return [], "not a JSON object"
+    try:
+        origin = topics.origin(topic[1], False) if topic else Origin()
+        records = records_of(document, origin)
+    except InputError as error:
+        return [], str(error)
+    if origin.system:
+        return [
+            {"node": ""} | one | {"node": one.get("node") or origin.node} for one in records
+        ], ""
+    named = not topic or (
+        isinstance(document, dict) and is_packed(document) and all("node" in one for one in records)
+    )
+    return records if named else [{"topic": origin.device} | one for one in records], ""
 
 
 def _all_objects(text: str) -> list[Any]:

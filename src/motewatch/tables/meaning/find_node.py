@@ -9,12 +9,13 @@ import polars as pl
 
 from motewatch.tables import names
 from motewatch.tables.meaning.excerpt import Excerpt, share
+from motewatch.tables.messages.lorawan import EUI
 
 _ID = r"(id|no|nr|num|number|name|index|code|eui|uid|uuid|address|addr|serial|#)"
 _THING = r"(node|mote|device|dev|stations?|stn|logger|entity|host|buoy|gerät|knoten)"
 _LESSER = r"(sensor|probe|site|meter|machine|asset|unit|board|module|location|room|plot|client|tag)"
 NODE_NAMES = (rf"{_THING}( ?{_ID})?", rf"{_LESSER} ?{_ID}|mac( address)?|serial( ?{_ID})?")
-_LIKELY = rf"{_LESSER}|id|name|topic|source|place|zone|standort|\w+ {_THING}( {_ID})?"
+LIKELY = rf"{_LESSER}|id|name|topic|source|place|zone|standort|\w+ {_THING}( {_ID})?"
 NAMED = "|".join([*NODE_NAMES, "site|location|room"])
 UNIT = r"units?( of measure(ment)?)?"
 
@@ -38,7 +39,7 @@ def likely_node(
     """
     for name, rows in _candidates(sample, free, moments):
         numeric, unnamed = name in sample.numbers, names.is_unnamed(name)
-        likely = names.says(name, _LIKELY)
+        likely = names.says(name, LIKELY)
         # A column of numbers named "sensor" is as often the reading itself.
         ambiguous = numeric and names.says(name, "sensor|probe|meter")
         if likely and not ambiguous and rows["id"].n_unique() <= max(1, rows.height / 2):
@@ -63,7 +64,12 @@ def inner_node(sample: Excerpt, free: Sequence[str], moments: pl.DataFrame) -> s
     for name, rows in _candidates(sample, free, moments):
         changes = rows.select((pl.col("id") != pl.col("id").shift()).over("file", "known"))
         named = names.says(name, "|".join(NODE_NAMES)) and not rows["id"].is_unique().all()
-        if _tells_apart(sample, name, rows) or (named and share(changes.to_series()) > 0.5):
+        namesakes = name == EUI and rows.n_unique(["known", "id"]) > rows["known"].n_unique()
+        if (
+            namesakes
+            or _tells_apart(sample, name, rows)
+            or (named and share(changes.to_series()) > 0.5)
+        ):
             return name
     return None
 
@@ -71,12 +77,12 @@ def inner_node(sample: Excerpt, free: Sequence[str], moments: pl.DataFrame) -> s
 def _candidates(
     sample: Excerpt, free: Sequence[str], moments: pl.DataFrame
 ) -> Iterator[tuple[str, pl.DataFrame]]:
-    for name in sorted(free, key=lambda name: not names.says(name, _LIKELY))[:50]:
+    for name in sorted(free, key=lambda name: not names.says(name, LIKELY))[:50]:
         ids = sample.text(name)
         if ids.count() < 0.9 * len(ids) or names.speaks_of_time(name):
             continue
         if name in sample.numbers:
-            few = names.says(name, _LIKELY) or ids.n_unique() <= len(ids) / 2
+            few = names.says(name, LIKELY) or ids.n_unique() <= len(ids) / 2
             possible = (
                 few and len(sample.numbers) > 1 and (sample.is_whole(name) or _repeat(moments))
             )
@@ -94,7 +100,7 @@ def _repeat(rows: pl.DataFrame) -> bool:
 def _tells_apart(sample: Excerpt, name: str, rows: pl.DataFrame) -> bool:
     if not _repeat(rows) or rows.n_unique(["file", "time", "known", "id"]) < 0.95 * rows.height:
         return False
-    if names.says(name, f"{_LIKELY}|{'|'.join(NODE_NAMES)}"):
+    if names.says(name, f"{LIKELY}|{'|'.join(NODE_NAMES)}"):
         return not rows["id"].is_unique().all() or rows["time"].n_unique() < rows.height / 20
     if name not in sample.numbers:
         return rows["id"].n_unique() <= rows.height / 2

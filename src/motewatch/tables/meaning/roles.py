@@ -1,11 +1,12 @@
 """Which numeric columns are measurements, and why the others are only carried along."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
 from motewatch.tables import names
 from motewatch.tables.meaning.excerpt import Excerpt, share
+from motewatch.tables.meaning.housekeeping import housekeeping
 from motewatch.tables.timing import calendar, day_parts, stamps
 
 COUNTER = (
@@ -66,19 +67,26 @@ def _is_fixed(sample: Excerpt, name: str, nodes: pl.Series | None) -> bool:
     return len(steps) > 0 and share(steps != 0) < 0.01
 
 
-def _by_name(sample: Excerpt, name: str, nodes: pl.Series | None) -> str | None:
+def named_role(name: str, beside: Collection[str], typical: float) -> str | None:
+    """Why a field is not judged, if its name, the others' and one of its values can say."""
     if name.casefold().startswith(("qc_", "input_qc_")) or names.says(name, LABEL):
         return "a label or status"
     if names.says(name, COUNTER):
         return "a counter"
     if names.says(name, IDENTIFIER):
         return "an identifier"
-    if names.says(name, f"{LATITUDE}|{LONGITUDE}") or (
-        names.says(name, _PLACE) and _is_fixed(sample, name, nodes)
-    ):
+    if names.says(name, f"{LATITUDE}|{LONGITUDE}"):
         return "a position"
-    if names.says(name, f"{CALENDAR}|time|timestamp|epoch|date|uptime|millis"):
+    if names.says(name, f"{CALENDAR}|(input )?time|timestamp|epoch|date|uptime|millis"):
         return "a time"
+    return "an identifier" if name == "input_node" else housekeeping(name, beside, typical)
+
+
+def _by_name(sample: Excerpt, name: str, nodes: pl.Series | None) -> str | None:
+    if reason := named_role(name, sample.names, sample.numbers[name].drop_nulls()[0]):
+        return reason
+    if names.says(name, _PLACE) and _is_fixed(sample, name, nodes):
+        return "a position"
     if names.speaks_of_time(name) or names.says(
         name, "(minutes|seconds|hours|days) (in|of|since) .*"
     ):
