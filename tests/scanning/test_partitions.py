@@ -111,6 +111,13 @@ def test_an_autumn_night_across_blocks(both, tmp_path, monkeypatch, zone):
         assert times["time"].equals(FEW[:600].select(local)["time"])
 
 
+def test_netcdf(both, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "BLOCK_CELLS", 4000)
+    rows = FEW.with_columns(TIME.dt.truncate("5m")).unique(["time", "node"]).to_pandas()
+    rows.set_index(["node", "time"]).to_xarray().to_netcdf(tmp_path / "log.nc")
+    assert both(tmp_path / "log.nc").extent.rows == len(rows)
+
+
 def test_a_wide_log(both):
     rows = FEW.with_columns(TIME.dt.truncate("5m"))
     both(rows.pivot("node", index="time", values="temperature"), wide=True)

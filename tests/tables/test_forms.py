@@ -156,6 +156,12 @@ def test_names_in_other_scripts(load, encoding, names):
     assert [f.option for f in readings.findings if f.notable] == ["--encoding"]
 
 
+def test_garbage_far_below_does_not_garble_the_names(load):
+    rows = text().partition("\n")[2].encode()
+    readings = load(text().encode() + rows * 60 + b"\xff\x9c\xfe\n" + rows)
+    assert set(readings.table["node"]) == {"Küche", "007"}
+
+
 def test_an_encoding_may_be_given_or_may_show_only_late(load, monkeypatch):
     czech = text(names=["time", "node", "Teplota půdy", "Tlak"])
     assert load(czech.encode("cp1250"), encoding="cp1250").channels[0] == "Teplota půdy"

@@ -1,6 +1,7 @@
 """Finding the readings within one JSON document."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from motewatch.tables import names
@@ -37,12 +38,13 @@ def records_in(value: Any) -> Found:
 
 def _from_groups(groups: list[Record]) -> Found | None:
     """The timed records within each object, such as a device's, with what the object says."""
-    timed = _is_timed(groups[0])
-    if timed and all(len(records_in(group).records) <= len(groups) for group in groups[:9]):
+    timed, within = _is_timed(groups[0]), map(records_in, groups)
+    first = list(islice(within, 9))
+    if timed and all(len(found.records) <= len(groups) for found in first):
         return None
     rows, describing = [], set[str]()
-    for group in groups:
-        if (found := records_in(group)).timed:
+    for group, found in zip(groups, chain(first, within), strict=True):
+        if found.timed:
             shared = _description(group)
             rows += [
                 row | {k: v for k, v in shared.items() if k not in row} for row in found.records
@@ -59,8 +61,9 @@ def _description(group: Record) -> Record:
             said[key] = _description(value)
         elif not isinstance(value, list):
             said[key] = value
-        elif len(value) == 1 and _all(value, dict) and not records_in(value).timed:
-            said[key] = value[0].get("value")
+        elif len(value) == 1 and _all(value, dict) and not _is_timed(value[0]):
+            inner = value[0].get("value")
+            said[key] = None if isinstance(inner, list) else inner
     return {key: value for key, value in said.items() if value not in (None, {}, [])}
 
 

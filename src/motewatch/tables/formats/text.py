@@ -14,6 +14,7 @@ from motewatch.tables.formats import foreign
 from motewatch.tables.formats.sources import Source, readable
 
 _CACHED = 1 << 16  # bytes compared at once
+_NEAR_THE_TOP = 1 << 16  # bytes: names there outrank the garbage that a power cut leaves below
 _WORDED_LINES = 1000  # from which an encoding is told
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS += ["cp1252", "cp1251", "gb18030", "cp932"]  # more would be mistaken for each other
@@ -58,9 +59,10 @@ def _blocks(source: Source) -> Iterator[tuple[bytes, str]]:
         foreign.check_bytes(stream.read(512))
         stream.seek(0)
         encoding, decoder = source.encoding, None
+        ascii_suits = encoding in (None, "utf-8")
         lines = io.IncrementalNewlineDecoder(None, translate=True)
         while block := stream.read(limits.BLOCK_BYTES if source.packed else _to_line_end(stream)):
-            if not (decoder or _is_ascii(block)):
+            if not (decoder or (ascii_suits and _is_ascii(block))):
                 encoding = encoding or encoding_of(block)
                 decoder = getincrementaldecoder(encoding)("replace")
             if decoder or b"\r" in block or lines.getstate()[1]:
@@ -92,7 +94,8 @@ def encoding_of(head: bytes) -> str:
     from chardet import detect
 
     if b"\0" not in head[:1024]:  # thousands of lines of numbers would drown the few of words
-        worded = (line for line in head.splitlines() if not line.isascii())
+        lines = (head if head[:_NEAR_THE_TOP].isascii() else head[:_NEAR_THE_TOP]).splitlines()
+        worded = (line for line in lines if not line.isascii())
         head = b"\n".join(islice(worded, _WORDED_LINES))
     return detect(head, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 

@@ -142,7 +142,7 @@ def _periods(
     shapes: dict[Key, Shape], spellings: dict[str, str], layouts: dict[Key, Layout]
 ) -> nodes.Periods:
     """The first and last time in each file whose ends were kept."""
-    periods = {}
+    periods: nodes.Periods = {}
     for key, shape in shapes.items():
         if shape.ends and (layout := layouts.get(key.respelt(spellings))):
             cells = _respelt(pl.concat(shape.ends, how="vertical_relaxed"), spellings)
