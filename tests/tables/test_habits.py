@@ -222,6 +222,13 @@ def test_series_deep_within_their_descriptions(load, named):
     assert readings.positions.height == 3
 
 
+def test_two_series_of_one_quantity_stay_apart(load):
+    kinds = [("10", "max"), ("10", "min"), *((code, "mean") for code in ("60", "65", "95"))]
+    series = [gauge(1, code, {"statistic": kind}, [8.5, 9.5]) for code, kind in kinds]
+    found = load(json.dumps(series)).table
+    assert found["node"][:6:2].to_list() == ["Creek 1/max", "Creek 1/min", "Creek 1/mean"]
+
+
 def test_lists_within_timed_records_stay_there(load):
     heard = [{"time": 1_700_000_000, "rssi": -90}] * 2
     assert load(json.dumps([r | {"heard": heard} for r in records()])).table.height == 200

@@ -83,6 +83,18 @@ def test_layouts(write, monkeypatch, layout, format):
         assert readings.positions.sort("y")["y"].diff()[1] == pytest.approx(11_120, rel=0.01)
 
 
+@pytest.mark.parametrize("layout", ["contiguous", "indexed"])
+def test_a_ragged_array_of_one_station(write, layout):
+    counts = {
+        "contiguous": (("station",), np.int32([5]), {"sample_dimension": "obs"}),
+        "indexed": (("obs",), np.zeros(5, np.int32), {"instance_dimension": "station"}),
+    }
+    _, *readings = LAYOUTS[layout].items()
+    name = (("station", "letters"), NAMES[:1], {"cf_role": "timeseries_id"})
+    found = read(write({"name": name, "which": counts[layout], **dict(readings)}))
+    assert (found.channels, found.table["node"].to_list()) == (("level",), ["north"] * 5)
+
+
 def test_a_mooring_with_scaling_fill_values_flags_and_depths(write):
     days = 27_162 + np.arange(4) / 144
     packed = {"scale_factor": 0.25, "add_offset": 10.0, "_FillValue": -32767, "units": "degC"}

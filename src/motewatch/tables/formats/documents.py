@@ -55,7 +55,7 @@ def _from_groups(groups: list[Record]) -> Found | None:
 
 def _description(group: Record) -> Record:
     """What an object says besides its lists. `[{"value": 7, ...}]` is a way to write 7."""
-    said = {}
+    said: Record = {}
     for key, value in group.items():
         if isinstance(value, dict):
             said[key] = _description(value)

@@ -48,7 +48,7 @@ def as_table(dataset: Any) -> Table:
     columns, describing = [], []
     for name, variable in variables.items():
         measured = {*dims} <= {*variable.dims} and name not in (*ancillary, *node)
-        measured &= not any(key.startswith("flag_") for key in variable.attrs)
+        measured &= not any(key.startswith(("flag_", "instance_dim")) for key in variable.attrs)
         if owners is not None:
             variable = variable.isel({station: owners}, missing_dims="ignore")
         if variable.ndim or name in node or _axis(name, variable):

@@ -75,7 +75,7 @@ def lay_out(
     )
     why = "as asked"
     if not (node or options.wide):
-        node, why = _node(sample, free, clock, named, quantity, files)
+        node, why = _node(sample, free, clock, named, quantity, files, describing)
     ids = nodes.ids(sample.cells, node) if node else None
 
     free = [name for name in free if name not in node]
@@ -97,10 +97,11 @@ def lay_out(
     if len(channels) == 1:
         long_form.check_unit_column(sample, [*node, *filter(None, [quantity])], files)
     dittoed = [name for name in dittoed if name in (*clock.sources, *node)]
-    blanks = [Finding("blanks", f"a blank {n} is the one above", notable=True) for n in dittoed]
+    findings = list(_findings(sample, clock, node, why, quantity, reasons, options.wide))
+    findings += (Finding("blanks", f"a blank {n} is the one above", notable=True) for n in dittoed)
     if unnamed := [name for name in channels if names.is_unnamed(name)]:
         understood = f"no header names {names.some(unnamed, 4)}"
-        blanks.append(Finding("names", understood, "no line fits those columns", notable=True))
+        findings.append(Finding("names", understood, "no line fits those columns", notable=True))
     return Layout(
         clock,
         tuple(node),
@@ -114,7 +115,7 @@ def lay_out(
         if quantity
         else {name: unit for name in channels if (unit := units.usual(sample.cells[name]))},
         tuple(dittoed),
-        (*_findings(sample, clock, node, why, quantity, reasons, options.wide), *blanks),
+        tuple(findings),
     )
 
 
@@ -125,6 +126,7 @@ def _node(
     named: str | None,
     quantity: str | None,
     files: list[str],
+    describing: tuple[str, ...],
 ) -> tuple[list[str], str]:
     """The columns that name the node, and why."""
     times = None if clock.kind == "rows" else stated_times(sample.cells, clock)["time"]
@@ -142,7 +144,9 @@ def _node(
     if not (found := found or find_node.likely_node(sample, free, moments(None), files)):
         return [], ""
     outer, why = found
-    inner = find_node.inner_node(sample, [n for n in free if n != outer], moments(outer))
+    free, rows = [name for name in free if name != outer], moments(outer)
+    inner = long_form.series_column(sample, [n for n in describing if n in free], rows)
+    inner = inner or find_node.inner_node(sample, free, rows)
     if not inner:
         return [outer], why
     if not named and sample.text(outer).n_unique() == 1:

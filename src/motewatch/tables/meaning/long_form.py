@@ -38,6 +38,22 @@ def _is_shared_out(column: pl.Series, vague: bool) -> bool:
     return column.drop_nulls().n_unique() > 1 and not (vague and (counts > 0.6 * len(column)).any())
 
 
+def series_column(sample: Excerpt, describing: list[str], moments: pl.DataFrame) -> str | None:
+    """What tells apart a node's series of one quantity, such as a daily maximum and minimum."""
+    if not any(names.says(name, names.VALUE) for name in sample.numbers):
+        return None
+
+    def distinct(name: str) -> tuple[int, int]:
+        return moments.with_columns(id=sample.text(name)).n_unique(), -sample.text(name).n_unique()
+
+    best = max(
+        (name for name in describing if not sample.text(name).has_nulls()),
+        key=distinct,
+        default=None,
+    )
+    return best if best and distinct(best)[0] > moments.n_unique() else None
+
+
 def quantities(sample: Excerpt, quantity: str) -> dict[str, str | None]:
     """Each quantity's name, with its unit."""
     unit = next((n for n in sample.names if names.says(n, find_node.UNIT)), None)
