@@ -1,11 +1,15 @@
 """Whether a node's trouble comes with a falling supply voltage."""
 
+import re
+
 import numpy as np
 
-from motewatch.detect.housekeeping import is_battery, is_supply
+from motewatch.detect.batteries import is_battery
 from motewatch.detect.model import Model
 from motewatch.report.digest import Points
 
+_SUPPLY = re.compile(r"volt|vcc|vdd|^column_\d+$", re.IGNORECASE)  # or it has no name
+_VOLTS = 1.8, 4.3  # that a mote runs on
 _FALL = 0.07  # a lead battery is flat after this share of its voltage, and other cells later
 _STEADY = 0.15  # share of that fall by which a channel of unknown meaning may rise on the way
 _LOW_CHARGE = 30  # per cent
@@ -15,7 +19,10 @@ _SLICES, _EACH, _LAST = 8, 50, 5  # a series is summed up by the medians of so m
 def battery_advice(model: Model, points: Points, row: int) -> str:
     """Advice if a channel that may be the node's supply ends at its lowest, and else nothing."""
     for column, name in enumerate(model.channels):
-        if not is_supply(name, model.profiles[row, column]):
+        low, high = model.profiles[["low", "high"]][row, column].tolist()
+        if not (
+            is_battery(name) or (_SUPPLY.search(name) and _VOLTS[0] <= low < high <= _VOLTS[1])
+        ):
             continue
         values = points.values_of(row, column)
         if len(values) < _SLICES:
