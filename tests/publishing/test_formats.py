@@ -1,16 +1,15 @@
 """flags.csv, NetCDF and the provenance of a scan."""
 
 import hashlib
-import json
 from importlib.metadata import version
 
 import numpy as np
 import polars as pl
 import pytest
 import xarray
-from compliance_checker.runner import CheckSuite, ComplianceChecker
 from site_log import site
 
+from benchmarks.publishing import cf_messages
 from motewatch import InputError, scan
 from motewatch.publishing.cf import cf_names, cf_unit
 
@@ -28,17 +27,6 @@ ODD = LOG.rename({"hum": "2 m Feuchte (%RH)", "temp": "Temp/ü [NTU]"}).with_col
     remark=pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("größer")),
     record=pl.int_range(pl.len()),
 )
-
-
-def cf_errors(path, folder):
-    CheckSuite.load_all_available_checkers()
-    report = folder / "cf.json"
-    ComplianceChecker.run_checker(
-        str(path), ["cf:1.11"], 0, "normal", output_filename=str(report), output_format="json"
-    )
-    found = json.loads(report.read_text())["cf:1.11"]
-    assert found["possible_points"] > 50
-    return [message for check in found["high_priorities"] for message in check["msgs"]]
 
 
 def test_every_flagged_value_has_its_row_kind_and_incident():
@@ -63,7 +51,7 @@ def test_netcdf_meets_cf_and_holds_every_value_and_flag(log, options, tmp_path):
     result.write(tmp_path, "netcdf", clean=True, fill=True)
     for table in ("readings", "clean", "filled"):
         path = tmp_path / f"{table}.nc"
-        assert cf_errors(path, tmp_path) == []
+        assert cf_messages(path)[0] == []
         expected, dataset = getattr(result, table), xarray.load_dataset(path)
         named = {v.attrs.get("original_name", name): v.values for name, v in dataset.items()}
         assert dataset.node.values[dataset.node_index].tolist() == expected["node"].to_list()

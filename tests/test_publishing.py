@@ -1,0 +1,26 @@
+"""The figures of docs/publishing.md. `python -m benchmarks.publishing` prints them."""
+
+import pytest
+
+from benchmarks import publishing
+
+
+def test_corrections_come_near_the_technicians(data):
+    gains = publishing.drift_gains()
+    assert all(gains[name] >= target for name, target in publishing.DRIFT_TARGETS.items()), gains
+
+
+@pytest.mark.parametrize("name", ["city", "dust"])
+def test_six_hour_gaps(data, name):
+    ratio, filled = publishing.gap_ratio(name)
+    assert ratio <= publishing.GAP_TARGET and filled >= 0.95
+
+
+def test_four_quarters_are_judged_nearly_as_one_year(data):
+    (f1, failed), (whole, _) = publishing.quarters()
+    assert f1 >= whole - 0.05 and failed <= 0.003
+
+
+def test_a_field_log_as_netcdf(data):
+    errors, _, wrong = publishing.netcdf("city", positions=data / "field/city/positions.csv")
+    assert (errors, wrong) == ([], 0)
