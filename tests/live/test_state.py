@@ -61,7 +61,7 @@ def test_watch_gives_the_flags_of_scan_and_drops_a_second_feeding(site, cli, tmp
 
     assert cli("report", tmp_path / "s", "--out", tmp_path / "live").returncode == 0
     site.scan.write(tmp_path / "scan")
-    for name in "readings.csv", "incidents.csv":
+    for name in "readings.csv", "incidents.csv", "flags.csv":
         assert (tmp_path / "live" / name).read_text() == (tmp_path / "scan" / name).read_text()
     assert (tmp_path / "live/report.html").exists()
 

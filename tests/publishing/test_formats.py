@@ -106,3 +106,10 @@ def test_units_and_names_are_translated_or_left_out():
     assert {unit: cf_unit(unit) for unit in units} == units
     names = cf_names(["Temp (°C)", "temp c", "2m", "温度", "Lat"], ["lat"])
     assert [*names.values()] == ["Temp_C", "temp_c_2", "column_2m", "column", "Lat_2"]
+
+
+def test_a_file_that_changed_since_it_was_read_gets_no_checksum(tmp_path):
+    LOG.write_csv(log := tmp_path / "log.csv")
+    result = scan(log)
+    LOG.head(5).write_csv(log)
+    assert result.to_xarray().motewatch_inputs == f"# {log} changed after it was read\n"

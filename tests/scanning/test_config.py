@@ -70,3 +70,13 @@ def test_a_plot_of_a_period():
     assert len(result.plot_node("n1", start=site.at(11)).axes[0].lines[0].get_xdata()) == 144
     with pytest.raises(InputError, match="no readings in that period"):
         result.plot_node("n1", end="2020-01-01")
+
+
+def test_columns_with_no_header_can_be_named(cli, tmp_path):
+    site.log.write_csv(log := tmp_path / "log.csv", include_header=False)
+    assert cli("scan", log, "--names", ",mote,temp,hum", "--out", tmp_path / "out").returncode == 0
+    found = pl.read_csv(tmp_path / "out/readings.csv", try_parse_dates=True)
+    assert found.select(site.log.columns).equals(site.log)
+    assert scan(log, names=["t", "id", "a (°C)", "b"]).source.units == {"a (°C)": "°C"}
+    with pytest.raises(InputError, match=r"--names has 2 names, but .* has 4 columns"):
+        scan(log, names="temp,hum")

@@ -8,8 +8,8 @@ from site_log import site
 
 from motewatch import InputError, scan
 from motewatch.detect.series import Series
-from motewatch.scanning.history import Thinning
 from motewatch.scanning.partitions.sizes import Sizes
+from motewatch.scanning.periods.history import Thinning
 
 LOG = site.changed(site.log, site.during("n1", 8.7, 9.4), temp=12.5)
 SMALL = Sizes(values=6_000, nodes=30, windows=2)

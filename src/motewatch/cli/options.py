@@ -33,6 +33,7 @@ _READING = {
     "sheet": _text("NAME", "The one sheet of a workbook to read."),
     "missing": _text("A,B", "Numbers that mean no value, in place of the usual ones; or none."),
     "encoding": _text("NAME", "The encoding of text, if names come out garbled: cp1250, big5."),
+    "names": _text("A,B", "A name for each column, in order, where the files have no header."),
 }
 
 

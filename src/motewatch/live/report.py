@@ -23,11 +23,13 @@ from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import recovered
 from motewatch.live.storage.readings_table import write_readings
 from motewatch.live.stream.judged import Judged, as_table, in_order
+from motewatch.publishing.flags import Legend, reasons_of
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
 from motewatch.scanning.outputs import Destination, write_findings
 from motewatch.tables.marks import Marks
 from motewatch.tables.readings import Readings, Skipped
+from motewatch.tables.write import write_csv
 
 _VALUES = 1_000_000  # in memory at once
 _RECENT = 100_000_000  # bytes of the latest readings that the served page draws
@@ -45,8 +47,21 @@ def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFr
         with to.drafting() as drafts:
             path = drafts / f"readings.{format}"
             flags = write_readings(pieces(), findings.model, findings.zoned, path)
+            _write_flags(pieces, findings, drafts / "flags.csv")
             write_findings(findings, drafts)
             return flags, findings.incidents, to.publish(drafts, format, [state])
+
+
+def _write_flags(pieces: Callable[[], Iterator[Judged]], findings: Findings, path: Path) -> None:
+    model, notes = findings.model, findings.notes
+    legend = Legend(model.nodes, model.channels, findings.members, notes)
+    exact = ["time"] * any((series.time % 1_000_000).any() for series, _, _ in pieces())
+    with path.open("wb") as file:
+        for number, (series, cells, _) in enumerate(pieces()):
+            verdicts = Verdicts(series._replace(ticket=np.arange(len(cells))), cells)
+            times = as_table(model, series, findings.zoned)["time"]
+            flags = legend.flags(reasons_of(notes, model, verdicts), times)
+            write_csv(flags, file, exact, header=number == 0)
 
 
 def recent_findings(state: Path) -> Findings:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from motewatch.detect.codes import EVENT, FAIL, HEALTHY, SUSPECT
+from motewatch.detect.codes import EVENT, FAIL, HEALTHY, PASS, SUSPECT
 from motewatch.detect.engine import Verdicts
 from motewatch.detect.model import Model
-from motewatch.notes.table import NO_NOTE, Notes
+from motewatch.notes.table import ACCEPT, NO_NOTE, REJECT, Notes
 from motewatch.numerics.spans import inverse
 from motewatch.tables.marks import KIND_NAMES
 
@@ -22,15 +22,19 @@ _NOTE = {"note": pl.Int64, "action": pl.String, "by": pl.String, "reason": pl.St
 
 
 def reasons_of(notes: Notes, model: Model, verdicts: Verdicts) -> pl.DataFrame:
-    """The REASONS of the flagged values among sorted verdicts."""
+    """The REASONS of the flagged values among some verdicts."""
     series, flags = verdicts.series, verdicts.cells["flag"].ravel()
     places = np.flatnonzero((flags == SUSPECT) | (flags == FAIL))
     rows, channels = np.divmod(places, len(model.channels))
     node, time, cells = series.node[rows], series.time[rows], verdicts.cells.take(places)
     decided = np.full(len(rows), NO_NOTE, np.int32)
     if notes:
-        covered = notes.covered(node, time, model.nodes, model.channels)
-        decided = covered[np.arange(len(rows)), channels]
+        order = np.lexsort((time, node))
+        covered = notes.covered(node[order], time[order], model.nodes, model.channels)
+        decided[order] = covered[np.arange(len(rows)), channels[order]]
+        # A flag that was stored before the note was written is still the detector's.
+        given = np.array([{REJECT: FAIL, ACCEPT: PASS}.get(n.action, SUSPECT) for n in notes.rows])
+        decided[given[decided] != cells["flag"]] = NO_NOTE
     columns = {"ticket": series.ticket[rows], "node": node, "channel": channels.astype(np.int32)}
     columns |= {"time": time, "value": series.values.take(places), "note": decided}
     told = ("flag", "kind", "expected", "score")

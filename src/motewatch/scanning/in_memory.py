@@ -21,13 +21,14 @@ from motewatch.numerics.spans import inverse, take_spans
 from motewatch.numerics.threads import thread_map
 from motewatch.progress import Progress, quietly
 from motewatch.publishing.flags import reasons_of
+from motewatch.publishing.provenance import checksum
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
-from motewatch.scanning.history import Thinning, with_channels
 from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.job import Job
 from motewatch.scanning.noting import Task
 from motewatch.scanning.outputs import Destination, write_findings
+from motewatch.scanning.periods.history import Thinning, with_channels
 from motewatch.scanning.stages import Scan, judge_window
 from motewatch.scanning.tables import Rows, Tables
 from motewatch.scanning.teaching import Teaching
@@ -163,8 +164,6 @@ class ScanInMemory(Scan):
         return set(fractional(self.source.table))
 
     def _checksums(self, paths: list[Path]) -> list[str]:
-        from motewatch.publishing.provenance import checksum
-
         return thread_map(checksum, paths)
 
     @contextmanager

@@ -20,8 +20,8 @@ from motewatch.notes.reading import notes_of, sheet_of
 from motewatch.notes.sheet import Sheet
 from motewatch.notes.table import Notes
 from motewatch.scanning.inventory import Inventory
-from motewatch.scanning.past import Past
-from motewatch.scanning.state_file import StateFile, load_state
+from motewatch.scanning.periods.past import Past
+from motewatch.scanning.periods.state_file import StateFile, load_state
 from motewatch.tables.matching import matched
 from motewatch.tables.names import some
 from motewatch.tables.options import ReadOptions

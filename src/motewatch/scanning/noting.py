@@ -8,7 +8,6 @@ import polars as pl
 
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
-from motewatch.notes.accepted import reach_of_accepted, widened, widenings_in
 from motewatch.notes.account import findings_on, matches_in
 from motewatch.notes.steps import STEPS, reach_of_steps, steps_in
 from motewatch.notes.table import ACCEPT, RENEWING, Notes, Scope, node_slices
@@ -26,6 +25,8 @@ def accepting(
     """The model, once it has learnt from what is accepted in the log and in the history."""
     if not notes.has(ACCEPT):
         return model
+    from motewatch.scanning.accepted import reach_of_accepted, widened, widenings_in
+
     found = over_time("accepted", partial(widenings_in, notes, firsts), reach_of_accepted(model))
     firsts = {model.nodes[n]: int(history.time[own.start]) for n, own in node_slices(history.node)}
     earlier = widenings_in(notes, firsts, model, history, Scope(len(model.nodes)))

@@ -65,7 +65,6 @@ class Destination:
     format: str | None = None
     clean: bool = False
     fill: bool = False
-    flags: bool = False
 
     def __post_init__(self) -> None:
         if self.format not in (None, *_ENDINGS):
@@ -91,7 +90,7 @@ class Destination:
 
     def tables(self, format: str) -> list[str]:
         stems = compress(STEMS, (True, self.clean, self.fill))
-        return [*(f"{stem}.{_ENDINGS[format]}" for stem in stems), *[_FLAGS] * self.flags]
+        return [*(f"{stem}.{_ENDINGS[format]}" for stem in stems), _FLAGS]
 
     def paths(self, format: str, inputs: Sequence[Path]) -> list[Path]:
         """The outputs, once it is known that writing them would destroy nothing else."""

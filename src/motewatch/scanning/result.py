@@ -82,7 +82,7 @@ class Result(ScanInMemory):
     ) -> list[Path]:
         """Write the outputs into a folder, and return their paths. `fill` is as in the scan."""
         fill = self.job.fill if fill is None else fill
-        return self.publish(Destination(Path(out), format, clean, fill, flags=True)).paths
+        return self.publish(Destination(Path(out), format, clean, fill)).paths
 
     def __repr__(self) -> str:
         return f"<Result. {notebook.as_text(self.findings)}>"

@@ -103,7 +103,7 @@ def scan(
         from motewatch.scanning.result import Result
 
         command = scan_command(source, **asked, **reading)
-        to = None if out is None else Destination(Path(out), format, clean, fill, flags=True)
+        to = None if out is None else Destination(Path(out), format, clean, fill)
         if to and state:
             to.check_state_path(Path(state))
         job = Job.from_options(asked, options, command)

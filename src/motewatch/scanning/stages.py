@@ -20,16 +20,17 @@ from motewatch.incidents.runs import all_silences, silent_runs
 from motewatch.notes.verdicts import Overruling, unexpected_silences
 from motewatch.progress import Progress
 from motewatch.publishing.flags import Legend
+from motewatch.publishing.provenance import provenance, stamp
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
 from motewatch.scanning import noting
-from motewatch.scanning.history import with_channels
 from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.job import Job
 from motewatch.scanning.misfit import misfits
 from motewatch.scanning.noting import Task
 from motewatch.scanning.outputs import Destination, Outputs
-from motewatch.scanning.state_file import save_state
+from motewatch.scanning.periods.history import with_channels
+from motewatch.scanning.periods.state_file import save_state
 from motewatch.scanning.tables import Tables
 from motewatch.scanning.teaching import Teaching
 from motewatch.tables.account import Extent
@@ -41,7 +42,7 @@ from motewatch.tables.readings import Finding, Readings
 if TYPE_CHECKING:
     from motewatch.filling.table import Corrections
     from motewatch.publishing.netcdf import Description
-    from motewatch.scanning.history import Thinning
+    from motewatch.scanning.periods.history import Thinning
 
 
 class Scan(ABC):
@@ -80,6 +81,7 @@ class Scan(ABC):
         self.positions, self.notes = job.positions_for(source), job.notes_for(source, self.model)
         source = replace(source, paths=job.inputs(source, self.model), units=job.units_for(source))
         self.source, self.inventory, self.job = noting_strays(source, span != ends), inventory, job
+        self._stamps = {path: stamp(path) for path in job.sources(source.paths)}
         self._rows = np.array([self.model.index[node] for node in nodes], np.int32)
         state = past.first_state(self.model) if past else State.fresh(*self.model.profiles.shape)
         if to:  # a refusal should come before the work
@@ -153,10 +155,10 @@ class Scan(ABC):
 
     def _description(self) -> "Description":
         from motewatch.publishing.netcdf import Description
-        from motewatch.publishing.provenance import provenance
 
-        files, settings = self.job.sources(self.source.paths), self.model.settings
-        checksums = zip(map(str, files), self._checksums(files), strict=True)
+        files, settings = self._stamps, self.model.settings
+        same = [path for path, then in files.items() if then and stamp(path) == then]
+        checksums = dict.fromkeys(files) | dict(zip(same, self._checksums(same), strict=True))
         attributes = settings.dataset | provenance(self.job.command, checksums)
         channels = {}
         for name in self.source.channels:

@@ -9,7 +9,7 @@ from motewatch.detect.series import Series
 from motewatch.notes.table import Notes
 from motewatch.notes.verdicts import untaught
 from motewatch.numerics.spans import take_spans
-from motewatch.scanning.history import joined
+from motewatch.scanning.periods.history import joined
 
 
 @dataclass(frozen=True)

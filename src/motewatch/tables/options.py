@@ -40,6 +40,8 @@ class ReadOptions:
         Numbers that mean "no value", in place of the usual ones; ``"none"`` for no such number.
     encoding
         That of text files, such as ``"cp1250"``, where the one that is detected is wrong.
+    names
+        A name for each column of delimited text, in order, such as ``"date,time,mote,temp"``.
     """
 
     time: Names = None
@@ -54,6 +56,7 @@ class ReadOptions:
     sheet: str | None = None
     missing: Names = None
     encoding: str | None = None
+    names: Names = None
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DATE_ORDERS):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Final
+from typing import IO, Final
 
 import msgspec
 import polars as pl
@@ -32,7 +32,9 @@ def write_table(frame: pl.DataFrame, path: str | Path) -> None:
             write_csv(frame, draft, fractional(frame))
 
 
-def write_csv(frame: pl.DataFrame, path: Path, exact: Collection[str], header: bool = True) -> None:
+def write_csv(
+    frame: pl.DataFrame, path: Path | IO[bytes], exact: Collection[str], header: bool = True
+) -> None:
     """Write a table, or a part of one. The columns of times in `exact` show microseconds."""
     safe = spreadsheet_safe(frame)
     formats = {

@@ -22,7 +22,6 @@ from motewatch.notes.verdicts import Overruling
 from motewatch.progress import Progress
 from motewatch.publishing.provenance import checksum
 from motewatch.scanning.folder_lock import only_scan_into
-from motewatch.scanning.history import Thinning
 from motewatch.scanning.job import Job
 from motewatch.scanning.noting import Task
 from motewatch.scanning.outputs import Destination, Outputs
@@ -42,6 +41,7 @@ from motewatch.scanning.partitions.sizes import SIZES, Sizes
 from motewatch.scanning.partitions.tasks import Executor, Runner
 from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.partitions.writing import draft_all, draft_findings
+from motewatch.scanning.periods.history import Thinning
 from motewatch.scanning.stages import Scan
 from motewatch.scanning.tables import Tables
 from motewatch.scanning.teaching import Teaching

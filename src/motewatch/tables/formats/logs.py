@@ -18,7 +18,7 @@ from motewatch.tables.formats.delimited.cells import Piece, parse
 from motewatch.tables.formats.delimited.header import Header, find_header
 from motewatch.tables.formats.sources import Source, contents, find_sources
 from motewatch.tables.formats.text import Text
-from motewatch.tables.options import ReadOptions
+from motewatch.tables.options import ReadOptions, listed
 from motewatch.tables.overlap import overlapped
 
 
@@ -27,7 +27,9 @@ class Logs:
 
     def __init__(self, source: Any, options: ReadOptions, beside: Iterable[Any] = ()) -> None:
         """The files `beside` the logs, such as notes, are no logs even in the same folder."""
-        self.separator = options.separator
+        self.separator, self.given_names = options.separator, listed(options.names)
+        if isinstance(options.names, str):
+            self.given_names = options.names.split(",")
         self.frame = frames.to_polars(source) if frames.is_frame(source) else None
         if netcdf.is_dataset(source):
             self.frame = source
@@ -115,7 +117,9 @@ class Logs:
         elif pairs.is_pairs(first):
             yield from ((pairs.from_pairs(file, name, *piece), None) for piece in whole)
         else:
-            header = (header and header.found_in(first)) or find_header(name, first, self.separator)
+            header = (header and header.found_in(first)) or find_header(
+                name, first, self.separator, self.given_names
+            )
             lines, size = header.preamble.count("\n"), len(header.preamble.encode())
             body = Text(1 + lines, head.data[size:], head.feeds - lines)
             del head, first, whole  # three copies of a block

@@ -101,7 +101,7 @@ def lay_out(
     findings += (Finding("blanks", f"a blank {n} is the one above", notable=True) for n in dittoed)
     if unnamed := [name for name in channels if names.is_unnamed(name)]:
         understood = f"no header names {names.some(unnamed, 4)}"
-        findings.append(Finding("names", understood, "no line fits those columns", notable=True))
+        findings.append(Finding("names", understood, "no line fits those columns", "--names", True))
     return Layout(
         clock,
         tuple(node),

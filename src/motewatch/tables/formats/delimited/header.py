@@ -1,6 +1,7 @@
 """The top of a delimited log: where the readings start, and what shape they have."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from motewatch.errors import InputError
@@ -9,7 +10,7 @@ from motewatch.tables.block import NotALog
 from motewatch.tables.formats.delimited.body import Body, is_value, trimmed
 from motewatch.tables.formats.delimited.dialect import Dialect, find_dialect, join_quoted, kind
 from motewatch.tables.formats.delimited.heading import find_heading
-from motewatch.tables.names import says, speaks_of_time
+from motewatch.tables.names import says, speaks_of_time, tidy
 
 _HEAD_LINES = 500  # a title block may be long
 _BODY_LINES = 40
@@ -49,8 +50,8 @@ class Header:
         return replace(self, preamble=_text(theirs), titles=titles) if named else None
 
 
-def find_header(name: str, text: str, separator: str | None) -> Header:
-    """Understand a file from the start of its text."""
+def find_header(name: str, text: str, separator: str | None, given: Sequence[str] = ()) -> Header:
+    """Understand a file from the start of its text. Names that are `given` replace its own."""
     raw = _first_lines(text)
     lines = join_quoted(raw, '"')
     late = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")]
@@ -65,6 +66,8 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
     if len(body.rows) < 10 and len(rest) > 10 and body.kinds[anchor] != "time":
         raise NotALog("has no table of numbers")
     names, units, titles = find_heading(name, lines[:start], text[-4096:], body)
+    if given:
+        names, units = _renamed(name, names, units, given)
     if sum(_is_reading(line, body) for line in titles.values()) > 3:
         raise InputError(f"{name}:{start}: the columns change: split the file here")
     # Numbers just above the readings are no title but a damaged reading, and are listed as one.
@@ -85,6 +88,18 @@ def find_header(name: str, text: str, separator: str | None) -> Header:
         preamble=_text(raw[:start]),
         titles=titles,
     )
+
+
+def _renamed(
+    name: str, own: tuple[str, ...], units: dict[str, str], given: Sequence[str]
+) -> tuple[tuple[str, ...], dict[str, str]]:
+    """A name that is left empty stays as it was."""
+    if len(given) != len(own):
+        raise InputError(f"--names has {len(given)} names, but {name} has {len(own)} columns")
+    names = tidy(name, (new.strip() or old for new, old in zip(given, own, strict=True)))
+    return tuple(names), {
+        new: units[old] for new, old in zip(names, own, strict=True) if old in units
+    }
 
 
 def _looks_measured(name: str, place: int, body: Body) -> bool:

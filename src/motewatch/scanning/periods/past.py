@@ -22,9 +22,14 @@ from motewatch.detect.model_file import (
 from motewatch.detect.padding import padded
 from motewatch.detect.series import Series
 from motewatch.errors import InputError
-from motewatch.scanning.history import Thinning, history_from_bytes, history_to_bytes, joined
 from motewatch.scanning.inventory import Inventory
-from motewatch.scanning.state_file import Checkpoint, Period, StateFile, mark_of
+from motewatch.scanning.periods.history import (
+    Thinning,
+    history_from_bytes,
+    history_to_bytes,
+    joined,
+)
+from motewatch.scanning.periods.state_file import Checkpoint, Period, StateFile, mark_of
 from motewatch.tables.names import some
 
 _NAMED = 16  # nodes by which a period is known

@@ -1,6 +1,7 @@
 """Learning from accepted values: a sensor's limits widen until it would have passed them."""
 
 from dataclasses import replace
+from functools import cache
 from types import ModuleType
 
 import numpy as np
@@ -15,6 +16,8 @@ from motewatch.detect.records import LIMITS
 from motewatch.detect.series import Series
 from motewatch.notes.table import ACCEPT, Notes, Scope
 from motewatch.numerics.spans import take_spans
+from motewatch.scanning.partitions.groups import Group
+from motewatch.scanning.partitions.model_parts import model_part
 
 # `limit` is a place in `LIMITS`; or one past them, for the limit of the node's joint boundary.
 WIDENINGS = pl.Schema(
@@ -31,6 +34,7 @@ def _limits_of(*kinds: ModuleType) -> np.ndarray:
     return np.array([*(name in declared for name in LIMITS), False])
 
 
+@cache
 def _limits_by_kind() -> np.ndarray:
     """For each kind of flag, the limits that may have raised it."""
     table = np.zeros((len(codes.KINDS), len(LIMITS) + 1), bool)
@@ -60,38 +64,42 @@ def widenings_in(
             start, interval = max(note.start, firsts[model.nodes[node]]), model.intervals[node]
             if not scope.since <= start < min(scope.before, note.end + 1):
                 continue
-            period = (
-                start - int(_BEFORE * interval),
-                min(note.end, start + int(_MOST * interval)) + 1,
-            )
-            near = sorted({node, *model.neighbours[node].tolist()} - {-1})
-            ends = [
-                starts[n] + series.time[starts[n] : starts[n + 1]].searchsorted(period)
-                for n in near
-            ]
-            part = Series(*take_spans(*np.array(ends).T.copy(), *series))
-            factors[node] = np.maximum(factors[node], _needed(notes, row, model, node, part))
+            end = min(note.end, start + int(_MOST * interval))
+            part = _around(model, node, series, starts, (start - int(_BEFORE * interval), end + 1))
+            factors[node] = np.maximum(factors[node], _needed(notes, row, *part))
     places = np.nonzero(factors > 1)
     return pl.DataFrame(dict(zip(WIDENINGS, (*places, factors[places]), strict=True)), WIDENINGS)
 
 
-def _needed(notes: Notes, row: int, model: Model, node: int, series: Series) -> np.ndarray:
-    """By how much each limit of a node must grow, for what one note accepts to pass."""
+def _around(
+    model: Model, node: int, series: Series, starts: np.ndarray, period: tuple[int, int]
+) -> tuple[Model, Series]:
+    """The model and the readings of a node, which is numbered 0, and of its neighbours."""
+    rows = np.array([node, *(other for other in model.neighbours[node] if other >= 0)])
+    spans = [starts[n] + series.time[starts[n] : starts[n + 1]].searchsorted(period) for n in rows]
+    first, end = np.array(spans).T.copy()
+    numbers = np.arange(len(rows), dtype=np.int32).repeat(end - first)
+    part = Series(*take_spans(first, end, *series))._replace(node=numbers)
+    return model_part(model, Group(rows, 1)), part
+
+
+def _needed(notes: Notes, row: int, model: Model, series: Series) -> np.ndarray:
+    """By how much each limit of the first node must grow, for what one note accepts to pass."""
     factors, limits = np.ones((*model.profiles.shape, len(LIMITS) + 1)), _limits_by_kind()
-    profiles = model.profiles[node]
+    profiles = model.profiles[0]
     for _ in range(_ROUNDS):
-        judged, cells = Engine(_scaled(model, factors), whole=True).advance(series)
+        judged, cells = Engine(_scaled(model, factors), own=1, whole=True).advance(series)
         accepted = notes.covered(judged.node, judged.time, model.nodes, model.channels) == row
         possible = (judged.values >= profiles["least"]) & (judged.values <= profiles["most"])
         flagged = (cells["kind"] != codes.HEALTHY) & np.isfinite(cells["score"])
-        rows, channels = np.nonzero(accepted & possible & flagged & (judged.node == node)[:, None])
+        rows, channels = np.nonzero(accepted & possible & flagged)
         if not len(rows):
             break
         growth, found = np.ones(factors.shape[1:]), cells[rows, channels]
         wanted = np.where(limits[found["kind"]], _MARGIN * found["score"][:, None], 1.0)
         np.maximum.at(growth, channels, wanted)
-        factors[node] *= growth
-    return factors[node]
+        factors[0] *= growth
+    return factors[0]
 
 
 def widened(model: Model, widenings: pl.DataFrame) -> Model:

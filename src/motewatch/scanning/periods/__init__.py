@@ -1,0 +1,1 @@
+"""Scanning period after period: the state, and the history that it learns from."""
