@@ -30,7 +30,7 @@ def heading(*cells):
 
 
 def scan(paths, **options):
-    return motewatch.scan(paths, neighbours=False, **options)
+    return motewatch.scan(paths, as_mote=True, **options)
 
 
 def measure(label, detector, times, values, **options):

@@ -34,7 +34,7 @@ def whole(request):
         # Copies are set aside before judging, by `scan` and by `watch` alike; see test_series.py.
         log = log.with_columns(pl.col("time").dt.truncate("15m")).unique(maintain_order=True)
         assert log.n_unique(["node", "time"]) < 0.8 * log.height
-    result = motewatch.scan(log)
+    result = motewatch.scan(log, hindsight=False)
     assert {"event", "spike", "noise", "stuck"} <= set(result.readings["qc_kind"])
     return result, to_series(log, result.model.nodes, result.model.channels)
 

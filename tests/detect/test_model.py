@@ -52,7 +52,7 @@ def test_a_model_matches_channels_by_name_in_any_case(frame, result):
 
 
 def test_a_model_of_something_else_is_refused(frame, result):
-    with pytest.raises(InputError, match="the model judges x, y"):
+    with pytest.raises(InputError, match="the model judges x and y"):
         scan(frame.select("time", "node", z="x"), model=result.model)
     with pytest.raises(InputError, match="only numbers its readings"):
         scan(frame.with_columns(time=pl.int_range(pl.len())), model=result.model)
@@ -130,7 +130,7 @@ def test_a_model_of_format_1_opens_whole(frame):
 
 def test_a_field_that_a_file_lacks_is_off(frame, result):
     stored = pack(result.model.profiles)
-    del stored["step"], stored["hold"], stored["rest_low"]
+    del stored["step"], stored["hold"], stored["rest_low"], stored["apart"]
     profiles = unpack(stored, PROFILE)
     assert np.isinf(profiles["step"]).all() and np.isnan(profiles["rest_low"]).all()
     assert (profiles["centre"] == result.model.profiles["centre"]).all()

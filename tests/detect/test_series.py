@@ -300,7 +300,7 @@ def test_a_shared_rise_is_one_event_and_a_lone_one_is_a_fault(count, kind, ramp,
     (incident,) = result.incidents.to_dicts()
     assert len(incident["nodes"]) == count
     assert (incident["kind"] == "event") == (kind == "event")
-    assert set(result.readings["qc_flag"][2006:2030]) == {3 if kind else 4}
+    assert set(result.readings["qc_flag"][2006:2030]) == {3 if kind or ramp > 1 else 4}
 
 
 @pytest.mark.parametrize("detector", ["auto", "svdd", "online", "toeplitz", "deep"])

@@ -34,4 +34,4 @@ def weather():
 
 @pytest.fixture(scope="session")
 def scanned(weather):
-    return motewatch.scan(weather(), neighbours=False)
+    return motewatch.scan(weather(), as_mote=True)

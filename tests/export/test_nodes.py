@@ -1,15 +1,19 @@
-"""A node's export gives the verdicts of `scan --no-neighbours`, on every board."""
+"""A node's export gives the verdicts of `scan --as-mote`, on every board."""
 
 import subprocess
+from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
 
+import motewatch
 from benchmarks import boards
 from benchmarks.boards.logs import readings_of
-from motewatch import ChannelFacts, export_c, scan
+from motewatch import ChannelFacts, export_c
 from motewatch.export.footprint import TARGETS
+
+scan = partial(motewatch.scan, as_mote=True)
 
 
 def only_node(result):
@@ -40,7 +44,7 @@ def explained(export, times, values, *options):
 )
 def test_flags_kinds_channels_and_scores_on_real_logs(data, path, tmp_path):
     model = scan(data / path).model
-    rows, times, values = only_node(scan(data / path, model=model, neighbours=False))
+    rows, times, values = only_node(scan(data / path, model=model))
     export = export_c(model, tmp_path, node=model.nodes[0], target="cortex-m")
     ours = explained(export, times, values, "-O1", *boards.SANITIZERS)
     assert share_alike(ours["flag"].to_numpy(), rows) >= 0.999
@@ -75,7 +79,8 @@ def test_the_default_for_three_channels_suits_an_atmega(data, tmp_path):
 
 def test_an_atmega_has_room_for_every_rule_at_once(weather, tmp_path):
     log = weather().with_columns(c1=(pl.col("c1") - 20).exp(), c2=(pl.col("c2") * 18) % 360)
-    facts = {"c0": ChannelFacts(min=-40, max=22.9), "c2": ChannelFacts(angle=True)}
+    log = log.with_columns(c0=pl.col("c0").abs().cum_sum())
+    facts = {"c0": ChannelFacts(max=9e4), "c2": ChannelFacts(angle=True)}
     result = scan(log, config=facts)
     rows, times, values = only_node(result)
     export = export_c(result.model, tmp_path)

@@ -152,7 +152,7 @@ class Site:
         log = pl.concat([log, again]).sort("time", maintain_order=True)
         log[500, "humidity"] = -9999.0
         self.log = log.filter(pl.col("time").dt.day() != 19)
-        self.scan = motewatch.scan(self.log, model=self.model)
+        self.scan = motewatch.scan(self.log, model=self.model, hindsight=False)
         self.text = iso_times(self.log).write_ndjson()
         self.messages = [("motes/all", line.encode()) for line in self.text.splitlines()]
 

@@ -112,7 +112,9 @@ def test_copies_get_their_original_s_verdict_as_in_a_scan(model, apart, size):
     ]
     rows.sort(key=lambda row: row["time"])
     found = watched(rows, size, model)[0].sort("time", "node", maintain_order=True)
-    scanned = scan(pl.DataFrame(rows), model=model, channels="x").readings.sort("time", "node")
+    scanned = scan(pl.DataFrame(rows), model=model, channels="x", hindsight=False).readings.sort(
+        "time", "node"
+    )
     assert found["qc_flag"].to_list() == scanned["qc_flag"].to_list()
     assert found.filter(x=GLITCH)["qc_kind"].to_list() == ["spike"] * 3
 

@@ -1,10 +1,12 @@
 """Carrying on from the nodes' last state."""
 
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 import pytest
 
+import motewatch
 from motewatch import InputError, scan
 
 MIDNIGHT = datetime(2025, 4, 16)
@@ -32,6 +34,7 @@ def way(request, partitions):
 
 def test_two_nights_are_judged_as_one_log(readings, whole, tmp_path, way):
     model, state = whole / "model.mw", tmp_path / "state.mw"
+    scan = partial(motewatch.scan, hindsight=False)  # which cannot see the next night
     expected = scan(readings, model=model).readings.filter(~EARLY)
     afresh = scan(readings.filter(~EARLY), model=model).readings
     scan(readings.filter(EARLY), model=model, state=state, out=tmp_path / "1")

@@ -42,6 +42,9 @@ Nu = Annotated[
     ),
 ]
 NoNeighbours = Annotated[bool, typer.Option("--no-neighbours", help="Judge each node alone.")]
+NoHindsight = Annotated[
+    bool, typer.Option("--no-hindsight", help="Judge from the past alone, as watch does.")
+]
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A TOML file of ranges, angles and counters.")
 ]

@@ -51,6 +51,10 @@ def scan(
     as_published: judging.AsPublished = False,
     nu: judging.Nu = None,
     no_neighbours: judging.NoNeighbours = False,
+    no_hindsight: judging.NoHindsight = False,
+    as_mote: Annotated[
+        bool, typer.Option("--as-mote", help="Give the verdicts of the exported C.")
+    ] = False,
     config: judging.Config = None,
     notes: NotesFile = None,
     format: Format = None,
@@ -81,6 +85,8 @@ def scan(
             as_published=as_published,
             nu=nu,
             neighbours=False if no_neighbours else None,
+            hindsight=not no_hindsight,
+            as_mote=as_mote,
             config=config,
             client=client,
             progress=progress,

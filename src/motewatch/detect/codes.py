@@ -2,7 +2,12 @@
 
 PASS, NOT_EVALUATED, SUSPECT, FAIL, MISSING = 1, 2, 3, 4, 9
 
-KINDS = ("", "spike", "stuck", "noise", "offset", "drift", "unusual", "event", "missing")
-HEALTHY, SPIKE, STUCK, NOISE, OFFSET, DRIFT, UNUSUAL, EVENT, ABSENT = range(len(KINDS))
+KINDS = (  # their numbers are stored, so a new one goes last
+    *("", "spike", "stuck", "noise", "offset", "drift", "unusual", "event", "missing"),
+    *("implicated", "runaway"),
+)
+HEALTHY, SPIKE, STUCK, NOISE, OFFSET, DRIFT, UNUSUAL, EVENT, ABSENT, IMPLICATED, RUNAWAY = range(
+    len(KINDS)
+)
 
 SEVERITIES = ("low", "medium", "high")  # of incidents

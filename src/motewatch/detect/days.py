@@ -9,6 +9,7 @@ from motewatch.numerics.jit import compiled, helping
 
 DAY = 86_400_000_000  # microseconds
 READINGS_A_DAY = 2000  # taken for a day where a log has no clock
+_TWELFTHS = 12
 _SLOTS = 6  # parts of a day
 
 
@@ -60,6 +61,15 @@ def _maxima(sizes: np.ndarray, starts: np.ndarray) -> np.ndarray:
 def often(days: Days, sizes: np.ndarray) -> float:
     """The size reached on seven days in ten."""
     return quantile(_maxima(sizes, days.starts), 1 - 0.7)
+
+
+@helping
+def recurring(sizes: np.ndarray) -> float:
+    """The size reached in five twelfths of a history. A drift or two do not spread so far."""
+    starts = np.empty(_TWELFTHS + 1, np.int64)
+    for part in range(len(starts)):
+        starts[part] = part * len(sizes) // _TWELFTHS
+    return ranked(_maxima(sizes, starts), _TWELFTHS - 5)
 
 
 @compiled

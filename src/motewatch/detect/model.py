@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from motewatch.boundary import Boundary
 from motewatch.detect.facts import fact_table, sensitivities
 from motewatch.detect.joint.scoring import FAINTEST
-from motewatch.detect.records import JOINT, LIMITS, LINK, PROFILE
+from motewatch.detect.records import JOINT, LIMITS, LINK, NOT_ON_A_MOTE, OFF, blank_profiles
 from motewatch.detect.settings import Settings
 
 
@@ -54,7 +55,7 @@ class Model:
             channels=tuple(channels),
             clock=clock,
             settings=settings,
-            profiles=np.zeros((count, width), PROFILE),
+            profiles=blank_profiles(count, width),
             intervals=np.zeros(count),
             silences=np.full(count, np.inf),
             neighbours=np.empty((count, 0), np.int32),
@@ -109,6 +110,13 @@ class Model:
         for row in np.flatnonzero((unjudged & profiles["joined"]).any(axis=1)):
             boundaries[row], profiles["joined"][row], joints[row] = None, False, 0
         return replace(self, profiles=profiles, joints=joints, boundaries=tuple(boundaries))
+
+    def on_a_mote(self) -> "Model":
+        """The model with only the evidence that its exported C has."""
+        model = self.tuned(msgspec.structs.replace(self.settings, neighbours=False))
+        for name in NOT_ON_A_MOTE:
+            model.profiles[name] = OFF[name]
+        return model
 
     def including(self, nodes: Sequence[str]) -> "Model":
         """The model with rows added for those of `nodes` that it lacks.

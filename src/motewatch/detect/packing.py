@@ -33,7 +33,7 @@ def unpack(data: Any, dtype: Any) -> np.ndarray:
         records = np.zeros(next(iter(data.values()))[1], dtype)
         for name in dtype.names:
             known = name in stored
-            records[name] = unpack(stored[name], dtype[name]) if known else OFF.get(name, 0)
+            records[name] = unpack(stored[name], dtype[name].base) if known else OFF.get(name, 0)
         return records
     kind, shape, raw = data
     return np.frombuffer(raw, kind).reshape(shape).astype(dtype)

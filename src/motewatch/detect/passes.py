@@ -80,23 +80,22 @@ def _pass(
     out: np.ndarray,
     shifts: np.ndarray,
 ) -> None:
-    series, sensors, channels = batch.series, memories.size, out.shape[1]
+    series, nodes, channels = batch.series, len(memories), out.shape[1]
     back = np.zeros(len(batch.cells), np.int16)
     if batch.whole:
         back = originals_of(series, first, end, model.intervals)
     readings = series.time, np.ascontiguousarray(series.values), batch.cells, back
     network = model.profiles, model.intervals, neighbours, model.links
     work = Work(*readings, batch.starts, first, end, shifts, out, memories, *network)
-    cost, watched = _JUDGING * out.size // max(sensors, 1), _watched(model, first, end)
+    cost, watched = _JUDGING * out.size // max(nodes, 1), _watched(model, first, end)
 
-    def each_sensor(part: slice) -> None:
-        sweep(work, *part.indices(sensors)[:2], *room_to_sweep(channels))
+    def each_node(part: slice) -> None:
+        sweep(work, *part.indices(nodes)[:2], *room_to_sweep(channels))
 
     def jointly(part: slice) -> None:
         judge_jointly(work, watched[part], model.joints, batch.distances, room_to_sweep(0)[0])
 
-    if sensors:
-        in_parts(each_sensor, sensors, cost)
+    in_parts(each_node, nodes, cost)
     if len(watched):
         in_parts(jointly, len(watched), cost)
     if batch.whole and len(copies := np.flatnonzero(back)):

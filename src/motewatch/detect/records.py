@@ -1,27 +1,38 @@
 """The records that the compiled engine reads and writes, one for each sensor."""
 
+from types import ModuleType
+
 import numpy as np
 
 from motewatch.detect.evidence.fields import Field
-from motewatch.detect.evidence.rules import EVIDENCE
+from motewatch.detect.evidence.rules import EVIDENCE, ON_A_MOTE
 
 
 def _record(**types: str) -> np.dtype:
     return np.dtype(list(types.items()), align=True)
 
 
-def _declared(record: str) -> dict[str, Field]:
-    fields = {name: f for kind in EVIDENCE for name, f in getattr(kind, record, {}).items()}
-    return dict(sorted(fields.items(), key=lambda item: -np.dtype(item[1].type).itemsize))
+def _declared(record: str, kinds: tuple[ModuleType, ...] = EVIDENCE) -> dict[str, Field]:
+    fields = {name: f for kind in kinds for name, f in getattr(kind, record, {}).items()}
+    return dict(sorted(fields.items(), key=lambda item: -np.dtype(item[1].type).base.itemsize))
 
 
 _PROFILE, _MEMORY = _declared("PROFILE"), _declared("MEMORY")
 LIMITS = [name for name, field in _PROFILE.items() if field.is_limit]
-OFF = {name: field.off for name, field in (_PROFILE | _MEMORY).items()}
+NOT_ON_A_MOTE = [name for name in _PROFILE if name not in _declared("PROFILE", ON_A_MOTE)]
+OFF = {name: field.off for name, field in (_MEMORY | _PROFILE).items()}
 
 # What is learnt; and what is remembered from one reading to the next, all zeros before the first.
 PROFILE = _record(**{name: field.type for name, field in _PROFILE.items()})
 MEMORY = _record(**{name: field.type for name, field in _MEMORY.items()})
+
+
+def blank_profiles(*shape: int) -> np.ndarray:
+    """With all evidence off."""
+    profiles = np.empty(shape, PROFILE)
+    profiles[...] = tuple(OFF[name] for name in _PROFILE)
+    return profiles
+
 
 # How a distance from a node's joint boundary becomes evidence; see `joint/scoring.py`.
 JOINT = _record(ceiling="f8", typical="f8", limit="f8")
@@ -31,4 +42,14 @@ JOINT = _record(ceiling="f8", typical="f8", limit="f8")
 LINK = _record(bias="f8", gain="f8", misfit="f8")
 
 # What is said of one channel of one reading.
-VERDICT = _record(expected="f8", since="i8", score="f4", roughness="f4", flag="i1", kind="i1")
+VERDICT = _record(
+    expected="f8",
+    since="i8",  # the likely onset of its run of flags
+    score="f4",
+    roughness="f4",
+    departure="f4",  # from what its own past leads to expect, whether it passes or not
+    repeats="i1",
+    flag="i1",
+    kind="i1",
+    only_jumped="?",  # whether it would pass if its jump were believed
+)

@@ -6,22 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.detect import codes
-from motewatch.detect.codes import ABSENT, DRIFT, EVENT, HEALTHY, SPIKE
-from motewatch.detect.evidence import missing
+from motewatch.detect.codes import ABSENT, EVENT, HEALTHY, SPIKE
+from motewatch.detect.evidence import activity, missing
 from motewatch.detect.evidence.bounds import is_possible
-from motewatch.detect.evidence.common import clip, is_lost
+from motewatch.detect.evidence.common import growth, is_lost
+from motewatch.detect.evidence.level import beyond
+from motewatch.detect.evidence.node import find_frozen, implicate
 from motewatch.detect.evidence.rules import judge
 from motewatch.detect.neighbours.alignment import align
 from motewatch.detect.neighbours.consensus import (
     NEIGHBOURS,
     OPINION,
+    WILD,
     is_shared,
     predict,
 )
 from motewatch.numerics.jit import borrowing, embedded
 
-SURE_DRIFT = 2.5  # the score from which a drift fails
-_HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
+_DOUBTED = 6  # readings in a row that the neighbours do not share, which end an event
 _TILE = 136  # rows for which the neighbours are asked at once; a power of two would clash in cache
 
 
@@ -54,65 +56,79 @@ def room_to_sweep(channels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def sweep(
     work: Work, begin: int, stop: int, around: np.ndarray, opinions: Any, room: np.ndarray
 ) -> None:
-    """Judge the sensors `begin` to `stop`, which are numbered node × channels + channel."""
-    width, among = work.values.shape[1], work.neighbours.shape[1] > 0
-    for node in range(begin // width, -(-stop // width)):
-        channels = range(max(begin - node * width, 0), min(stop - node * width, width))
-        others, interval = work.neighbours[node], work.intervals[node]
+    """Judge the nodes `begin` to `stop`."""
+    channels, among = work.values.shape[1], work.neighbours.shape[1] > 0
+    for node in range(begin, stop):
+        others, interval, profiles = (
+            work.neighbours[node],
+            work.intervals[node],
+            work.profiles[node],
+        )
         for first in range(work.first[node], work.end[node], _TILE):
             end = min(first + _TILE, work.end[node])
-            if among:
-                align(work.times, work.starts, others, first, end, interval, around)
-                for channel in channels:
-                    links, values = work.links[node, :, channel], work.values[:, channel]
-                    apart, said = (
-                        work.profiles[node, channel].apart,
-                        opinions[channel, : end - first],
-                    )
-                    predict(links, around, values, work.alone[:, channel], apart, said, room)
+            align(work.times, work.starts, others, first, end, interval, around)
+            for channel in range(channels if among else 0):
+                links, said = work.links[node, :, channel], opinions[channel, : end - first]
+                values, alone = work.values[:, channel], work.alone[:, channel]
+                predict(links, around, values, alone, profiles[channel].apart, said, room)
             for row in range(first, end):
-                if not work.copied[row]:
-                    for channel in channels:
-                        opinion = opinions[channel, row - first]
-                        _judge(work, node, channel, row, around[:, :, row - first], opinion)
+                if work.copied[row]:
+                    continue
+                near, verdicts = (
+                    around[: len(others), :, row - first],
+                    work.out[row + work.shifts[node]],
+                )
+                for channel in range(channels):
+                    _judge(work, node, channel, row, near, opinions[channel, row - first])
+                find_frozen(profiles, work.memories[node], verdicts)
+                implicate(profiles, verdicts, work.times[row])
 
 
 @embedded
 def _judge(work: Work, node: int, channel: int, row: int, around: np.ndarray, opinion: Any) -> None:
     profile, memory = work.profiles[node, channel], work.memories[node, channel]
     value, verdict = work.values[row, channel], work.out[row + work.shifts[node], channel]
+    time = work.times[row]
     if math.isnan(value) or profile.interval == 0:
         verdict.flag = codes.MISSING if math.isnan(value) else codes.NOT_EVALUATED
         verdict.kind = ABSENT if missing.update(profile, memory, work.intervals[node]) else HEALTHY
-        verdict.score = verdict.expected = verdict.roughness = math.nan
-        verdict.since = memory.time
+        verdict.score = verdict.expected = verdict.roughness = verdict.departure = math.nan
+        verdict.since, verdict.repeats, verdict.only_jumped = memory.time, 0, False
         return
 
-    among, memory.absences = work.neighbours.shape[1] > 0, 0
+    memory.absences = 0
     count, predicted, slack, allowance = 0.0, math.nan, math.nan, 1.0
-    if among:
+    if len(around):
         count, predicted, allowance = opinion.count, opinion.predicted, opinion.allowance
         # One neighbour cannot say which of the two is wrong.
         slack = math.inf if count < 2 and memory.kind == HEALTHY else opinion.slack
-    time = work.times[row]
-    score, verdict.expected = judge(profile, memory, time, value, predicted, slack, allowance)
-    verdict.score, verdict.since = min(score, _HIGHEST_SCORE), memory.since
-    verdict.roughness, verdict.kind, verdict.flag = memory.roughness, memory.kind, codes.PASS
-    if memory.kind == HEALTHY or is_lost(memory.kind) or not is_possible(profile, value):
-        memory.shared = False
-    elif among and not memory.shared:
-        links, interval = work.links[node, :, channel], work.intervals[node]
-        values, alone = work.values[:, channel], work.alone[:, channel]
-        memory.shared = is_shared(links, around, values, alone, value, verdict, score, interval)
-    if memory.kind == HEALTHY:
+    judge(profile, memory, verdict, time, value, predicted, slack, allowance)
+    if not len(around):
         return
 
-    if memory.shared:
-        verdict.kind = EVENT
-    if verdict.kind == SPIKE and 0 < abs(value - memory.baseline) < slack:
-        verdict.expected = memory.baseline  # too fine for the neighbours to tell
-    agreed = count > 1 and abs(value - predicted) < 0.5 * profile.apart
-    if memory.kind == DRIFT and agreed and is_possible(profile, value):
-        verdict.kind, verdict.expected = EVENT, clip(value, profile.low, profile.high)
-    doubtful = verdict.kind == EVENT or (verdict.kind == DRIFT and score < SURE_DRIFT)
-    verdict.flag = codes.SUSPECT if doubtful else codes.FAIL
+    own, alone = verdict.expected, work.alone[:, channel]
+    # A small spike is too fine for the neighbours to tell.
+    if count and not (memory.kind == SPIKE and 0 < abs(value - own) < slack):
+        verdict.expected = predicted
+    if memory.kind == HEALTHY or is_lost(memory.kind) or not is_possible(profile, value):
+        memory.shared = False
+    else:
+        # They predict this value, and so have made the same departure.
+        apart = profile.apart * growth(profile, value, predicted)
+        agreed = count > 1 and abs(value - predicted) < 0.5 * min(apart, abs(value - own))
+        wild = memory.sheer and beyond(profile, value) > WILD
+        links, values = work.links[node, :, channel], work.values[:, channel]
+        if (agreed and not memory.sheer) or is_shared(
+            links, around, values, alone, value, verdict, work.intervals[node], wild
+        ):
+            memory.unshared, memory.shared = 0, True
+        else:
+            memory.unshared = min(memory.unshared + 1, _DOUBTED)
+            memory.shared &= memory.unshared < _DOUBTED and not wild
+        if memory.shared:
+            verdict.kind, verdict.flag, verdict.expected = EVENT, codes.SUSPECT, own
+    if profile.lapse < math.inf:
+        lapse, kind = activity.update(profile, memory, time, around, alone)
+        if lapse > 1 and verdict.flag == codes.PASS:
+            verdict.flag, verdict.kind, verdict.score = codes.SUSPECT, kind, lapse
+            verdict.since = memory.lapse_since

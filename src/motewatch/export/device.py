@@ -8,6 +8,7 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum, Waves
 from motewatch.detect.evidence.common import BAND
+from motewatch.detect.evidence.jump import IMPLAUSIBLE
 from motewatch.detect.joint.scoring import FAINTEST, alarming_distance, depth_at
 from motewatch.detect.model import Model
 from motewatch.errors import InputError
@@ -18,7 +19,17 @@ from motewatch.tables.names import some
 from motewatch.training.frequencies import frequency_matrix
 
 # The fields of a PROFILE that are values of the channel, and not differences or counts.
-_LEVELS = ("low", "high", "rest_low", "rest_high", "least", "most")
+_LEVELS = (
+    "low",
+    "high",
+    "rest_low",
+    "rest_high",
+    "least",
+    "most",
+    "low_end",
+    "high_end",
+    "restart",
+)
 _LONGEST_MEMORY = 2**16  # readings: a float cannot take steps much finer than one part in these
 _WEEK = 7 * 86_400
 _NU = 0.05
@@ -102,6 +113,7 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
     features = {
         "ANGLES": profiles["period"].any(),
         "RATIOS": np.isfinite(profiles["ratios_above"][profiles["interval"] > 0]).any(),
+        "COUNTERS": np.isfinite(profiles["fall"]).any(),
         "RANGES": np.isfinite([profiles["least"], profiles["most"]]).any(),
     }
     limits, interval = _as_dict(model.joints[row]), tick * (model.intervals[row] or 1)
@@ -159,6 +171,8 @@ def _profile(profile: Any, tick: float, coarse: bool) -> dict[str, float]:
     values["most"] += blur("most")
     values |= {name: values[name] - centre for name in _LEVELS}
     values["interval"] *= tick
+    values["held"] = math.inf if values["jumps_by_nature"] else values["hold"]
+    values["plausible"] = IMPLAUSIBLE * (abs(centre) + values["above"])
     values["band"] = BAND * values["step"]
     values["weight"] = 1 / (values["above"] + values["below"]) if values["joined"] else -1.0
     return {name: values[name] for name in records()["profile"]}

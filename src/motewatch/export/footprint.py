@@ -24,13 +24,13 @@ class _Target(NamedTuple):
 TARGETS = {
     "avr": _Target(
         double=4,
-        code={"input": 1780, "evidence": 3500, "node": 420, "together": 900, "boundary": 0}
+        code={"input": 1780, "evidence": 5500, "node": 420, "together": 900, "boundary": 0}
         | {"rbf": 830, "polynomial": 100, "waves": 620, "deep": 800, "online": 1400},
         stack={"input": 110, "evidence": 180},
     ),
     "cortex-m": _Target(
         double=8,
-        code={"input": 6500, "evidence": 3400, "node": 500, "together": 500, "boundary": 0}
+        code={"input": 6500, "evidence": 4800, "node": 500, "together": 500, "boundary": 0}
         | {"rbf": 3100, "polynomial": 200, "waves": 5200, "deep": 900, "online": 2700},
         stack={"input": 260, "evidence": 340},
     ),

@@ -10,7 +10,7 @@ from importlib.resources import files
 import numpy as np
 
 from motewatch.boundary import heads, waves
-from motewatch.detect import codes, sweep
+from motewatch.detect import codes
 from motewatch.detect.evidence import rules
 from motewatch.detect.joint import scoring as strangeness
 from motewatch.detect.records import MEMORY, PROFILE
@@ -18,9 +18,11 @@ from motewatch.export.literals import LARGEST, single, text
 from motewatch.numerics import online
 
 _DECAY_STEPS = 16
-# Beside what is learnt: BAND × step, how far rounding may move a value, and the weight of a
+# Beside what is learnt: BAND × step, how far rounding may move a value, the size from
+# which a jump is held, that up to which an amount is plausible, and the
+# weight of a
 # channel's level in the blame for an unusual reading (negative if the boundary does not take it).
-_DERIVED = ("band", "blur", "weight")
+_DERIVED = ("band", "blur", "weight", "held", "plausible")
 
 
 @cache
@@ -34,7 +36,7 @@ def runtime() -> dict[str, str]:
 def constants() -> dict[str, str]:
     """Every code, and each number of the engine that the runtime names, without its MW_."""
     named = set(re.findall(r"\bMW_(\w+)", "".join(runtime().values())))
-    modules = (rules, *rules.EVIDENCE, sweep, strangeness, online, heads, waves)
+    modules = (rules, *rules.ON_A_MOTE, strangeness, online, heads, waves)
     known = {name: value for module in modules for name, value in vars(module).items()}
     numbers = {name: known[name] for name in sorted(named & set(known) - set(vars(codes)))}
     numbers |= {"LARGEST": LARGEST, "DECAY_RATE": _DECAY_STEPS / math.log(2)}

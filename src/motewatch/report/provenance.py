@@ -28,8 +28,8 @@ def scan_command(source: Any, **options: Any) -> tuple[str, ...]:
     words += [f"./{p}" if str(p).startswith("-") and str(p) != "-" else str(p) for p in paths]
     for name, value in options.items():
         option = f"--{name.replace('_', '-')}"
-        if name == "neighbours":
-            words += ["--no-neighbours"] if value is False else []
+        if name in ("neighbours", "hindsight"):
+            words += [f"--no-{name}"] if value is False else []
         elif isinstance(value, bool) or value is None:
             words += [option] if value else []
         elif _is_word(value):

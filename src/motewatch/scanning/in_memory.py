@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.engine import Engine, State
+from motewatch.detect.hindsight.reasoning import revisions_of
+from motewatch.detect.hindsight.revising import revise
 from motewatch.detect.learning.stages import StepsInMemory, learn
 from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
@@ -154,8 +156,10 @@ class ScanInMemory(Scan):
         return task(self.model, series, Scope(len(self.model.nodes)))
 
     def _judge(self, state: State, overruling: Overruling) -> tuple[State, pl.DataFrame]:
-        engine = Engine(self.model, state, whole=True)
+        engine = Engine(self.job.judging_with(self.model), state, whole=not self.job.as_mote)
         verdicts, gaps = judge_window(engine, self._series, self.source.channels)
+        if self.job.looks_ahead:
+            revise(self.model, revisions_of(self.model, [verdicts]), verdicts)
         self.verdicts = overruling.of(self.model, verdicts)
         return engine.state, gaps
 

@@ -45,6 +45,8 @@ class Job:
         The cells of the notes, whose times are read as the log's are.
     fill, max_gap
         Whether the filled table is wanted, and the longest gap to fill.
+    hindsight, as_mote
+        Whether verdicts may use later readings; or only what the exported C has.
     files
         The files that were given beside the logs, by option.
     command
@@ -61,6 +63,8 @@ class Job:
     max_gap: str | int | timedelta | None = None
     files: Mapping[str, Path] = field(default_factory=dict)
     command: tuple[str, ...] = ()
+    hindsight: bool = True
+    as_mote: bool = False
 
     @classmethod
     def from_options(
@@ -85,7 +89,16 @@ class Job:
             asked["max_gap"],
             files,
             command,
+            asked["hindsight"],
+            asked["as_mote"],
         )
+
+    @property
+    def looks_ahead(self) -> bool:
+        return self.hindsight and not (self.as_mote or self.settings.as_published)
+
+    def judging_with(self, model: Model) -> Model:
+        return model.on_a_mote() if self.as_mote else model
 
     def past_of(self, source: Readings, log: Inventory) -> Past | None:
         if "state" not in self.files:

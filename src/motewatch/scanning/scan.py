@@ -41,6 +41,8 @@ def scan(
     as_published: bool = False,
     nu: float | None = None,
     neighbours: bool | None = None,
+    hindsight: bool = True,
+    as_mote: bool = False,
     config: str | Path | Mapping[str, Any] | None = None,
     client: Any = None,
     progress: Progress = quietly,
@@ -72,6 +74,9 @@ def scan(
         As in `Settings`. The defaults are 1, "auto" and True, or those of `model`.
     as_published, nu
         Judge by `detector` alone, as its estimator would with this `nu` (0.05 by default).
+    hindsight, as_mote
+        Without hindsight, verdicts use only the past, as those of `watch` do. As a mote, they are
+        those of the exported C.
     config
         What is known of the channels: the path of a TOML file, or a dict of facts by name.
     client
@@ -88,7 +93,7 @@ def scan(
         raise InputError("format, clean, state and client need out, the folder for the outputs")
     asked = {"model": model, "state": state, "positions": positions, "config": config}
     asked |= {"sensitivity": sensitivity, "detector": detector, "neighbours": neighbours}
-    asked |= {"as_published": as_published, "nu": nu}
+    asked |= {"as_published": as_published, "nu": nu, "hindsight": hindsight, "as_mote": as_mote}
     asked |= {"notes": notes, "format": format, "clean": clean, "fill": fill, "max_gap": max_gap}
     options = ReadOptions(**reading)
     progress("Reading", 0.0)

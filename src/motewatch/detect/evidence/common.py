@@ -19,7 +19,7 @@ PROFILE = {
     "low": NUMBER,  # the range of healthy values
     "high": NUMBER,
     "period": NUMBER,  # 360 for an angle, else 0
-    "ratios_above": Field(off=math.inf),  # above this value, moves grow in proportion to it
+    "ratios_above": Field(off=math.inf),  # above this size, moves grow in proportion to it
 }
 MEMORY = {
     "started": TRUTH,
@@ -28,6 +28,7 @@ MEMORY = {
     "move": NUMBER,  # and how far that had moved
     "kind": CODE,  # its kind, before neighbours were asked whether they share it
     "since": TIME,  # when the present run of flags began
+    "quiet_at": TIME,  # when its level last gave no cause for doubt
     "shared": TRUTH,  # whether neighbours share that run
 }
 
@@ -35,6 +36,12 @@ MEMORY = {
 @embedded
 def clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
+
+
+@embedded
+def growth(profile: Any, one: float, other: float) -> float:
+    """The factor on limits between two values: large ones move in ratios."""
+    return max(min(abs(one), abs(other)) / profile.ratios_above, 1.0)
 
 
 @embedded

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import DAY, habitual
-from motewatch.detect.evidence.common import BAND, SETTLED, clip, is_lost
-from motewatch.detect.evidence.fields import LIMIT, NUMBER, Field
+from motewatch.detect.evidence.common import BAND, SETTLED, SMOOTHING, clip, growth, is_lost
+from motewatch.detect.evidence.fields import LIMIT, NUMBER, TRUTH, Field
 from motewatch.detect.evidence.history import History
 from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import picked, quantile, tail_limit
@@ -25,6 +25,10 @@ PROFILE = {
     "rate": NUMBER,  # the usual change in an interval
     "hold": LIMIT,  # of a jump that lasts
     "patience": Field(off=math.inf),  # intervals for which a held jump may look the more normal
+    "jumps_by_nature": TRUTH,  # as a tank does that is refilled; then no jump is held
+    "restart": Field(off=-math.inf),  # a counter that falls to here has started again
+    "fall": LIMIT,  # of any other fall of a counter
+    "switches_off": TRUTH,  # whether it goes to zero now and then, as an appliance does
 }
 MEMORY = {
     "baseline": NUMBER,  # the last value, less the jumps that are not believed
@@ -32,8 +36,15 @@ MEMORY = {
     "peak": NUMBER,  # the most that those jumps have added up to
     "normal_for": NUMBER,  # intervals for which the value has looked more normal than the baseline
     "recent": NUMBER,  # the mean of the last healthy values
+    "liveliness": NUMBER,  # the mean size of the last moves that are believed
+    "sheer": TRUTH,  # whether this jump was one clean step, and has held
 }
 
+IMPLAUSIBLE = 8.0  # times its limit, a level is beyond all nature
+LIVELY = 6.0  # times the liveliness is a step limit too; for Gaussian noise, that is 5σ
+QUICKENING = 3.0  # one move raises the liveliness as if it were at most this many times that
+SHEER = 2.0  # step limits from which a jump may be sheer
+ONWARD = 0.25  # the share of a jump by which the moves beside it go the same way, if it is nature's
 STRAYED = 1.5  # hold limits from the centre, beyond which recent values are no guide
 _OVER_TAIL, _OVER_SWITCH = 1.1, 1.51  # margins over ordinary moves, and over daily switches
 _DIGITS = 3.5  # a floor in least moves; no whole number, so that no move ties with it
@@ -74,6 +85,38 @@ def learn_holding(profile: Any, values: np.ndarray, swings: np.ndarray, daily: b
 
 
 @embedded
+def step_limit(profile: Any, memory: Any, value: float, widening: float) -> float:
+    """It widens across a gap, grows with an amount, and follows the present liveliness."""
+    if value < memory.last and profile.fall < math.inf:
+        if value > profile.restart:
+            return profile.fall
+        memory.last = memory.baseline = memory.recent = value
+    step = (profile.step + widening) * growth(profile, memory.baseline, memory.baseline)
+    return max(step, LIVELY * memory.liveliness)
+
+
+@embedded
+def follow(profile: Any, memory: Any, value: float, step: float) -> None:
+    """Note the kind of move that this is, before `update` moves the baseline."""
+    move, jump = value - memory.last, value - memory.baseline
+    if abs(move) > SHEER * step and abs(jump) > SHEER * step:
+        memory.sheer = memory.move / move < ONWARD and (memory.sheer or memory.peak == 0)
+    elif move / jump > ONWARD or abs(jump) < (1 - ONWARD) * memory.peak or memory.peak == 0:
+        memory.sheer = False
+    # A spike counts for little, and its return for nothing.
+    size = min(min(abs(move), abs(jump)), QUICKENING * memory.liveliness + profile.step / LIVELY)
+    memory.liveliness += SMOOTHING * (size - memory.liveliness)
+
+
+@embedded
+def could_be_real(profile: Any, value: float, before: float) -> bool:
+    """Whether nature or a switch could make such a jump, however sheer."""
+    surge = profile.ratios_above < math.inf and abs(before) < abs(value)
+    plausible = abs(value) < IMPLAUSIBLE * (abs(profile.centre) + profile.above)
+    return (surge and plausible) or (value == 0 and profile.switches_off) or profile.period > 0
+
+
+@embedded
 def update(
     profile: Any, memory: Any, time: int, value: float, abrupt: bool, step: float, predicted: float
 ) -> float:
@@ -99,8 +142,9 @@ def update(
     low, high = profile.low + memory.season, profile.high + memory.season
     memory.baseline = baseline = clip(baseline, min(low, value), max(high, value))
 
-    size, limit = abs(value - baseline), step if abrupt else profile.hold
-    if memory.peak > profile.hold:
+    hold = math.inf if profile.jumps_by_nature else profile.hold
+    size, limit = abs(value - baseline), step if abrupt else hold
+    if memory.peak > hold:
         by_time = min(2 * profile.rate * age, math.inf if memory.shared else profile.hold)
         limit = max(max(profile.step, SETTLED * memory.peak), by_time)
         intervals = (time - memory.time) / profile.interval

@@ -7,7 +7,7 @@ import numpy as np
 
 from motewatch.detect.days import DAY
 from motewatch.detect.evidence.common import BAND, clip, smoothed
-from motewatch.detect.evidence.fields import LIMIT, NUMBER
+from motewatch.detect.evidence.fields import LIMIT, NUMBER, TRUTH
 from motewatch.detect.evidence.history import WINDOW, History
 from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import (
@@ -26,12 +26,14 @@ PROFILE = {
     "below": LIMIT,  # of the level's distance from the centre
     "above": LIMIT,
     "pace": NUMBER,  # how far the seasons may move that range in an interval
+    "surges": TRUTH,  # whether it is known to leave that range and come back, as floods do
 }
 MEMORY = {
     "level": NUMBER,  # the smoothed value
     "season": NUMBER,  # how far the healthy range has moved
 }
 
+EBB = 0.25  # of that pace, at which the range moves back while the level is in it
 _SPAN = 24  # readings whose mean is a level, as the smoothing makes it
 # Shares of the range that may still be unseen: always, after one day, and at the most.
 _UNSEEN, _UNSEEN_A_DAY, _MOST_UNSEEN = 0.4, 2, 1.05
@@ -75,7 +77,7 @@ def learn(
 
 
 @embedded
-def _beyond(profile: Any, level: float) -> float:
+def beyond(profile: Any, level: float) -> float:
     distance = level - profile.centre
     return abs(distance) / (profile.above if distance > 0 else profile.below)
 
@@ -84,13 +86,15 @@ def _beyond(profile: Any, level: float) -> float:
 def update(profile: Any, memory: Any, value: float, abrupt: bool) -> float:
     usual = profile.centre + memory.season
     memory.level = smoothed(memory.level, value, BAND * profile.step, abrupt, usual)
-    return min(_beyond(profile, memory.level), _beyond(profile, memory.level - memory.season))
+    return min(beyond(profile, memory.level), beyond(profile, memory.level - memory.season))
 
 
 @embedded
 def follow_season(profile: Any, memory: Any, most: float) -> None:
     """Move the healthy range towards the level. No fault ever does."""
     drag = memory.level - clip(memory.level, profile.low, profile.high) - memory.season
+    if profile.low <= memory.level - memory.season <= profile.high:
+        most *= EBB
     memory.season += clip(drag, -most, most)
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.days import Days, habitual
+from motewatch.detect.days import Days, habitual, recurring
 from motewatch.detect.evidence.common import BAND, SETTLED, smoothed
-from motewatch.detect.evidence.fields import LIMIT, NUMBER
+from motewatch.detect.evidence.fields import COUNT, LIMIT, NUMBER
 from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import quantile, running_mean
 from motewatch.numerics.jit import embedded, helping
@@ -16,17 +16,19 @@ PROFILE = {"apart": LIMIT}  # of the distance from what the neighbours predict
 MEMORY = {
     "residual": NUMBER,  # that distance, smoothed
     "peak_residual": NUMBER,  # the most that it has reached in this run of flags
+    "unshared": COUNT,  # readings in a row of an event that the neighbours have not shared
 }
 
-_OVER_USUAL, _OVER_DAILY, _OF_STEP = 7, 2.5, 0.4  # margins, and a floor
+_OVER_USUAL, _OVER_DAILY, _OVER_RECURRING, _OF_STEP = 7, 2.5, 1.5, 0.4  # margins, and a floor
 _SPAN = 8  # readings over which a day's greatest distance is averaged
 
 
 @helping
 def learn(profile: Any, distances: np.ndarray, days: Days) -> None:
     """From the distances of the values that passed."""
-    usual, daily = quantile(distances, 0.6), habitual(days, running_mean(distances, _SPAN))
-    profile.apart = max(max(_OVER_USUAL * usual, _OVER_DAILY * daily), _OF_STEP * profile.step)
+    smooth, usual = running_mean(distances, _SPAN), _OVER_USUAL * quantile(distances, 0.6)
+    habit = max(_OVER_DAILY * habitual(days, smooth), _OVER_RECURRING * recurring(smooth))
+    profile.apart = max(max(usual, habit), _OF_STEP * profile.step)
 
 
 @embedded

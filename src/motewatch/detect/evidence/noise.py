@@ -11,7 +11,7 @@ import numpy as np
 from motewatch.detect.codes import NOISE
 from motewatch.detect.days import often
 from motewatch.detect.evidence.common import SMOOTHING, clip
-from motewatch.detect.evidence.fields import LIMIT, NUMBER
+from motewatch.detect.evidence.fields import LIMIT, NUMBER, TIME
 from motewatch.detect.evidence.history import History
 from motewatch.detect.evidence.wording import Part
 from motewatch.numerics.jit import embedded, helping
@@ -21,6 +21,7 @@ PROFILE = {"rough": LIMIT}  # of the size of a reversal
 MEMORY = {
     "roughness": NUMBER,  # the smoothed size of moves, over their limit
     "noise": NUMBER,  # the cumulative sum, to which no reading adds more than 1
+    "rough_since": TIME,  # when that sum was last zero
 }
 
 NOISE_ON, NOISE_OFF = 6.0, 3.0  # rough readings that begin noise, and quiet ones that end it
@@ -28,6 +29,7 @@ RUNNING_ON = -0.3  # what a large move adds to the sum if it is no reversal
 BRINK = 0.7  # the evidence just before the alarm, which other evidence may add to
 QUIET_SHARE, LEAST_QUIET, MOST_QUIET = 0.4, 0.5, 4.0  # of the noise's size: a move that is quiet
 GROWTH = 4.0  # one move raises the roughness as if it were at most this many times that
+SURELY_NOISE = 2.0  # the roughness from which no weather explains it
 
 _OVER_USUAL, _OVER_DAILY = 2.5, 1.3  # margins over the usual bend, and most days' roughest
 _OF_SPREAD, _DIGITS = 0.06, 4  # floors, as a share of the spread and in least moves
@@ -45,9 +47,11 @@ def learn(
 
 
 @embedded
-def update(memory: Any, value: float, limit: float, allowance: float) -> float:
+def update(memory: Any, time: int, value: float, limit: float, allowance: float) -> float:
     """`allowance` multiplies the limit while the neighbours are rough too."""
     move = value - memory.last
+    if memory.noise == 0:
+        memory.rough_since = time
     size = min(abs(move), abs(value - memory.baseline)) / limit
     memory.roughness += SMOOTHING * (min(size, GROWTH * memory.roughness + 1) - memory.roughness)
     size, roughness = size / allowance, memory.roughness / allowance

@@ -1,34 +1,77 @@
-"""Stuck: a value repeats for far longer than it usually does, unless it is at a rest."""
+"""Stuck: a value repeats for far longer than it does by nature.
+
+A stuck sensor stops in mid-movement. So the limit depends on where a value lies, and on how it was
+reached; see `stays.py`.
+"""
 
 import math
 from typing import Any
 
 import numpy as np
 
+from motewatch.detect.codes import STUCK
 from motewatch.detect.days import Days, habitual, often
-from motewatch.detect.evidence.fields import COUNT, LIMIT, Field
+from motewatch.detect.evidence.fields import COUNT, LIMIT, NUMBER, TIME, TRUTH, Field
+from motewatch.detect.evidence.stays import (
+    Stays,
+    is_at,
+    is_settled,
+    lengths_at,
+    longest,
+    longest_natural,
+)
 from motewatch.detect.evidence.wording import Part
 from motewatch.detect.statistics import extremes, median, picked, quantile
 from motewatch.numerics.jit import embedded, helping
 
 KINDS = ("stuck",)
 PROFILE = {
-    "run": LIMIT,  # of the number of repeats
-    "rest_low": Field(off=math.nan),  # values that may repeat for ever, such as darkness
+    "run": LIMIT,  # of the number of repeats, after a stop in mid-movement
+    "calm_run": LIMIT,  # after slowing down gently
+    "low_run": LIMIT,  # after running into an end of the range
+    "high_run": LIMIT,
+    "rest_low": Field(off=math.nan),  # values that it often keeps, such as darkness
     "rest_high": Field(off=math.nan),
 }
-MEMORY = {"repeats": COUNT}
+MEMORY = {
+    "repeats": COUNT,
+    "repeating_since": TIME,
+    "run_limit": NUMBER,  # the limit that holds for this value
+    "mid_move": TRUTH,  # whether that is the first
+}
 
+MID_MOVE, CALM, LOW, HIGH, FOR_EVER = range(5)  # how a value was reached, and where
 _LEAST_RUN = 8  # repeats that may always come by chance
-_MANY_RUNS = 2500  # among which the rarest lengths can be told from faults
-_OVER_COMMON, _OVER_RARE, _OVER_DAILY = 5, 3, 4  # margins over such runs
+_OVER_COMMON, _OVER_NATURAL, _OVER_DAILY = 5, 3, 4  # margins over such runs
 
 
 @embedded
-def update(profile: Any, memory: Any, value: float) -> float:
-    resting = value == profile.rest_low or value == profile.rest_high
-    memory.repeats = min(memory.repeats + 1, 2**30) if value == memory.last and not resting else 0
-    return memory.repeats / profile.run
+def _setting(profile: Any, value: float, gentle: bool) -> int:
+    if is_settled(profile, value, gentle):
+        return FOR_EVER
+    if value == profile.rest_low or is_at(profile, value, profile.low_end):
+        return LOW
+    if value == profile.rest_high or is_at(profile, value, profile.high_end):
+        return HIGH
+    return CALM if gentle else MID_MOVE
+
+
+@embedded
+def _limit(profile: Any, setting: int) -> float:
+    return (profile.run, profile.calm_run, profile.low_run, profile.high_run, math.inf)[setting]
+
+
+@embedded
+def update(profile: Any, memory: Any, time: int, value: float) -> float:
+    memory.repeats = min(memory.repeats + 1, 2**30) if value == memory.last else 0
+    if memory.repeats == 0:
+        return 0.0
+    if memory.repeats == 1 or memory.run_limit == 0:
+        gentle = memory.mean_move <= profile.gentle and memory.kind != STUCK
+        setting = _setting(profile, value, gentle)
+        memory.run_limit, memory.mid_move = _limit(profile, setting), setting == MID_MOVE
+        memory.repeating_since = time
+    return memory.repeats / memory.run_limit
 
 
 def describe(part: Part) -> str:
@@ -36,52 +79,66 @@ def describe(part: Part) -> str:
 
 
 @helping
-def learn(profile: Any, values: np.ndarray, days: Days) -> tuple[np.ndarray, np.ndarray]:
-    """Returns which readings move on, and rest."""
-    count, runs = len(values), 0
-    repeated, lengths, run_at = np.empty(count), np.zeros(count), np.empty(count, np.int64)
-    for i in range(count):
-        runs += (i == 0) | (values[i] != values[i - 1])
-        repeated[runs - 1], run_at[i] = values[i], runs - 1
-        lengths[runs - 1] += 1
-    repeated, lengths = repeated[:runs], lengths[:runs]
-    low, high = extremes(repeated)
-    profile.rest_low = low = low if _is_rest(low, repeated, lengths) else math.nan
-    profile.rest_high = high = high if _is_rest(high, repeated, lengths) else math.nan
+def learn(profile: Any, stays: Stays, days: Days) -> tuple[np.ndarray, np.ndarray]:
+    """Returns which readings move on, and which rest."""
+    values, lengths, count = stays.values, stays.lengths, len(stays.of)
+    low, high = extremes(values)
+    if profile.end_band >= 0:
+        profile.rest_low = low if _is_rest(low, values, lengths) else math.nan
+        profile.rest_high = high if _is_rest(high, values, lengths) else math.nan
+    settings, places = np.empty(len(values)), np.empty(len(values))
+    for i in range(len(values)):
+        settings[i] = _setting(profile, values[i], stays.gentle[i])
+        places[i] = _setting(profile, values[i], False)
+        rest = profile.rest_low if places[i] == LOW else profile.rest_high
+        if abs(values[i] - rest) > 0:  # stays beside a rest are no guide to those at it
+            places[i] = MID_MOVE
 
-    resting, length_at = np.empty(count, np.bool_), np.empty(count)
+    length_at, long = lengths_at(stays, settings == MID_MOVE), 0
+    daily = often(days, length_at)
     for i in range(count):
-        resting[i] = (values[i] == low) | (values[i] == high)
-        length_at[i] = 0.0 if resting[i] else lengths[run_at[i]]
-    moving = picked(lengths, (repeated != low) & (repeated != high))
-    # The longest runs count if there are many runs, and only as far as the tail leads up to them.
-    rare = min(quantile(moving, 0.998), 3 * quantile(moving, 0.99)) if runs > _MANY_RUNS else 0.0
-    # A channel that spends a third of its time in long runs need not keep hours for them.
-    daily, long = often(days, length_at), 0
-    for i in range(count):
-        long += length_at[i] > daily / 4
-    if 3 * long < count:
+        long += length_at[i] > daily / _OVER_DAILY
+    if 3 * long < count:  # a sensor that spends a third of its time in long runs need keep no hours
         daily = habitual(days, length_at)
-    common = _OVER_COMMON * quantile(moving, 0.9)
-    profile.run = max(_LEAST_RUN, common, _OVER_RARE * rare, _OVER_DAILY * daily)
-    return length_at <= profile.run, resting
+    stops = picked(lengths, settings == MID_MOVE)
+    common = quantile(stops, 0.9)
+    run = max(
+        _OVER_COMMON * common, max(_OVER_NATURAL * longest(stops, common), _OVER_DAILY * daily)
+    )
+    profile.run = run = max(run, float(_LEAST_RUN))
+    profile.calm_run = max(run, _OVER_NATURAL * longest_natural(stays, settings == CALM, days))
+    profile.low_run = max(run, _OVER_NATURAL * longest_natural(stays, places == LOW, days))
+    profile.high_run = max(run, _OVER_NATURAL * longest_natural(stays, places == HIGH, days))
+
+    moving, resting = np.empty(count, np.bool_), np.empty(count, np.bool_)
+    for i in range(count):
+        stay = stays.of[i]
+        moving[i] = lengths[stay] <= _limit(profile, int(settings[stay]))
+        resting[i] = (values[stay] == profile.rest_low) | (values[stay] == profile.rest_high)
+        resting[i] |= (settings[stay] == FOR_EVER) & (lengths[stay] > profile.calm_run)
+    return moving, resting
 
 
-def doubt_flat_lines(profiles: np.ndarray, counts: np.ndarray) -> None:
-    """Make a node stuck that has lain flat for most of its `counts` readings while its peers moved.
+def doubt_flat_lines(profiles: np.ndarray) -> None:
+    """Make a sensor stuck that has only lain flat, where its many peers never come to rest.
 
-    By itself, such a node could only be taken for healthy.
+    By itself, it could only be taken for healthy.
     """
     for channel in profiles.T:
         known = channel["interval"] > 0
-        flat = known & ((channel["low"] == channel["high"]) | (channel["run"] > counts))
+        flat = known & (channel["low"] == channel["high"])
         peers = channel[known & ~flat]
-        if len(peers) < 2 * np.count_nonzero(flat):
+        if not flat.any() or len(peers) < 2 * np.count_nonzero(flat):
             continue
+        resting = peers[
+            (peers["low_run"] > _OVER_COMMON * peers["run"]) | (peers["run"] == math.inf)
+        ]
         rests = np.concatenate([peers["rest_low"], peers["rest_high"]])
-        dead = flat & ~np.isin(channel["centre"], rests) & (median(peers["run"]) < math.inf)
-        channel["run"][dead] = median(peers["run"])
+        dead = flat & ~np.isin(channel["centre"], rests) & (len(resting) == 0)
+        for limit in "run", "calm_run":
+            channel[limit][dead] = median(peers["calm_run"])
         channel["rest_low"][dead] = channel["rest_high"][dead] = math.nan
+        channel["end_band"][dead] = channel["gentle"][dead] = -1
 
 
 @helping
@@ -94,7 +151,9 @@ def _is_rest(end: float, repeated: np.ndarray, lengths: np.ndarray) -> bool:
         else:
             elsewhere += lengths[run]
     natural = end == 0 or 99 <= end <= 100  # none of something, or all of it
-    if len(repeated) == 1 or (natural and visits >= 2 and 3 * there > elsewhere):
+    if len(repeated) == 1 or (
+        visits >= 2 and there > (elsewhere / 3 if natural else 2 * elsewhere)
+    ):
         return True
     if not natural and visits < 3:
         return False

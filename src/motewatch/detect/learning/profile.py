@@ -7,15 +7,20 @@ import numpy as np
 
 from motewatch.detect.copies import usual_gap
 from motewatch.detect.days import DAY, Days, days_of, habitual
-from motewatch.detect.evidence import jump, level, noise, stuck
+from motewatch.detect.evidence import activity, cycle, flicker, jump, level, noise, stays, stuck
+from motewatch.detect.evidence.common import growth
 from motewatch.detect.evidence.history import (
     ENOUGH,
     TURN,
     WINDOW,
     History,
+    least_move,
     nature,
     quartiles,
+    surges,
+    switches_off,
     unwrap,
+    without_error_codes,
 )
 from motewatch.detect.statistics import (
     differences,
@@ -30,6 +35,10 @@ from motewatch.numerics.jit import helping
 _IQR = 1.35  # of a Gaussian, in standard deviations
 _FAR = 4  # spreads beyond the quartiles, from which a value is not learnt from
 _SPIKE = 8  # limits of roughness from the running median, likewise
+_DIGITS_BACK = 3.5  # least moves by which a counter may fall
+_DOUBLINGS = 3  # that its surges add up to, if it is an amount
+_SURGES = 3  # beyond which they are its nature
+_IDLE = 3  # readings to a move, in a sensor that mostly stands still
 _COUNTER_STEPS, _ANGLE_STEPS = 10, 2  # factors on the step limit of what wanders freely
 
 
@@ -48,17 +57,23 @@ def learn_profile(
     if how_many(wanted) < ENOUGH:
         return
     times, values = picked(times, wanted), picked(values, wanted)
+    real = without_error_codes(values)
+    times, values = picked(times, real), picked(values, real)
     profile.interval = usual_gap(differences(times)) or 1.0
-    profile.least, profile.most, profile.apart = least, most, math.inf
+    profile.least, profile.most, profile.witness = least, most, True
 
-    days = days_of(times, clock)
-    moving, resting = stuck.learn(profile, values, days)
-    if ENOUGH <= how_many(moving) < len(values):
-        times, values = picked(times, moving), picked(values, moving)
-        resting, days = picked(resting, moving), days_of(times, clock)
     wraps, counts, idles = nature(values)
     is_angle = wraps if math.isnan(angle) else angle > 0
     is_counter = counts if math.isnan(counter) else counter > 0
+    days, digit = days_of(times, clock), least_move(values)
+    flats = stays.learn(profile, values, digit)
+    profile.switches_off = switches_off(flats)
+    if is_angle:  # a vane has no ends, and stops wherever the wind drops
+        profile.end_band, profile.gentle, flats.gentle[:] = -1, math.inf, True
+    moving, resting = stuck.learn(profile, flats, days)
+    if ENOUGH <= how_many(moving) < len(values):
+        times, values = picked(times, moving), picked(values, moving)
+        resting, days = picked(resting, moving), days_of(times, clock)
     if is_angle:
         unwrap(values)
     profile.centre, intervals = quantile(values, 0.5), differences(times)
@@ -66,15 +81,26 @@ def learn_profile(
         values[i] -= profile.centre
         intervals[i] = max(intervals[i] / profile.interval, 1.0)
     daily = clock and times[-1] - times[0] > 2 * DAY
-    _learn_limits(profile, values, intervals, resting, days, daily)
+    history = _learn_limits(profile, values, intervals, resting, days, daily, digit)
 
+    if not is_counter:
+        flicker.learn(profile, history)
     if is_angle or is_counter:  # their level may be anything, and they may wander at any speed
         profile.below = profile.above = profile.hold = profile.rough = math.inf
         profile.low, profile.high = -math.inf, math.inf
-        profile.step *= _COUNTER_STEPS if is_counter else _ANGLE_STEPS
         profile.period, profile.ratios_above = TURN * is_angle, math.inf
-    if is_counter and (idles or how_many(moving) < len(moving)):
-        profile.run = math.inf  # what has idled may idle for any time
+        if is_counter:
+            profile.restart, profile.fall = profile.step, _DIGITS_BACK * digit
+        profile.step *= _COUNTER_STEPS if is_counter else _ANGLE_STEPS
+    elif profile.ratios_above == math.inf:
+        cycle.learn(profile, history, times)
+    idle = is_counter and idles
+    if is_counter:  # any may be switched off for a day, and what has idled may idle for any time
+        profile.calm_run = math.inf if idle else max(profile.run, 2 * profile.patience)
+        profile.run = profile.low_run = profile.high_run = profile.calm_run
+        profile.end_band, profile.gentle = -1, math.inf
+    if (idle or profile.rest_low == 0) and _IDLE * len(flats.values) < len(flats.of):
+        profile.lapse = activity.LAPSE
 
 
 @helping
@@ -85,13 +111,12 @@ def _learn_limits(
     resting: np.ndarray,
     days: Days,
     daily: bool,
-) -> None:
+    resolution: float,
+) -> History:
     count, signed, steady = len(values), differences(values), running_median(values)
     moves, active = np.abs(signed), ~resting  # a sensor that rests is measured where it does not
     if profile.centre == 0 and how_many(resting) and how_many(picked(moves, active) > 0) < 3:
         resolution = math.inf  # a gauge that has been dry says nothing of rain
-    else:
-        resolution = quantile(picked(moves, moves > 0), 0.05) or 0.01 * abs(profile.centre)
     good = np.empty(count, np.bool_)
     history = History(values, steady, moves, intervals, resting, good, days, daily, resolution)
 
@@ -104,15 +129,26 @@ def _learn_limits(
     roughness = running_mean(running_median(bends), WINDOW)
     noise.learn(profile, history, roughness, usual, spread)
 
-    # An amount of something, which is often small, varies in proportion to its size.
-    least, large = quantile(values, 0.02) + profile.centre, upper + profile.centre
-    profile.ratios_above = large if 0 <= least < large / 3 else math.inf
-    lowest = min(lower - _FAR * spread, -habitual(days, -steady) - spread)
+    # An amount of something, which is often small or at times surges, varies in ratios.
+    lowest, highest = lower - _FAR * spread, upper + _FAR * spread
+    surging, upwards, downwards, doublings = surges(steady, lowest, highest, profile.centre)
+    least, most = quantile(values, 0.02) + profile.centre, quantile(values, 0.98) + profile.centre
+    large = max(abs(lower + profile.centre), abs(upper + profile.centre))
+    amount = 0 <= least < large / 3 or ((least > 0 or most < 0) and doublings >= _DOUBLINGS)
+    profile.ratios_above = large if amount else math.inf
+    profile.surges = max(upwards, downwards if most < 0 else 0) > _SURGES
+    lowest = min(lowest, -habitual(days, -steady) - spread)
     highest = max(upper + _FAR * spread * level.skew(profile), habitual(days, steady) + spread)
-    unrest = running_mean(1.0 * (roughness > profile.rough), WINDOW)
+    ratios = np.empty(count)
     for i in range(count):
-        near = ((values[i] >= lowest) & (values[i] <= highest)) | resting[i]
-        good[i] = near & (unrest[i] == 0) & (abs(values[i] - steady[i]) <= _SPIKE * profile.rough)
+        ratios[i] = growth(profile, steady[i] + profile.centre, math.inf)
+        roughness[i] = roughness[i] > profile.rough * ratios[i]
+    unrest = running_mean(roughness, WINDOW)
+    for i in range(count):
+        recurs = (upwards if values[i] > 0 else downwards) > 1
+        near = ((values[i] >= lowest) & (values[i] <= highest)) | resting[i] | (surging[i] & recurs)
+        spiking = abs(values[i] - steady[i]) > _SPIKE * profile.rough * ratios[i]
+        good[i] = near & (unrest[i] == 0) & ~spiking
     for i in range(count if how_many(good) < count // 4 else 0):
         good[i] = True
 
@@ -120,6 +156,7 @@ def _learn_limits(
     swings, means = _by_day(values, good, days)
     jump.learn_holding(profile, sound, swings, daily)
     level.learn(profile, history, sound, means, switch)
+    return history
 
 
 @helping

@@ -120,7 +120,7 @@ def learn_alone(model: Model, sample: Series) -> np.ndarray:
 
 def _linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.ndarray) -> Model:
     """The model with its nodes' neighbours. `counts` are their readings in the sample."""
-    doubt_flat_lines(model.profiles, counts)
+    doubt_flat_lines(model.profiles)
     unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
     links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
     return replace(model, neighbours=neighbours, links=links)
@@ -197,7 +197,7 @@ def _give_up_holding(
                         ended += 1
                         faded += abs(values[row + 1, channel] - value) < profile.step
             if 3 * held > end - starts[node] or (faded >= 2 and 2 * faded > ended):
-                profile.hold, changed[node] = np.inf, True
+                profile.jumps_by_nature = changed[node] = True
     return changed
 
 

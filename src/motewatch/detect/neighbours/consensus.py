@@ -18,7 +18,8 @@ ONSET = 20  # intervals within which departures must begin to be one event
 _POOR = 4  # a neighbour whose misfit is this many times the best one's predicts nothing
 # The limit of roughness is multiplied by this many times the neighbours', within these bounds.
 _ALLOWANCE, _LEAST_ALLOWANCE, _MOST_ALLOWANCE = 2.5, 0.8, 10.0
-_ALIKE = 3  # departures within this factor of each other are of like size
+_ALIKE, _JUST_ALIKE = 2.5, 1.15  # departures within this factor are of like size; and wild ones
+WILD = 2.0  # times its limit, a level that is reached by a sheer jump
 
 # How many neighbours are healthy, their median prediction, how far it may be off, and the factor on
 # the limit of roughness while they are as rough as they are.
@@ -90,14 +91,16 @@ def is_shared(
     alone: Any,
     value: float,
     verdict: Any,
-    score: float,
     interval: float,
+    wild: bool,
 ) -> bool:
     """Whether two neighbours (or the only one) depart likewise, and began to when this node did.
 
-    `around` is of one reading, which has that `value`, `verdict` and `score`.
+    `around` is of one reading, which has that `value` and `verdict`. `wild` says that it jumped far
+    out of its range, as garbage does.
     """
-    sharing, known, departure = 0, 0, value - verdict.expected
+    sharing = known = 0
+    factor = _JUST_ALIKE if wild else _ALIKE
     for k in range(len(links)):
         link = links[k]
         known += link.misfit > 0
@@ -106,16 +109,15 @@ def is_shared(
             if row < 0 or not link.misfit > 0 or math.isnan(values[row]):
                 continue
             theirs = alone[row]
-            if theirs.kind == HEALTHY:
-                share = (link.bias + link.gain * values[row] - verdict.expected) / departure
-                alike = max(0.5, 0.8 / score) < share < _ALIKE
-            else:
-                share = (values[row] - theirs.expected) / departure
-                together = abs(theirs.since - verdict.since) <= ONSET * interval
-                # The very same wild value is a code for an error, which no real change gives.
-                coded = values[row] == value and theirs.expected != verdict.expected
-                alike = together and not (coded or is_lost(theirs.kind)) and 0.3 < share < _ALIKE
-            if alike:
+            share = link.gain * theirs.departure / verdict.departure
+            gap = abs(link.bias + link.gain * values[row] - value)
+            alike = 1 / factor < share < factor and gap < (1 - 1 / _ALIKE) * abs(verdict.departure)
+            together = (
+                theirs.kind == HEALTHY or abs(theirs.since - verdict.since) <= ONSET * interval
+            )
+            # The very same wild value is a code for an error, which no real change gives.
+            coded = values[row] == value and theirs.departure != verdict.departure
+            if together and not (coded or is_lost(theirs.kind)) and alike:
                 sharing += 1
                 break
     return sharing >= min(max(known, 1), 2)

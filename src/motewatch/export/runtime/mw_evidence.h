@@ -15,12 +15,39 @@ static inline float within(float value, const float *middle, float reach)
     return mw_min(mw_max(value, *middle - reach), *middle + reach);
 }
 
+static MW_APART float beyond(float level, const mw_profile *profile)
+{
+    return fabsf(level) / mw_read(level > 0 ? &profile->above : &profile->below);
+}
+
+/* The size of a value as the sensor gave it. */
+static MW_APART float magnitude(float value, const mw_profile *profile)
+{
+    return fabsf(value + PROFILE(centre));
+}
+
+static MW_APART float growth(float one, float other, const mw_profile *profile)
+{
+    return mw_max(mw_min(magnitude(one, profile), magnitude(other, profile)) / PROFILE(ratios_above), 1);
+}
+
+static MW_APART void smooth(float value, float *mean)
+{
+    *mean += MW_SMOOTHING * (value - *mean);
+}
+
+static MW_APART int is_near(float value, const float *table, const float *reach)
+{
+    return fabsf(value - mw_read(table)) <= mw_read(reach);
+}
+
 static inline void start(const mw_profile *profile, mw_memory *memory, float value)
 {
     memory->started = 1;
+    memory->repeats = -1;
     memory->time = memory->since = 0;
     memory->last = memory->baseline = memory->recent =
-        mw_min(mw_max(value, -PROFILE(below)), PROFILE(above));
+        beyond(value, profile) > MW_IMPLAUSIBLE ? 0 : value;
     memory->level = mw_limited(-value, PROFILE(band)) + value;
 }
 
@@ -31,19 +58,39 @@ static MW_APART void unwrap(float value, float *angle)
     *angle += 360 * (turns - 12582912.0f);
 }
 
-static inline float repeats(const mw_profile *profile, mw_memory *memory, float value)
+static inline float run_limit(const mw_profile *profile, mw_memory *memory, float value)
 {
-    float blur = PROFILE(blur);
-    if (value != memory->last || fabsf(value - PROFILE(rest_low)) <= blur ||
-        fabsf(value - PROFILE(rest_high)) <= blur)
-        return memory->repeats = 0;
-    return ++memory->repeats / PROFILE(run);
+    int gentle = memory->mean_move <= PROFILE(gentle) && memory->kind != MW_STUCK;
+    int low = is_near(value, &profile->low_end, &profile->end_band);
+    int high = is_near(value, &profile->high_end, &profile->end_band);
+    const float *limit = gentle ? &profile->calm_run : &profile->run;
+    memory->mid_move = 0;
+    if (gentle && (low || high || magnitude(value, profile) <= PROFILE(end_band)))
+        return INFINITY;
+    if (low || is_near(value, &profile->rest_low, &profile->blur))
+        limit = &profile->low_run;
+    else if (high || is_near(value, &profile->rest_high, &profile->blur))
+        limit = &profile->high_run;
+    else
+        memory->mid_move = !gentle;
+    return mw_read(limit);
+}
+
+static MW_APART float repeats(const mw_profile *profile, mw_memory *memory, float value)
+{
+    float move = gap(value, &memory->last);
+    memory->repeats = move == 0 ? memory->repeats + 1 : 0;
+    if (memory->repeats <= 1)
+        memory->run_limit = run_limit(profile, memory, value);
+    if (memory->repeats <= MW_STILL)
+        smooth(move, &memory->mean_move);
+    return memory->repeats / memory->run_limit;
 }
 
 static inline float noise(mw_memory *memory, float value, float limit)
 {
     float size = mw_min(gap(value, &memory->last), gap(value, &memory->baseline)) / limit;
-    memory->roughness += MW_SMOOTHING * (mw_min(size, MW_GROWTH * memory->roughness + 1) - memory->roughness);
+    smooth(mw_min(size, MW_GROWTH * memory->roughness + 1), &memory->roughness);
     if (memory->kind == MW_NOISE) {
         float excess = size / mw_min(mw_max(MW_QUIET_SHARE * memory->roughness, MW_LEAST_QUIET),
                                      MW_MOST_QUIET) - 1;
@@ -58,6 +105,33 @@ static inline float noise(mw_memory *memory, float value, float limit)
         memory->noise = MW_NOISE_OFF;
     }
     return 2 + memory->roughness;
+}
+
+static inline float step_limit(const mw_profile *profile, mw_memory *memory, float value,
+                               float widening)
+{
+    float step = widening + PROFILE(step);
+    if (MW_HAS_COUNTERS && value < memory->last && PROFILE(fall) < INFINITY) {
+        if (value > PROFILE(restart))
+            return PROFILE(fall);
+        memory->last = memory->baseline = memory->recent = value;
+    }
+    if (MW_HAS_RATIOS)
+        step *= growth(memory->baseline, memory->baseline, profile);
+    return mw_max(step, MW_LIVELY * memory->liveliness);
+}
+
+static MW_APART void follow(const mw_profile *profile, mw_memory *memory, float value, float step)
+{
+    float move = value - memory->last, jump = value - memory->baseline;
+    float size = mw_min(fabsf(move), fabsf(jump));
+    if (size > MW_SHEER * step)
+        memory->sheer = memory->move / move < MW_ONWARD && (memory->sheer || memory->peak == 0);
+    else if (move / jump > MW_ONWARD || fabsf(jump) < (1 - MW_ONWARD) * memory->peak ||
+             memory->peak == 0)
+        memory->sheer = 0;
+    step = MW_QUICKENING * memory->liveliness + PROFILE(step) / MW_LIVELY;
+    smooth(mw_min(size, step), &memory->liveliness);
 }
 
 /* `limit` is the step if the move was abrupt, or else the hold. */
@@ -79,7 +153,7 @@ static inline float jumps(const mw_profile *profile, mw_memory *memory, float va
     memory->baseline = mw_min(baseline, mw_max(PROFILE(high) + memory->season, value));
 
     size = gap(value, &memory->baseline);
-    if (memory->peak > PROFILE(hold)) {
+    if (memory->peak > PROFILE(held)) {
         int ordinary = gap(value, &memory->season) < gap(memory->baseline, &memory->season);
         limit = mw_min(2 * PROFILE(rate) * memory->since, PROFILE(hold));
         limit = mw_max(mw_max(limit, PROFILE(step)), MW_SETTLED * memory->peak);
@@ -102,11 +176,6 @@ static inline const float *usual(const mw_profile *profile, const mw_memory *mem
     return strayed ? &memory->season : &memory->recent;
 }
 
-static MW_APART float beyond(float level, const mw_profile *profile)
-{
-    return fabsf(level) / mw_read(level > 0 ? &profile->above : &profile->below);
-}
-
 static inline float far_off(const mw_profile *profile, mw_memory *memory, float value, int abrupt)
 {
     float size = abrupt ? memory->season : memory->level + MW_SMOOTHING * (value - memory->level);
@@ -118,7 +187,10 @@ static inline float far_off(const mw_profile *profile, mw_memory *memory, float 
 static inline void follow_season(const mw_profile *profile, mw_memory *memory)
 {
     float drag = memory->level - mw_min(mw_max(memory->level, PROFILE(low)), PROFILE(high));
-    memory->season += mw_limited(drag - memory->season, PROFILE(pace) * memory->time);
+    float most = PROFILE(pace) * memory->time, level = memory->level - memory->season;
+    if (level >= PROFILE(low) && level <= PROFILE(high))
+        most *= MW_EBB;
+    memory->season += mw_limited(drag - memory->season, most);
 }
 
 static inline int8_t kind(int8_t before, float stuck, float noisy, float departure, int abrupt)
@@ -133,12 +205,30 @@ static inline int8_t kind(int8_t before, float stuck, float noisy, float departu
     return before == MW_HEALTHY || before == MW_DRIFT ? MW_DRIFT : MW_OFFSET;
 }
 
-/* Advance a channel's memory by one reading, and return its score. */
-static inline float mw_judge(float value, const mw_profile *profile, mw_memory *memory)
+/* Whether no real process could give a flagged value. */
+static MW_APART int is_sure(const mw_profile *profile, const mw_memory *memory, float value)
 {
-    float widening, growth = 1, step, stuck, noisy, departure, score;
+    float far = mw_min(beyond(value, profile), beyond(value - memory->season, profile));
+    float size = magnitude(value, profile);
+    int amount = MW_HAS_RATIOS && PROFILE(ratios_above) < INFINITY;
+    if ((MW_HAS_ANGLES && PROFILE(period) > 0) || (size <= PROFILE(blur) && PROFILE(switches_off) > 0))
+        return 0;
+    if (memory->sheer &&
+        !(amount && magnitude(memory->baseline, profile) < size && size < PROFILE(plausible)) &&
+        far > (memory->since <= MW_SURE_FOR * PROFILE(patience) ? 1 : MW_IMPLAUSIBLE))
+        return 1;
+    if (memory->kind == MW_STUCK && memory->repeats > memory->run_limit)
+        return memory->mid_move || far > MW_FAR_OUT;
+    return memory->kind == MW_NOISE && !amount && memory->roughness > MW_SURELY_NOISE && far <= 1;
+}
+
+/* Advance a channel's memory by one reading, set its flag, and return its score. */
+static inline float mw_judge(float value, const mw_profile *profile, mw_memory *memory,
+                             int8_t *flag)
+{
+    float widening, rough, step, stuck, noisy, departure, score;
     const float *truth;
-    int abrupt;
+    int abrupt, impossible = MW_HAS_RANGES && (value < PROFILE(least) || value > PROFILE(most));
     if (!memory->started)
         start(profile, memory, value);
     if (MW_HAS_ANGLES && PROFILE(period) > 0) {
@@ -154,32 +244,38 @@ static inline float mw_judge(float value, const mw_profile *profile, mw_memory *
             memory->since = 0;
     }
     widening = mw_max(memory->time - 1, 0) * PROFILE(slope);
-    if (MW_HAS_RATIOS)
-        growth = mw_max((memory->baseline + PROFILE(centre)) / PROFILE(ratios_above), 1);
-    step = (widening + PROFILE(step)) * growth;
+    step = step_limit(profile, memory, value, widening);
     abrupt = gap(value, &memory->last) > step;
-
-    noisy = noise(memory, value, sqrtf(widening / PROFILE(step) + 1) * PROFILE(rough) * growth);
+    rough = sqrtf(widening / PROFILE(step) + 1) * PROFILE(rough);
+    if (MW_HAS_RATIOS)
+        rough *= growth(value, memory->last, profile);
+    if (memory->kind != MW_HEALTHY && !memory->sheer)
+        rough *= mw_max(mw_min(beyond(value, profile), beyond(memory->last, profile)), 1);
+    noisy = noise(memory, value, rough);
+    follow(profile, memory, value, step);
     truth = usual(profile, memory);
     if (abrupt && gap(value, truth) < 0.5f * gap(memory->baseline, truth)) {
         memory->baseline = value;
         memory->peak = departure = 0;
     } else {
-        departure = jumps(profile, memory, value, abrupt, abrupt ? step : PROFILE(hold));
+        departure = jumps(profile, memory, value, abrupt, abrupt ? step : PROFILE(held));
     }
-    departure = mw_max(far_off(profile, memory, value, abrupt), departure);
-    if (MW_HAS_RANGES && (value < PROFILE(least) || value > PROFILE(most)))
+    departure = mw_max(far_off(profile, memory, value, abrupt || memory->kind == MW_SPIKE), departure);
+    if (impossible)
         departure = mw_max(departure, MW_IMPOSSIBLE);
 
     score = mw_max(stuck, noisy);
     score = sqrtf(score * score + departure * departure);
     if (score > 1) {
         memory->kind = kind(memory->kind, stuck, noisy, departure, abrupt);
+        *flag = impossible || is_sure(profile, memory, value) ? MW_FAIL : MW_SUSPECT;
     } else {
         memory->kind = MW_HEALTHY;
-        memory->recent += MW_SMOOTHING * (value - memory->recent);
-        follow_season(profile, memory);
+        *flag = MW_PASS;
+        smooth(value, &memory->recent);
     }
+    if (memory->kind == MW_HEALTHY || memory->kind == MW_DRIFT)
+        follow_season(profile, memory);
     memory->time = 0;
     memory->move = value - memory->last;
     memory->last = value;

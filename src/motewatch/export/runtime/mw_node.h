@@ -13,11 +13,8 @@ static MW_APART void mw_sweep(float value, float elapsed, const mw_profile *prof
         memory->time += elapsed;
         memory->since += elapsed;
         if (flag != MW_MISSING) {
-            score = mw_judge(mw_limited(value, MW_LARGEST), profile, memory);
+            score = mw_judge(mw_limited(value, MW_LARGEST), profile, memory, &flag);
             found = memory->kind;
-            flag = found == MW_HEALTHY ? MW_PASS : MW_FAIL;
-            if (found == MW_DRIFT && score < MW_SURE_DRIFT)
-                flag = MW_SUSPECT;
         }
     }
     channel->score = score;

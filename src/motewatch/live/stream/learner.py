@@ -33,7 +33,8 @@ _REFIT_DAYS = 3  # and all of them after this long
 _SURE = 200  # readings from which a model is believed about sudden faults,
 _SEASONED_DAYS = 2  # and days from which it is believed about slow ones
 # Days of history at which a limit is twice what was learnt.
-_MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "run": 0.3, "rough": 0.2}
+_MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "rough": 0.2}
+_MODESTY |= {"run": 0.3, "calm_run": 1.0, "low_run": 1.0, "high_run": 1.0, "linger": 1.0}
 _EVEN, _PUNCTUAL = 0.25, 0.5  # a node on a timer has this share of gaps so near its interval
 _QUEUED = 1_000  # microseconds: readings closer together were dated as they left a queue
 _PIECES = 256  # of history, from which the new ones are joined

@@ -11,6 +11,8 @@ const MEANINGS = {
     "An offset is a sudden shift that stays. The sensor may have been moved, covered or damaged.",
   drift: "A drift is a slow departure. It suggests fouling, lost calibration or a failing battery.",
   unusual: "Each channel is ordinary alone, but this node has seldom given them together.",
+  implicated: "Several other channels of this node failed at once, which puts the rest in doubt.",
+  runaway: "A gauge went on counting while its neighbours saw nothing. It may be shaken or shorted.",
   event: "Neighbours saw the same change at the same time, so it is taken as real.",
   missing: "Readings came without this value. The sensor may be unplugged or broken.",
   battery: "Change it soon: sensors often misread before a battery gives out.",

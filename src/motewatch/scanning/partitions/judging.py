@@ -3,13 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import ceil
 
 import numpy as np
 import polars as pl
 
 from motewatch.detect.engine import Engine, State, Verdicts
+from motewatch.detect.hindsight.reasoning import revisions_of
+from motewatch.detect.hindsight.revising import revise
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import (
     model_from_bytes,
@@ -21,6 +23,7 @@ from motewatch.incidents.runs import flagged_runs
 from motewatch.notes.verdicts import Overruling
 from motewatch.publishing.flags import reasons_of
 from motewatch.report.digest import Digest
+from motewatch.scanning.job import Job
 from motewatch.scanning.partitions.groups import Group, renumbering, split
 from motewatch.scanning.partitions.marks import Span, save_by_piece, save_marks
 from motewatch.scanning.partitions.model_parts import model_part, state_part, whole_state
@@ -45,6 +48,8 @@ class _Plan:
     rows: np.ndarray  # the model's row for each node of the inventory
     counts: np.ndarray  # how many readings each row of the model has
     overruling: Overruling
+    hindsight: bool
+    whole: bool  # as for `Engine`
 
     def store(self, work: Workspace, group: Group) -> Store:
         numbers = renumbering(group.rows, len(self.counts))[self.rows]
@@ -83,12 +88,21 @@ def judge_in_groups(
     state: State,
     rows: np.ndarray,
     overruling: Overruling,
+    job: Job,
 ) -> tuple[State, Found]:
     """Judge every reading, from a state. `rows` are the log's nodes' rows in the model."""
     source, sizes = log.source, runner.sizes
     counts = np.bincount(rows, log.inventory.counts, len(model.nodes)).astype(np.int64)
     plan = _Plan(
-        log.names, source.channels, quantities(source), log.inventory.span, rows, counts, overruling
+        log.names,
+        source.channels,
+        quantities(source),
+        log.inventory.span,
+        rows,
+        counts,
+        overruling,
+        job.looks_ahead,
+        not job.as_mote,
     )
     groups = split(model.neighbours, counts, np.ones_like(counts), sizes.nodes, runner.workers)
     schedules = _schedules(runner, plan, model, groups)
@@ -101,10 +115,16 @@ def judge_in_groups(
 
     models = [model_to_bytes(model_part(model, group)) for group in groups]
     states = [state_to_bytes(state_part(state, group)) for group in groups]
+    if (
+        plan.hindsight
+    ):  # the engine goes through the log twice, which is quicker than keeping its verdicts
+        whole = zip(schedules, groups, models, states, strict=True)
+        surveys = [partial(_look_ahead, plan, n, *group) for n, group in enumerate(whole)]
+        runner.run(("Judging", 0.4, 0.55), surveys)
     parts: list[Found] = []
-    for turn, shares in enumerate(pairwise(np.linspace(0.4, 0.8, len(schedules[0]) + 1).tolist())):
+    for turn, shares in enumerate(pairwise(np.linspace(0.55, 0.8, len(schedules[0]) + 1).tolist())):
         tasks = [
-            partial(_judge, plan, f"judged/{n}-{turn}", schedules[n][turn], *group)
+            partial(_judge, plan, n, f"judged/{n}-{turn}", schedules[n][turn], *group)
             for n, group in enumerate(zip(groups, models, states, strict=True))
         ]
         done = runner.run(("Judging", *shares), tasks, f"judged/{turn}", tuple[bytes, Found])
@@ -132,8 +152,28 @@ def _schedule(
     return [windows[start : start + each] for start in range(0, len(windows), each)]
 
 
+def _look_ahead(
+    plan: _Plan,
+    index: int,
+    turns: list[list[Window]],
+    group: Group,
+    model: bytes,
+    state: bytes,
+    work: Workspace,
+) -> None:
+    """Keep the revisions that hindsight makes of a group's verdicts."""
+    engine = Engine(model_from_bytes(model), state_from_bytes(state), group.own, plan.whole)
+    store = plan.store(work, group)
+    pieces = (
+        judge_window(engine, store.within(window), plan.channels, window.before)[0]
+        for window in chain(*turns)
+    )
+    work.once(f"revisions/{index}", np.ndarray, partial(revisions_of, engine.model, pieces))
+
+
 def _judge(
     plan: _Plan,
+    index: int,
     name: str,
     windows: list[Window],
     group: Group,
@@ -143,13 +183,16 @@ def _judge(
 ) -> tuple[bytes, Found]:
     """A group's state after some windows, and what was found in them."""
     rows, own = group.rows.astype(np.int32), group.own
-    engine = Engine(model_from_bytes(model), state_from_bytes(state), own, whole=True)
+    engine = Engine(model_from_bytes(model), state_from_bytes(state), own, plan.whole)
+    revisions = work.recall(f"revisions/{index}", np.ndarray) if plan.hindsight else None
     network = model_from_bytes(work.recall("network", bytes))
     store, parts, digests = plan.store(work, group), [], []
     for number, window in enumerate(windows):
         series = store.within(window)
         repeats = repeats_in(series, plan.channels, plan.quantities, own)
         (series, cells), gaps = judge_window(engine, series, plan.channels, window.before)
+        if revisions is not None:
+            revise(engine.model, revisions, Verdicts(series, cells))
         # From here on, nodes are numbered as in the whole network.
         verdicts = Verdicts(series._replace(node=rows.take(series.node)), cells)
         series, cells = verdicts = plan.overruling.of(network, verdicts)

@@ -104,7 +104,8 @@ class _ScanInPartitions(Scan):
         return Pass(name, task, model.channels, name, keep).run(runner, log, model, reach, 0.8)
 
     def _judge(self, state: State, overruling: Overruling) -> tuple[State, pl.DataFrame]:
-        given = self._runner, self._log, self.model, state, self._rows, overruling
+        model = self.job.judging_with(self.model)
+        given = self._runner, self._log, model, state, self._rows, overruling, self.job
         state, found = judge_in_groups(*given)
         self._found, self.flags, self.repeats = found, found.flags, found.repeats
         self.flagged = merge_runs(self.model, found.flagged)
@@ -156,6 +157,8 @@ def _fingerprint(logs: Logs, options: ReadOptions, job: Job, to: Destination) ->
         job.settings,
         job.notes,
         job.max_gap,
+        job.hindsight,
+        job.as_mote,
     )
     digest = hashlib.sha256(repr((asked, to.format, to.clean, to.fill)).encode())
     digest.update(model_to_bytes(job.model) if job.model else b"")
