@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from benchmarks.live_writes import bytes_a_message
 from motewatch import InputError
 from motewatch.detect.days import DAY
 from motewatch.detect.settings import Settings
@@ -105,6 +106,30 @@ def test_old_readings_expire(site, tmp_path, reported):
         assert database.execute("SELECT count(*) FROM seen").fetchone()[0] == len(times)
 
 
+def test_a_jump_of_the_clock_expires_nothing(site, tmp_path, reported):
+    batches = cut(site, 500)
+    later = [one._replace(payload=one.payload.replace(b'"2025-', b'"2026-')) for one in batches[-1]]
+    for run in batches, [later[:24]], [later[24:]], batches[-1:]:
+        session(tmp_path / "s", run, days=30, flush=True)
+    assert reported(tmp_path / "s").height == len(site.messages) + len(later)
+
+
+def test_a_slow_feed_survives_kills_between_checkpoints(tmp_path, reported):
+    messages = small(range(150))
+    session(tmp_path / "whole", [messages], flush=True)
+    for start in range(0, len(messages), 60):  # each run is first sent the last one's end again
+        counts = session(
+            tmp_path / "cut", [[one] for one in messages[max(start - 5, 0) : start + 60]]
+        )
+        assert reported(tmp_path / "cut").height == counts["readings"] == start + 60
+    assert reported(tmp_path / "cut").equals(reported(tmp_path / "whole"))
+
+
+def test_a_slow_feed_writes_little(tmp_path):
+    bytes_a_message(4, 3, 1, disk=tmp_path)  # whatever is compiled is written now
+    assert bytes_a_message(4, 0, 250, disk=tmp_path) <= 8_000
+
+
 def test_other_files_are_refused_and_left_alone(tmp_path):
     (tmp_path / "text").write_text("a log, given by mistake\n" * 50)
     with closing(sqlite3.connect(tmp_path / "theirs")) as database:
@@ -154,6 +179,8 @@ def test_a_state_of_format_1_opens_and_goes_on(tmp_path, reported):
         database.executescript(FORMAT_1.read_text())
     counts = session(tmp_path / "s", [small(range(80))], flush=True)
     assert (counts["readings"], counts["repeats"], counts["incidents"]) == (160, 150, 1)
+    with closing(sqlite3.connect(tmp_path / "s")) as database:
+        assert database.execute("PRAGMA page_size").fetchone() == (512,)
     readings = reported(tmp_path / "s")
     assert readings["seq"].to_list() == [str(k // 2) for k in range(160)]
     assert readings.filter(pl.col("x") >= 90)["qc_flag"].to_list() == [4] * 10

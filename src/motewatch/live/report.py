@@ -22,7 +22,7 @@ from motewatch.live.fleet.stored_notes import load_notes, present
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import recovered
 from motewatch.live.storage.readings_table import write_readings
-from motewatch.live.stream.judged import Judged, as_table, in_order
+from motewatch.live.stream.judged import Judged, as_one, as_table
 from motewatch.publishing.flags import Legend, reasons_of
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
@@ -102,17 +102,11 @@ def _pieces(database: Database, first: int, waiting: Judged, model: Model) -> It
         held.append(Judged.from_data(msgpack.decode(body)))
         size += max(len(held[-1].cells), 50) * width
         if size >= _VALUES:
-            (series, cells, carried), size = _one(held, width), 0
+            (series, cells, carried), size = as_one(held, width), 0
             early, late = np.split(np.arange(len(cells)), [len(cells) // 2])
             yield Judged(series.take(early), cells[early], carried[: len(early)])
             held = [Judged(series.take(late), cells[late], carried[len(early) :])]
-    yield _one([*held, *(judged for _, judged in database.unfiled.judged), waiting], width)
-
-
-def _one(pieces: list[Judged], width: int) -> Judged:
-    verdicts, order = in_order(pieces, width)
-    carried = [fields for piece in pieces for fields in piece.carried]
-    return Judged(*verdicts, [carried[row] for row in order.tolist()])
+    yield as_one([*held, *(judged for _, judged in database.unfiled.judged), waiting], width)
 
 
 def _span(pieces: Iterator[Judged]) -> tuple[int, int]:

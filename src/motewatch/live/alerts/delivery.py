@@ -66,7 +66,7 @@ class Delivery:
             raise self._printer.error
         if refused := sum(courier.exchange(self._database) for courier in self._couriers):
             self._counts["refused"] += refused
-            store = "INSERT OR REPLACE INTO counts VALUES ('refused', ?)"
+            store = "INSERT OR REPLACE INTO totals VALUES ('refused', ?)"
             self._database.change(store, self._counts["refused"])
 
     def _is_worth_waiting_for(self, courier: Courier, ended: float) -> bool:

@@ -18,7 +18,9 @@ _SMALL = 50  # readings of a turn, up to which they travel in the journal
 _AT_ONCE = 500_000  # values of an old state's history in one commit
 _UNSAVED = 5_000  # readings in `verdicts` from which `latest` is saved again: `status` reads them
 _EXPIRED = 2_000  # rows deleted in one turn, at the most
-_IN_JOURNAL = "UPDATE journal SET heard = ?, verdicts = ? WHERE id = (SELECT max(id) FROM journal)"
+_IN_JOURNAL = (
+    "UPDATE journal SET stamp = ?, heard = ?, verdicts = ? WHERE id = (SELECT max(id) FROM journal)"
+)
 
 
 class Recorder:
@@ -44,9 +46,11 @@ class Recorder:
             self._store(pieces, stamp)
             self._unsaved += len(judged.cells)
         if journaled and (len(nodes) or pieces):
-            carried = [(stamp, hour, channel, Raw(body)) for hour, channel, body in pieces * small]
+            carried = [(hour, channel, Raw(body)) for hour, channel, body in pieces * small]
             heard = nodes.tolist(), latest.heard[nodes].tolist()
-            self._database.change(_IN_JOURNAL, *(json.encode(v).decode() for v in (heard, carried)))
+            self._database.change(
+                _IN_JOURNAL, stamp, *(json.encode(v).decode() for v in (heard, carried))
+            )
         if meaning != (latest.clock, latest.aware) or self._unsaved >= max(
             _UNSAVED, len(latest.heard)
         ):

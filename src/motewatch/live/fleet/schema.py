@@ -12,7 +12,7 @@ HOUR = 3_600  # seconds, or reading numbers
 _KIND = " ".join(f"WHEN {code} THEN '{kind}'" for code, kind in enumerate(KINDS) if kind)
 _PIECE = ", ".join(
     f"json_extract(piece.value, '$[{place}]') AS {name}"
-    for place, name in enumerate(("stamp", "hour", "channel", "body"))
+    for place, name in enumerate(("hour", "channel", "body"))
 )
 
 
@@ -31,15 +31,25 @@ CREATE TABLE verdicts (
     id INTEGER PRIMARY KEY, stamp INTEGER, hour INTEGER, channel INTEGER, body TEXT
 );
 CREATE INDEX hours ON verdicts (hour);
--- Rows for `verdicts`, less their id; and the nodes heard in this turn, with their last times.
+-- Rows for `verdicts`, less id and stamp; and the nodes heard in this turn, with their last times.
 ALTER TABLE journal ADD verdicts TEXT;
 ALTER TABLE journal ADD heard TEXT;
+ALTER TABLE journal ADD stamp INTEGER;
 CREATE TRIGGER moving BEFORE DELETE ON journal BEGIN
-    INSERT INTO verdicts SELECT NULL, {_PIECE} FROM json_each(old.verdicts) piece;
+    INSERT INTO verdicts SELECT NULL, old.stamp, {_PIECE} FROM json_each(old.verdicts) piece;
 END;
 CREATE VIEW pieces AS
     SELECT id, stamp, hour, channel, body FROM verdicts UNION ALL
-    SELECT NULL, {_PIECE} FROM journal, json_each(journal.verdicts) piece;
+    SELECT NULL, stamp, {_PIECE} FROM journal, json_each(journal.verdicts) piece;
+-- The totals that each message moves ride in the journal too.
+ALTER TABLE counts RENAME TO totals;
+ALTER TABLE journal ADD messages INTEGER;
+ALTER TABLE journal ADD readings INTEGER;
+ALTER TABLE journal ADD judged INTEGER;
+CREATE VIEW counts AS SELECT name, max(count, coalesce((
+    SELECT CASE name WHEN 'messages' THEN messages WHEN 'readings' THEN readings
+        WHEN 'judged' THEN judged END FROM journal ORDER BY id DESC LIMIT 1
+), 0)) AS count FROM totals;
 -- One row: each sensor's last value, as of the row `mark` of `verdicts`.
 CREATE TABLE latest (id INTEGER PRIMARY KEY, mark INTEGER NOT NULL, body BLOB NOT NULL);
 

@@ -86,7 +86,7 @@ class Database:
                 )
         self._sql.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
-            "PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 8000;"
+            "PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 30000;"
         )
         if steps := "".join(_MIGRATIONS[version if tables else 0 :]):
             self._sql.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;")

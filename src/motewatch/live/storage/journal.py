@@ -1,7 +1,8 @@
 """A stream that outlives its process: a checkpoint now and then, and the batches taken since."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,14 @@ from motewatch.live.storage import duplicates
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.unfiled import Unfiled
 from motewatch.live.stream.history import Past
-from motewatch.live.stream.judged import Judged
+from motewatch.live.stream.judged import Judged, as_one
+from motewatch.live.stream.pace import HOUR
 from motewatch.live.stream.stream import Stream
 
 # Between checkpoints: the least and the most batches, and the bytes of one that each may cost.
 _LEAST, _MOST, _SHARE = 200, 2_000, 200
+_SMALL, _SPAN = 50, 3 * HOUR  # readings of a batch that is merged, with those of so long a time
+_TYPES = "<i4", "<i8", "<f8"  # of a batch's nodes, times and values
 _RECEIPTS = 2 * limits.IN_FLIGHT
 _DEFLATED = b"\x78"  # how zlib's output begins, and that of MessagePack for a part never does
 
@@ -40,13 +44,21 @@ class Entry(NamedTuple):
     receipts: list[tuple[int, bytes]] | None = None
 
     def batch(self) -> Arrivals:
-        node, time, values = map(unpack, self.arrays, (np.int32, np.int64, np.float64))
+        if self.receipts is None:  # format 1
+            node, time, values = map(unpack, self.arrays, _TYPES)
+        else:
+            node, time, values = (
+                np.frombuffer(*pair).copy() for pair in zip(self.arrays, _TYPES, strict=True)
+            )
+            values = values.reshape(len(time), len(values) // max(len(time), 1))
         return Arrivals(node, time, values, self.carried or [b""] * len(time), self.notices)
 
     def give(self, stream: Stream, batch: Arrivals) -> Judged:
         model, stream.aware = stream.model, self.aware
         if self.nodes or self.channels:
             stream.grow((*model.nodes, *self.nodes), (*model.channels, *self.channels), self.clock)
+        if not len(batch.time):
+            batch = batch._replace(values=np.empty((0, len(stream.model.channels))))
         return stream.take(batch, self.arrival, self.idle)
 
 
@@ -100,13 +112,26 @@ class Journal:
             self._database.unfiled,
             Unfiled(),
         )
-        rows = ((stamp, msgpack.encode(judged.to_data())) for stamp, judged in unfiled.judged)
+        rows = (
+            (stamp, msgpack.encode(judged.to_data())) for stamp, judged in self._merged(unfiled)
+        )
         database.change_each("INSERT INTO judged (stamp, body) VALUES (?, ?)", rows)
         database.insert_pairs("seen", unfiled.seen)
         database.change_each("INSERT OR REPLACE INTO receipts VALUES (?, ?)", unfiled.receipts)
         if unfiled.receipts:
             oldest = unfiled.receipts[-1][0] - _RECEIPTS
             database.change("DELETE FROM receipts WHERE number < ?", oldest)
+
+    def _merged(self, unfiled: Unfiled) -> Iterator[tuple[int, Judged]]:
+        """Small batches of nearly one time as one row, whose framing is larger than a reading."""
+        width = len(self.stream.model.channels)
+        for (_, small), batches in groupby(
+            unfiled.judged, lambda one: (one[0] // _SPAN, len(one[1].cells) < _SMALL)
+        ):
+            stamps, pieces = zip(*batches, strict=True)
+            yield from (
+                [(stamps[-1], as_one(pieces, width))] if small else zip(stamps, pieces, strict=True)
+            )
 
 
 def recovered(database: Database) -> Stream | None:
@@ -130,6 +155,12 @@ def recovered(database: Database) -> Stream | None:
             unfiled.receipts += entry.receipts
     stream.wait, database.unfiled = True, unfiled
     return stream
+
+
+def packed(batch: Arrivals) -> tuple[list[bytes], list[bytes]]:
+    """An entry's `arrays` and `carried`."""
+    arrays = [np.asarray(*pair).tobytes() for pair in zip(batch[:3], _TYPES, strict=True)]
+    return arrays, batch.carried * any(batch.carried)
 
 
 def _decoded(part: bytes) -> Any:

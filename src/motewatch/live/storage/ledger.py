@@ -1,27 +1,25 @@
 """All that one turn of `watch` stores: readings, verdicts, incidents, and what is to be sent."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import msgpack
 
 from motewatch.detect.days import DAY
-from motewatch.detect.packing import pack
 from motewatch.live.alerts.dispatch import Dispatcher, Sinks
 from motewatch.live.alerts.tracker import Alert
 from motewatch.live.fleet.recorder import Recorder
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import Arrivals, MessageParser
 from motewatch.live.storage import duplicates
+from motewatch.live.storage.counts import Totals
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.intake import Intake
-from motewatch.live.storage.journal import Entry, Journal
+from motewatch.live.storage.journal import Entry, Journal, packed
 from motewatch.live.stream.judged import Judged, is_flagged
 from motewatch.live.stream.stream import Stream
 
 _EXPIRED, _EXPIRED_READINGS = 200, 100_000  # deleted in one turn, at the most
-_COUNT = "INSERT INTO counts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET count = excluded.count"
 _ALONE = "such readings are judged apart from their node's others, and without neighbours"
 _OUT_OF_STEP = {
     "late": f"a reading is older than its node's last: {_ALONE}",
@@ -49,8 +47,8 @@ class Ledger:
         self._dispatcher = Dispatcher(database, stream, sinks)
         self._recorder = Recorder(database, stream)
         self._journal = Journal(database, stream)
-        self.counts = Counter(dict(database.rows("SELECT name, count FROM counts")))
-        self._counted, self._expiring = dict(self.counts), False
+        self._totals, self._expiring = Totals(database), False
+        self.counts = self._totals.counts
         self._intake = Intake(database, parser, self.counts)
 
     def take(self, messages: Sequence[Message], real_time: bool, idle: int = 0) -> None:
@@ -58,21 +56,18 @@ class Ledger:
         stream, parser, arrival = self.stream, self._parser, time.time_ns() // 1000
         self._expire()
         batch, receipts = self._intake.read(messages, arrival)
-        alerts, (height, width) = [], stream.model.profiles.shape
+        alerts, journaled, (height, width) = [], False, stream.model.profiles.shape
         if parser.nodes:
             added, times = (parser.nodes[height:], parser.channels[width:]), parser.time_parser
             moment = (*added, bool(times.clock), times.aware, arrival if real_time else None, idle)
-            arrays, carried = [*map(pack, batch[:3])], batch.carried * any(batch.carried)
+            arrays, carried = packed(batch)
             entry = Entry(*moment, arrays, carried, batch.notices, receipts)
             judged, alerts = entry.give(stream, batch), stream.changes(idle)
-            if (
-                len(batch.time)
-                or len(judged.cells)
-                or any((*added, batch.notices, receipts, alerts))
-            ):
+            news = *added, batch.notices, receipts, alerts, len(batch.time), len(judged.cells)
+            if journaled := any(news):
                 self._journal.add(entry)
                 self.keep(judged, journaled=True)
-        self._announce(alerts, idle)
+        self._announce(alerts, idle, journaled)
         unfiled = self.database.unfiled.judged
         if self._journal.is_long() or (unfiled and unfiled[0][0] < self._stamp() - self._retention):
             self.settle(flush=False)
@@ -82,8 +77,9 @@ class Ledger:
         if flush:
             self._expire()
             self.keep(self.stream.flush())
-            self._announce(self.stream.changes(), 0)
+            self._announce(self.stream.changes(), 0, False)
         self._recorder.save()
+        self._totals.file()
         self._journal.checkpoint()
 
     def keep(self, judged: Judged, journaled: bool = False) -> None:
@@ -96,20 +92,14 @@ class Ledger:
         self.counts["flagged"] += int(is_flagged(judged.cells).sum())
         self._dispatcher.pass_on(judged)
 
-    def _announce(self, alerts: list[Alert], idle: int) -> None:
+    def _announce(self, alerts: list[Alert], idle: int, journaled: bool) -> None:
         stream, counts = self.stream, self.counts
         self._dispatcher.announce(alerts, idle, self._stamp())
         counts["incidents"] += sum(alert["status"] == "open" for alert in alerts)
         counts["readings"], counts["refits"] = stream.tickets, stream.learner.refits
         counts["late"], counts["future"] = stream.clock.late, stream.clock.future
-        changed = {
-            name: count for name, count in counts.items() if count != self._counted.get(name)
-        }
-        self.database.change_each(_COUNT, changed.items())
-        self._counted |= changed
-        for name in changed.keys() & _OUT_OF_STEP:
-            if counts[name]:
-                self._intake.say(_OUT_OF_STEP[name])
+        for name in _OUT_OF_STEP.keys() & self._totals.store(journaled):
+            self._intake.say(_OUT_OF_STEP[name])
 
     def _stamp(self) -> int:
         """What the retention goes by: the network's time or else the real one, less their jumps."""

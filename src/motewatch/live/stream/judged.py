@@ -51,6 +51,12 @@ def in_order(pieces: Sequence[Verdicts | Judged], channels: int) -> tuple[Verdic
     return Verdicts(series.take(order), cells.take(order, axis=0)), order
 
 
+def as_one(pieces: Sequence[Judged], channels: int) -> Judged:
+    verdicts, order = in_order(pieces, channels)
+    carried = [fields for piece in pieces for fields in piece.carried]
+    return Judged(*verdicts, [carried[row] for row in order.tolist()])
+
+
 def time_text(time: int, clock: bool, aware: bool) -> str | int:
     return (_1970 + timedelta(microseconds=time)).isoformat() + "Z" * aware if clock else time
 

@@ -37,6 +37,7 @@ _MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "rough": 0.2}
 _MODESTY |= {"run": 0.3, "calm_run": 1.0, "low_run": 1.0, "high_run": 1.0, "linger": 1.0}
 _EVEN, _PUNCTUAL = 0.25, 0.5  # a node on a timer has this share of gaps so near its interval
 _QUEUED = 1_000  # microseconds: readings closer together were dated as they left a queue
+_FRESH = 0.25  # of the past, from which fresh readings join it, so that it must be stored again
 _PIECES = 256  # of history, from which the new ones are joined
 _ARRAYS = ("counts", "fitted", "fitting")
 
@@ -47,7 +48,7 @@ class Learner:
     Attributes
     ----------
     past, fresh
-        The history up to the last milestone, and since.
+        The history as it was last thinned, and since.
     counts, fitted, fitting
         Each channel's readings: so far, when the model was learnt, and when the last refit began.
     """
@@ -57,6 +58,7 @@ class Learner:
         self.fresh: list[Past] = []
         self.counts, self.fitted, self.fitting = (np.empty((0, 0), np.int64) for _ in range(3))
         self.milestone, self.refits, self._began = WARM_UP, 0, NEVER
+        self._counted = 0  # of the fresh readings
         self._refit: Future[Model] | None = None
         self._seasoned = np.empty((0, 0), bool)
 
@@ -97,10 +99,13 @@ class Learner:
             self._refit, self.fitted, self.refits = None, self.fitting, self.refits + 1
             self.grow(engine.model)
         model = engine.model
-        self._compact(model)
+        fresh = self._count()
         grown = self.counts >= np.maximum(_GROWTH * self.fitted, WARM_UP)
         stale = self.refits and abs(now - self._began) >= _REFIT_DAYS * _day(model)
-        if not self._refit and (grown.any() or stale):
+        due = not self._refit and (grown.any() or stale)
+        if due or fresh > _FRESH * len(self.past.doubted):
+            self._compact(model)
+        if due:
             self.fitting, self._began = self.counts.copy(), now
             self._begin(model)
 
@@ -119,14 +124,21 @@ class Learner:
         believed = np.where(slow, self._seasoned[nodes], self.fitted[nodes] >= _SURE)
         return believed & ~np.isin(kinds, (codes.HEALTHY, codes.EVENT, codes.ABSENT))
 
+    def _count(self) -> int:
+        """Bring `counts` up to date. Returns how many readings are fresh."""
+        nodes, channels = self.counts.shape
+        self.fresh = [history.gathered(self.fresh, channels)]
+        _, new = self.fresh[0].series.split(self._counted)
+        for counts, values in zip(self.counts.T, new.values.T, strict=True):
+            counts += np.bincount(new.node[~np.isnan(values)], minlength=nodes)
+        self._counted += len(new.time)
+        return self._counted
+
     def _compact(self, model: Model) -> None:
-        nodes, channels = model.profiles.shape
-        fresh, self.fresh = history.gathered(self.fresh, channels), []
-        for counts, values in zip(self.counts.T, fresh.series.values.T, strict=True):
-            counts += np.bincount(fresh.series.node[~np.isnan(values)], minlength=nodes)
+        fresh, self.fresh, self._counted = self.fresh, [], 0
         ages = self.counts.max(axis=1, initial=0) * model.intervals
         heard = int(np.flatnonzero(self.counts.any(axis=1)).max(initial=0)) + 1
-        past = history.gathered([self.past, fresh], channels)
+        past = history.gathered([self.past, *fresh], len(model.channels))
         past = past.take(np.flatnonzero(past.series.node < heard))
         self.past = history.compacted(past, ages[:heard], model.intervals[:heard], _day(model))
 
@@ -152,6 +164,7 @@ class Learner:
         """All but `past`, which changes seldom and is stored apart."""
         return {name: pack(getattr(self, name)) for name in _ARRAYS} | {
             "fresh": history.gathered(self.fresh, self.counts.shape[1]).to_data(),
+            "counted": self._counted,
             "milestone": self.milestone,
             "refits": self.refits,
             "began": self._began,
@@ -162,6 +175,7 @@ class Learner:
         self.counts, self.fitted, self.fitting = (unpack(data[name], np.int64) for name in _ARRAYS)
         self.past, self.fresh = past, [Past.from_data(data["fresh"])]
         self.milestone, self.refits, self._began = data["milestone"], data["refits"], data["began"]
+        self._counted = data.get("counted", 0)
         self.grow(model)
         if data["refitting"]:
             self._begin(model)
