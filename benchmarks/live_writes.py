@@ -51,8 +51,7 @@ if __name__ == "__main__":
     for name, nodes, days, messages, *options in [
         ("new, 4 nodes", 4, 0, 1000),
         ("new, 4 nodes, `--emit readings`", 4, 0, 1000, "--emit", "readings"),
-        ("30 days old, 8 nodes", 8, 30, 2400),
+        ("30 days old, 8 nodes", 8, 30, 7000),
     ]:
-        print(
-            f"| {name} | {messages:,} | {bytes_a_message(nodes, days, messages, *options) / 1e3:.1f} |"
-        )
+        size = bytes_a_message(nodes, days, messages, *options)
+        print(f"| {name} | {messages:,} | {size / 1e3:.1f} |")

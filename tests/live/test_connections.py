@@ -10,6 +10,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
+import paho.mqtt.publish
 import pytest
 from live import yard
 from live.test_mqtt import get, publish
@@ -42,15 +43,14 @@ def test_a_recipe_reads_its_system(system, command, shown, mosquitto, watcher, u
     assert meaning == f"node {row['node']}: {', '.join(values)}"
 
 
-def test_the_documented_broker_keeps_qos_0_and_port_1883(mosquitto, watcher):
-    settings = re.search(r"```\n(# Keep sessions.*?)```", PAGE, re.S)[1]
-    assert "listener 1883" in settings
-    broker = mosquitto(
-        re.search(r"^queue_qos0_messages.*", settings, re.M)[0] + "\nallow_anonymous true"
-    )
-    watch = watcher(f"{broker.url}/m/#")
+def test_the_documented_broker_has_port_1883_and_keeps_qos_0(mosquitto, watcher, port):
+    settings = re.search(r"```\n(# Keep sessions.*?)listener 8883", PAGE, re.S)[1]
+    broker = mosquitto(settings.replace("listener 1883", f"listener {port}"))
+    watch = watcher(f"mqtt://127.0.0.1:{port}/m/#")
     watch.stop()
-    subprocess.run(["mosquitto_pub", "-p", str(broker.port), "-t", "m/a/t", "-m", "1"], check=True)
+    broker.stop()
+    broker.start()
+    paho.mqtt.publish.single("m/a/t", "1", qos=0, hostname="127.0.0.1", port=port)
     watch.start().reach(1)
 
 
@@ -144,8 +144,8 @@ def certificate(program, tmp_path):
         for words in (
             f"req -new -newkey rsa:2048 -nodes -subj /CN={name} -keyout {name}.key -out {name}.csr "
             "-addext subjectAltName=IP:127.0.0.1",
-            f"ca -batch -config ca.cnf -selfsign -keyfile {name}.key -in {name}.csr -out {name}.pem "
-            f"-startdate {year}0101000000Z -enddate 22000101000000Z",
+            f"ca -batch -config ca.cnf -selfsign -keyfile {name}.key -in {name}.csr "
+            f"-out {name}.pem -startdate {year}0101000000Z -enddate 22000101000000Z",
         ):
             command = [program("openssl"), *words.split()]
             subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)

@@ -28,6 +28,7 @@ from motewatch.tables.names import some
 from motewatch.tables.options import ReadOptions, listed
 
 _NOWHERE = Origin()
+_RETAINED = "it is retained and states no time, so its age is unknown"
 PREVIEW = 1_000  # of the first messages, surveyed before any is read
 _LAYOUTS = 1_000  # remembered at once
 _encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -85,6 +86,8 @@ class MessageParser:
     def add_message(self, message: Message, arrival: int) -> bool:
         """Take all of a message or raise `InputError`. Returns whether it stated its time."""
         if (offline := notices.says_offline(message)) is not None:
+            if message.retained:
+                raise PassedOver(_RETAINED)
             self._notice(self._namer.speakers(message), notices.OFFLINE, offline)
             return False
         document, origin = self._opened(message)
@@ -240,8 +243,8 @@ class MessageParser:
             return self.time_parser.read(stated), True
         if self._options.time and not shape.time:
             raise InputError("it lacks the field that --time names")
-        if message and message.retained:  # and it is sent again at every subscription
-            raise PassedOver("it is retained and states no time, so its age is unknown")
+        if message and message.retained:
+            raise PassedOver(_RETAINED)
         self._arrival = self.time_parser.dated(max(arrival, self._arrival + 1))
         return self._arrival, False
 
