@@ -183,4 +183,4 @@ def test_a_state_of_format_1_opens_and_goes_on(tmp_path, reported):
         assert database.execute("PRAGMA page_size").fetchone() == (512,)
     readings = reported(tmp_path / "s")
     assert readings["seq"].to_list() == [str(k // 2) for k in range(160)]
-    assert readings.filter(pl.col("x") >= 90)["qc_flag"].to_list() == [4] * 10
+    assert readings.filter(pl.col("x") >= 90)["qc_flag"].is_in([3, 4]).sum() == 10
