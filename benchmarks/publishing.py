@@ -95,17 +95,20 @@ def quarters():
     return river_scores(pl.concat(parts)), river_scores(motewatch.scan(log).readings)
 
 
-def cf_messages(path):
-    """The errors and the warnings of the IOOS compliance-checker, for CF 1.11."""
+def cf_messages(path, ragged=False):
+    """The errors and the warnings of the IOOS compliance-checker, for CF 1.11.
+
+    In version 6.1, its check of domain variables breaks on any ragged array.
+    """
     from compliance_checker.runner import CheckSuite, ComplianceChecker
 
     CheckSuite.load_all_available_checkers()
     report = Path(path).with_suffix(".json")
-    ComplianceChecker.run_checker(
+    _, broke = ComplianceChecker.run_checker(
         str(path), ["cf:1.11"], 0, "normal", output_filename=str(report), output_format="json"
     )
     found = json.loads(report.read_text())["cf:1.11"]
-    assert found["possible_points"] > 50, "the checks did not run"
+    assert found["possible_points"] > 50 and (ragged or not broke), "the checks did not all run"
     levels = found["high_priorities"], found["medium_priorities"]
     return tuple([message for check in level for message in check["msgs"]] for level in levels)
 
@@ -118,10 +121,23 @@ def netcdf(name, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = result.write(folder, "netcdf")[0]
         messages, dataset = cf_messages(path), xarray.load_dataset(path)
-    numbers = result.readings.select("time", pl.selectors.numeric())
-    read = pl.DataFrame({name: dataset[name].values for name in numbers.columns}, nan_to_null=True)
-    pairs = zip(read.cast(numbers.schema), numbers, strict=True)
-    return *messages, sum(one.ne_missing(other).sum() for one, other in pairs)
+    return *messages, misread(result.readings, dataset)
+
+
+def misread(table, dataset):
+    """How many times and numbers of a table differ in what xarray read, whatever its layout."""
+    import xarray
+
+    node = dataset.node_name[dataset.node_index] if "node_index" in dataset else dataset.node_name
+    named = {v.attrs.get("original_name", name): v for name, v in dataset.items()}
+    numbers = {name: named[name] for name in table.select(pl.selectors.numeric()).columns}
+    arrays = {"node": node.astype(str), "time": dataset.time} | numbers
+    flat = (array.values.ravel() for array in xarray.broadcast(*arrays.values()))
+    read = pl.DataFrame(dict(zip(arrays, flat, strict=True)), nan_to_null=True)
+    table = table.select(*arrays).with_columns(pl.col("time").dt.replace_time_zone(None))
+    read = read.filter(pl.any_horizontal(pl.col(*numbers).is_not_null())).cast(table.schema)
+    pairs = zip(*(t.sort("node", "time", maintain_order=True) for t in (table, read)), strict=True)
+    return sum(one.ne_missing(other).sum() for one, other in pairs)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ import pytest
 import xarray
 from site_log import site
 
-from benchmarks.publishing import cf_messages
-from motewatch import InputError, scan
+from benchmarks.publishing import cf_messages, misread
+from motewatch import scan
 from motewatch.publishing.cf import cf_names, cf_unit
 
 LOG = site.changed(site.log, site.during("n1", 3, 3), temp=90.0, hum=-50.0)
@@ -27,6 +27,8 @@ ODD = LOG.rename({"hum": "2 m Feuchte (%RH)", "temp": "Temp/ü [NTU]"}).with_col
     remark=pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("größer")),
     record=pl.int_range(pl.len()),
 )
+ODD = ODD[7:].vstack(ODD[-1:])
+UNEVEN = pl.concat([LOG.filter(node="n1"), LOG[:40].with_columns(node=pl.format("x{}", "hum"))])
 
 
 def test_every_flagged_value_has_its_row_kind_and_incident():
@@ -44,21 +46,30 @@ def test_every_flagged_value_has_its_row_kind_and_incident():
 
 
 @pytest.mark.parametrize(
-    ("log", "options"), [(LOG, {"positions": PLACES, "config": CONFIG}), (LOG, {}), (ODD, {})]
+    ("log", "options", "dimensions"),
+    [
+        (LOG, {"positions": PLACES, "config": CONFIG}, ("node", "time")),
+        (LOG.filter(~site.during("n3", 5)), {}, ("node", "time")),
+        (ODD, {"positions": PLACES.rename({"lat": "x", "lon": "y"})}, ("node", "obs")),
+        (UNEVEN, {}, ("obs",)),
+    ],
 )
-def test_netcdf_meets_cf_and_holds_every_value_and_flag(log, options, tmp_path):
+def test_netcdf_meets_cf_and_holds_every_value_and_flag(log, options, dimensions, tmp_path):
     result = scan(log, **options)
     result.write(tmp_path, "netcdf", clean=True, fill=True)
     for table in ("readings", "clean", "filled"):
         path = tmp_path / f"{table}.nc"
-        assert cf_messages(path)[0] == []
+        assert cf_messages(path, ragged=len(dimensions) == 1) == ([], [])
         expected, dataset = getattr(result, table), xarray.load_dataset(path)
-        named = {v.attrs.get("original_name", name): v.values for name, v in dataset.items()}
-        assert dataset.node.values[dataset.node_index].tolist() == expected["node"].to_list()
-        assert (dataset.time.values == expected["time"].to_numpy()).all()
-        for column in expected.select(pl.selectors.numeric()):
-            np.testing.assert_array_equal(named[column.name], column.to_numpy())
-    assert np.count_nonzero(named[f"{log.columns[2]}_fill"]) == 16
+        if table == "clean":  # a row with no value left cannot be told from padding
+            expected = expected.filter(pl.any_horizontal(pl.selectors.numeric().is_not_null()))
+        assert misread(expected, dataset) == 0
+    [how] = [v for name, v in dataset.items() if name.lower().startswith("temp") and "fill" in name]
+    assert (
+        how.dims == dimensions
+        and (how > 0).sum() == result.filled[f"{log.columns[2]}_fill"].count()
+    )
+    assert misread(expected.with_columns(pl.nth(2) + 1), dataset) == expected[:, 2].count()
 
 
 def test_netcdf_says_what_it_holds_and_scans_again(tmp_path):
@@ -73,19 +84,16 @@ def test_netcdf_says_what_it_holds_and_scans_again(tmp_path):
         "CC0",
     ) and "motewatch" in dataset.history
     result = scan(LOG)
-    for source in (tmp_path / "readings.nc", result.to_xarray(), result.to_xarray(grid=True)):
+    for source in (tmp_path / "readings.nc", result.to_xarray()):
         again = scan(source)
         assert again.source.channels == ("temp", "hum")
         assert again.readings.sort("node", "time").select(LOG.columns).equals(LOG)
 
 
-def test_a_grid_of_nodes_by_times():
-    grid = scan(LOG.filter(~site.during("n3", 5, 5))).to_xarray(grid=True)
-    assert grid.temp.dims == ("node", "time")
-    assert grid.temp_qc.sel(node="n1", time=site.at(3)) == 4
-    assert grid.temp_qc.sel(node="n3", time=site.at(5)) == 9
-    with pytest.raises(InputError, match="two readings at one time"):
-        scan(pl.concat([LOG, LOG[:1]])).to_xarray(grid=True)
+def test_a_dataset_is_indexed_by_node_and_time():
+    dataset = scan(LOG).to_xarray()
+    assert dataset.temp_qc.sel(node="n1", time=site.at(3)) == 4
+    assert dataset.temp.sel(node="n1", time=site.at(3)) == 90
 
 
 def test_parquet_and_netcdf_carry_the_same_provenance(tmp_path):
@@ -113,3 +121,9 @@ def test_a_file_that_changed_since_it_was_read_gets_no_checksum(tmp_path):
     result = scan(log)
     LOG.head(5).write_csv(log)
     assert result.to_xarray().motewatch_inputs == f"# {log} changed after it was read\n"
+
+
+def test_a_log_with_no_times_is_by_reading(tmp_path):
+    [path, *_] = scan(LOG.drop("time"), node="node", out=tmp_path, format="netcdf").paths
+    assert cf_messages(path) == ([], [])
+    assert xarray.load_dataset(path).temp.dims == ("node", "reading")

@@ -6,6 +6,7 @@ import socket
 
 import pytest
 from distributed import Client, LocalCluster
+from site_log import site
 
 from motewatch import InputError, scan
 from motewatch.scanning.partitions import cluster
@@ -74,3 +75,15 @@ def test_no_scheduler_listens(monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(InputError, match="cannot reach"), cluster.connected(address):
             pass
+
+
+def test_notes_filling_and_a_state_on_the_workers(client, tmp_path, assert_same):
+    log = site.changed(site.log, site.during("n2", 5, 5.2), temp=None)
+    notes = [site.note("calibrated", "n1", "temp", 9), site.note("accept", "n0", None, 7, 8)]
+    notes += [site.note("reject", None, "hum", 7, 7.1)]
+    for month, part in enumerate(log.sort("time").iter_slices(log.height // 2)):
+        part.write_parquet(path := tmp_path / f"{month}.parquet")
+        for name, workers in ("here", None), ("there", client):
+            state, out = tmp_path / f"{name}.mw", tmp_path / name
+            scan(path, notes=notes, fill=True, state=state, out=out, client=workers)
+        assert_same(tmp_path / "there", tmp_path / "here")

@@ -8,7 +8,7 @@ from motewatch.detect.model import Model
 from motewatch.notes.steps import NEAR
 from motewatch.notes.table import CALIBRATED, NO_NOTE, Notes
 
-_FAULTS = [codes.SPIKE, codes.STUCK, codes.NOISE, codes.OFFSET]
+_FAULTS = [codes.SPIKE, codes.STUCK, codes.NOISE, codes.OFFSET, codes.RUNAWAY]
 
 
 def calibrated_drifts(notes: Notes, model: Model, members: pl.DataFrame) -> pl.DataFrame:

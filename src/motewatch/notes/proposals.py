@@ -34,6 +34,14 @@ def proposed_visits(notes: Notes, model: Model, runs: pl.DataFrame) -> pl.DataFr
         .group_by(apart.fill_null(True).cum_sum().alias("visit"), maintain_order=True)
         .agg(pl.first("node"), start.min(), end.max(), pl.col("channel").unique().sort())
         .filter(pl.col("channel").list.len() >= pl.max_horizontal(2, _OF_CHANNELS * judged), brief)
+    )
+    # Work on one sensor after another is one visit.
+    later = (start > end.cum_max().shift().over("node") + _AT_ONCE * interval).fill_null(True)
+    visits = (
+        visits.sort("node", "start")
+        .with_columns(visit=later.cum_sum())
+        .group_by("visit", maintain_order=True)
+        .agg(pl.first("node"), start.min(), end.max(), pl.col("channel").explode().unique().sort())
         .sort("start", "node")
     )
     # Nobody is at two nodes at once.

@@ -1,5 +1,6 @@
 """The table of flags: a row for each flagged value, with why it is flagged."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,6 @@ from motewatch.detect.codes import EVENT, FAIL, HEALTHY, PASS, SUSPECT
 from motewatch.detect.engine import Verdicts
 from motewatch.detect.model import Model
 from motewatch.notes.table import ACCEPT, NO_NOTE, REJECT, Notes
-from motewatch.numerics.spans import inverse
 from motewatch.tables.marks import KIND_NAMES
 
 # `note` is the row of the notes that decided, if any did.
@@ -18,7 +18,6 @@ REASONS = pl.Schema(
     | {"value": pl.Float64, "note": pl.Int32, "flag": pl.Int8, "kind": pl.Int8}
     | {"expected": pl.Float64, "score": pl.Float32}
 )
-_NOTE = {"note": pl.Int64, "action": pl.String, "by": pl.String, "reason": pl.String}
 
 
 def reasons_of(notes: Notes, model: Model, verdicts: Verdicts) -> pl.DataFrame:
@@ -53,10 +52,8 @@ class Legend:
 
     def flags(self, reasons: pl.DataFrame, times: pl.Series) -> pl.DataFrame:
         """`flags.csv`, in input order. Tickets are places among the `times`."""
-        reasons = reasons.with_columns(incident=self._incidents(reasons)).sort("ticket", "channel")
-        cells = [(n.line, n.action, n.by or None, n.reason or None) for n in self.notes.rows]
-        notes = pl.DataFrame([(None,) * len(_NOTE), *cells], _NOTE, orient="row")
-        kind, note = reasons["kind"], reasons["note"] - NO_NOTE
+        reasons = reasons[np.argsort(reasons["ticket"].to_numpy(), kind="stable")]
+        kind, note, notes = reasons["kind"], reasons["note"] - NO_NOTE, self.notes.rows
         return reasons.select(
             times.gather(reasons["ticket"]),
             _named("node", self.nodes, reasons["node"]),
@@ -65,30 +62,43 @@ class Legend:
             "flag",
             _named("kind", KIND_NAMES, (kind - 1) % len(KIND_NAMES)),
             pl.col("expected", "score").fill_nan(None),
-            "incident",
+            self._incidents(reasons),
             _named("decided_by", ("detector", "note"), note.sign()),
-            *notes[note],
+            pl.Series("note", [None, *(n.line for n in notes)], pl.Int32).gather(note),
+            *(
+                _named(name, [None, *(getattr(n, name) or None for n in notes)], note)
+                for name in ("action", "by", "reason")
+            ),
         )
 
     def _incidents(self, reasons: pl.DataFrame) -> pl.Series:
         """The incident of the member that each flag lies in. An event may overlap a fault."""
-        sensor = pl.col("node").cast(pl.Int64) * len(self.channels) + pl.col("channel")
-        members = self.members.filter(~pl.col("kind").is_in(["silent", "missing"])).sort("start")
-        flags = reasons.select("time", sensor=sensor).with_row_index().sort("time")
-        found = []
+        time, kind = reasons["time"].to_numpy(), reasons["kind"].to_numpy()
+        members = self.members.filter(~pl.col("kind").is_in(["silent", "missing"]))
+        starts = np.sort(members["start"].to_numpy())
+
+        def keys(rows: pl.DataFrame, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """The sensor, and one number that sorts by sensor and then by time."""
+            sensor = (
+                rows["node"].to_numpy() * np.int64(len(self.channels)) + rows["channel"].to_numpy()
+            )
+            return sensor, sensor * (len(starts) + 1) + starts.searchsorted(times, "right")
+
+        (sensor, key), found = keys(reasons, time), np.zeros(len(time), np.int32)
         for of_events in (False, True):
             theirs = members.filter((pl.col("kind") == "event") == of_events)
-            theirs = theirs.select("end", "incident", time="start", sensor=sensor)
-            joined = flags.join_asof(theirs, on="time", by="sensor", check_sortedness=False)
-            within = joined.select(pl.when(pl.col("time") <= pl.col("end")).then("incident"))
-            found.append(within.to_series().gather(inverse(flags["index"].to_numpy().astype(int))))
-        fault, event = found
-        kind = pl.col("kind")
-        chosen = pl.when(kind == EVENT).then(pl.coalesce(event, fault))
-        return reasons.select(
-            chosen.when(kind != HEALTHY).then(pl.coalesce(fault, event))
-        ).to_series()
+            if (theirs := theirs.sort("node", "channel", "start")).height:
+                own_sensor, own_key = keys(theirs, theirs["start"].to_numpy())
+                last = own_key.searchsorted(key, "right") - 1
+                within = (last >= 0) & (own_sensor[last] == sensor) & (kind != HEALTHY)
+                within &= (time <= theirs["end"].to_numpy()[last]) & (
+                    (found == 0) | (kind == EVENT)
+                )
+                found[within] = theirs["incident"].to_numpy()[last[within]]
+        return pl.Series("incident", found).replace(0, None)
 
 
-def _named(name: str, names: tuple[str, ...], numbers: pl.Series) -> pl.Series:
-    return pl.Series(name, names, pl.String).gather(numbers)
+def _named(name: str, names: Sequence[str | None], numbers: pl.Series) -> pl.Series:
+    """As an Enum, which is several times as quick to make safe and to write as text is."""
+    texts = pl.Series(name, names, pl.String)
+    return texts.cast(pl.Enum(texts.drop_nulls().unique(maintain_order=True))).gather(numbers)

@@ -1,6 +1,7 @@
-"""Tables as NetCDF: CF time series in an indexed ragged array (CF 1.11, appendix H.2.5).
+"""Tables as NetCDF files of CF time series.
 
-That layout keeps every row, in the input's order, and can be written a part at a time.
+A table that can be held whole becomes arrays of nodes by readings, in order of time. A larger or
+very uneven one is an indexed ragged array, in input order, which is written a part at a time.
 """
 
 import threading
@@ -16,10 +17,12 @@ import polars as pl
 
 from motewatch.atomic import atomic
 from motewatch.detect.codes import FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
-from motewatch.errors import InputError, require
+from motewatch.errors import require
 from motewatch.filling.gaps import WAYS
 from motewatch.filling.table import HOW
 from motewatch.publishing.cf import cf_names, cf_unit
+from motewatch.publishing.layout import Layout, layout_of
+from motewatch.tables import limits
 from motewatch.tables.marks import KIND_NAMES
 from motewatch.tables.write import flat_column
 
@@ -28,7 +31,9 @@ if TYPE_CHECKING:
 
 _CHUNK = 1 << 16  # rows that are compressed together
 _CACHE = 1 << 20  # bytes for each variable, where the library would take 16 MB
-_OWN = ("obs", "node", "node_index", "time", "lat", "lon", "x", "y")
+_NAME = "node_name"  # not `node`, since CF wants numbers in a variable named as its dimension
+_PADDING = {"i1": -127, "i2": -32_767, "i8": -(2**63) + 2, "f8": np.nan}
+_OWN = (_NAME, "obs", "node", "node_index", "time", "reading", "lat", "lon", "x", "y")
 _QARTOD = {
     "standard_name": "aggregate_quality_flag",
     "flag_values": np.array([PASS, NOT_EVALUATED, SUSPECT, FAIL, MISSING], np.int8),
@@ -53,14 +58,15 @@ class Description:
         Every node, and the places of those that have one.
     channels
         For each, any of `long_name`, `standard_name` and `units`.
-    exact
-        Whether any time has parts of a second.
+    rows, exact
+        How many readings the log has, and whether any time has parts of a second.
     attributes
         Of the whole file: its provenance, and whatever the user says of it.
     """
 
     nodes: Sequence[str]
     channels: Mapping[str, Mapping[str, str]]
+    rows: int
     exact: bool
     positions: pl.DataFrame | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)
@@ -73,47 +79,78 @@ class _Variable(NamedTuple):
     attributes: dict[str, Any]
     fill: Any = False
 
+    def of(self, table: pl.DataFrame) -> np.ndarray:
+        cells = table.select(self.cells).to_series().to_numpy()
+        return cells.astype(object if self.type is str else self.type, copy=False)
+
 
 def write_netcdf(parts: Iterable[pl.DataFrame], path: Path, about: Description) -> None:
     """Write a table that comes in parts, of which there is at least one."""
     netcdf, parts = require("netCDF4", "netcdf"), iter(parts)
-    first = next(parts)
+    first, layout = next(parts), None
+    index = pl.col("node").cast(pl.Enum(about.nodes)).to_physical()
+    if about.rows * (len(about.channels) + 2) <= limits.HELD_VALUES:
+        first = pl.concat([first, *parts])
+        layout = layout_of(first.select(index).to_series(), first["time"], len(about.nodes))
     with _ONE_WRITER, atomic(path) as draft, netcdf.Dataset(draft, "w") as file:
         file.setncatts(_global_attributes(about, first.schema["time"] == pl.Datetime))
-        file.createDimension("obs", None)
-        coordinates = " ".join(["time", *_write_nodes(file, about), "node"])
-        variables = list(_variables(first.schema, about, coordinates))
-        for name, _, type, attributes, fill in variables:
-            packing = {} if type is str else {"compression": "zlib", "complevel": 1}
-            made = file.createVariable(
-                name, type, "obs", fill_value=fill, chunksizes=[_CHUNK], **packing
-            )
-            made.set_var_chunk_cache(_CACHE)
-            made.setncatts(attributes)
-        for part in chain([first], parts):
-            start, part = len(file.dimensions["obs"]), part.with_columns(map(_plain, part))
-            for name, cells, *_ in variables:
-                file[name][start : start + part.height] = part.select(cells).to_series().to_numpy()
+        axis = "time" if first.schema["time"] == pl.Datetime else "reading"
+        coordinates = " ".join([axis, *_write_nodes(file, about), _NAME])
+        variables = list(_variables(first.schema, about, axis, coordinates))
+        if layout:
+            _write_arrays(file, variables, _plain(first), layout)
+        else:
+            meaning = {"long_name": "the node of each reading", "instance_dimension": "node"}
+            variables.append(_Variable("node_index", index, "i4", meaning))
+            _write_ragged(file, variables, map(_plain, chain([first], parts)))
 
 
-def as_dataset(table: pl.DataFrame, about: Description, grid: bool) -> "Dataset":
-    """What xarray makes of the file. With `grid`, its arrays are of nodes by times."""
+def _write_arrays(
+    file: Any, variables: list[_Variable], table: pl.DataFrame, layout: Layout
+) -> None:
+    time = variables[0].name
+    dimensions = "node", "obs" if layout.times is None else time
+    file.createDimension(dimensions[1], width := layout.shape[1])
+    chunk = min(max(_CHUNK // width, 1), layout.shape[0]), min(width, _CHUNK)
+    for variable in variables:
+        if variable.name == time and layout.times is not None:
+            made = _created(file, variable, (time,), chunk[1:])
+            made[:] = variable.of(layout.times.to_frame())
+            continue
+        if layout.is_padded and variable.fill is False:
+            variable = variable._replace(fill=_PADDING[variable.type])
+        if variable.name == time:  # only a time that all nodes share is an axis
+            variable.attributes.pop("axis", None)
+        made = _created(file, variable, dimensions, chunk)
+        made[:] = layout.spread(variable.of(table), "" if variable.type is str else variable.fill)
+
+
+def _write_ragged(file: Any, variables: list[_Variable], parts: Iterable[pl.DataFrame]) -> None:
+    rows = file.createDimension("obs", None)
+    made = [_created(file, variable, ("obs",), (_CHUNK,)) for variable in variables]
+    for part in parts:
+        start = len(rows)
+        for variable, array in zip(variables, made, strict=True):
+            array[start : start + part.height] = variable.of(part)
+
+
+def _created(
+    file: Any, variable: _Variable, dimensions: Sequence[str], chunk: Sequence[int]
+) -> Any:
+    name, _, type, attributes, fill = variable
+    packing = {} if type is str else {"compression": "zlib", "complevel": 1}
+    made = file.createVariable(name, type, dimensions, fill_value=fill, chunksizes=chunk, **packing)
+    made.set_var_chunk_cache(_CACHE)
+    made.setncatts(attributes)
+    return made
+
+
+def as_dataset(table: pl.DataFrame, about: Description) -> "Dataset":
+    """What xarray makes of the file, with the nodes' names as an index."""
     xarray = require("xarray", "netcdf")
     with TemporaryDirectory(prefix="motewatch-") as folder:
         write_netcdf([table], path := Path(folder, "table.nc"), about)
-        dataset = xarray.load_dataset(path)
-    if not grid:
-        return dataset
-    if table.select("node", "time").is_duplicated().any():
-        raise InputError("a node has two readings at one time, which a grid cannot hold")
-    rows = dataset.drop_dims("node").assign_coords(node=("obs", table["node"].to_numpy()))
-    fills = {
-        n: MISSING for n, v in rows.items() if v.attrs.get("references") == _QARTOD["references"]
-    }
-    fills |= {n: 0 for n, v in rows.items() if v.dtype == np.int8 and n not in fills}
-    rows = rows.drop_vars("node_index").set_index(obs=["node", "time"])
-    gridded = rows.unstack("obs", fill_value=fills).sortby("node", "time").drop_encoding()
-    return gridded.assign_coords(dataset.drop_dims("obs").coords)
+        return xarray.load_dataset(path).assign_coords(node=list(about.nodes))
 
 
 def _global_attributes(about: Description, clock: bool) -> dict[str, str]:
@@ -129,18 +166,20 @@ def _global_attributes(about: Description, clock: bool) -> dict[str, str]:
 def _write_nodes(file: Any, about: Description) -> list[str]:
     """Write what is known of each node, and give the names of its coordinates."""
     file.createDimension("node", len(about.nodes))
-    names = file.createVariable("node", str, "node")
+    names = file.createVariable(_NAME, str, "node")
     names.setncatts({"long_name": "node"} | _if_series(file, cf_role="timeseries_id"))
     names[:] = np.array(about.nodes, object)
-    if about.positions is None:
-        return []
-    nodes = pl.DataFrame({"node": about.nodes}, {"node": pl.String})
-    places = nodes.join(about.positions, on="node", how="left", maintain_order="left")
-    axes = _PLACES if "latitude" in places.columns else _LOCAL
+    places = pl.DataFrame({"node": about.nodes}, {"node": pl.String})
+    if about.positions is not None:
+        places = places.join(about.positions, on="node", how="left", maintain_order="left")
+    axes = _PLACES | (_LOCAL if "x" in places.columns and "latitude" not in places.columns else {})
     for name, (column, attributes) in axes.items():
         variable = file.createVariable(name, "f8", "node", fill_value=np.nan)
         variable.setncatts({"long_name": column} | attributes)
-        variable[:] = places[column].to_numpy()
+        if column in places.columns:
+            variable[:] = places[column].to_numpy()
+        else:  # a time series must have a place, even if it is missing
+            variable.comment = "Not known: give latitudes and longitudes with --positions."
     return list(axes)
 
 
@@ -148,11 +187,10 @@ def _if_series(file: Any, **attributes: str) -> dict[str, str]:
     return attributes if "featureType" in file.ncattrs() else {}
 
 
-def _variables(schema: pl.Schema, about: Description, coordinates: str) -> Iterator[_Variable]:
-    yield _time("time", "time", schema["time"], about.exact)
-    index = pl.col("node").cast(pl.Enum(about.nodes)).to_physical()
-    meaning = {"long_name": "the node of each reading, from 0", "instance_dimension": "node"}
-    yield _Variable("node_index", index, "i4", meaning)
+def _variables(
+    schema: pl.Schema, about: Description, axis: str, coordinates: str
+) -> Iterator[_Variable]:
+    yield _time(axis, "time", schema["time"], about.exact)
     columns = [column for column in schema if column not in ("time", "node")]
     names = cf_names(columns, _OWN)
     for column in columns:
@@ -209,7 +247,7 @@ def _of_column(column: str, dtype: Any, names: Mapping[str, str], about: Descrip
     if dtype == pl.Datetime:
         return _time(name, column, dtype, exact=True)
     if dtype in (pl.Int64, pl.UInt64):  # which a float might round
-        type, fill = ("i8", -(2**63) + 2) if dtype == pl.Int64 else ("u8", 2**64 - 2)
+        type, fill = ("i8", _PADDING["i8"]) if dtype == pl.Int64 else ("u8", 2**64 - 2)
         return _Variable(name, cells.fill_null(fill), type, {"long_name": column}, fill)
     if dtype.is_numeric():
         return _Variable(name, cells.cast(pl.Float64), "f8", {"long_name": column}, np.nan)
@@ -241,5 +279,7 @@ def _with_cf_units(given: Mapping[str, str]) -> dict[str, str]:
     return attributes
 
 
-def _plain(column: pl.Series) -> pl.Series:
-    return column if column.dtype == pl.Datetime else flat_column(column)
+def _plain(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(
+        flat_column(column) for column in table if column.dtype != pl.Datetime
+    )

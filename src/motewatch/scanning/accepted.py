@@ -9,7 +9,7 @@ import polars as pl
 
 from motewatch.detect import codes
 from motewatch.detect.engine import Engine
-from motewatch.detect.evidence import level, neighbour
+from motewatch.detect.evidence import cycle, flicker, level, neighbour
 from motewatch.detect.evidence.rules import EVIDENCE
 from motewatch.detect.model import Model
 from motewatch.detect.records import LIMITS
@@ -41,7 +41,8 @@ def _limits_by_kind() -> np.ndarray:
     for evidence in EVIDENCE:
         for kind in getattr(evidence, "KINDS", ()):
             table[codes.KINDS.index(kind)] = _limits_of(evidence)
-    table[[codes.OFFSET, codes.DRIFT, codes.EVENT]] |= _limits_of(level, neighbour)
+    table[codes.STUCK] |= _limits_of(flicker)
+    table[[codes.OFFSET, codes.DRIFT, codes.EVENT]] |= _limits_of(level, cycle, neighbour)
     table[codes.EVENT] |= table[codes.SPIKE]
     table[codes.UNUSUAL, -1] = True
     return table

@@ -33,7 +33,8 @@ class Result(ScanInMemory):
     @cached_property
     def flagged_values(self) -> pl.DataFrame:
         """A row for each flagged value, with why it is flagged: `flags.csv`."""
-        return self._legend.flags(self._reasons, self.source.table["time"])
+        flags = self._legend.flags(self._reasons, self.source.table["time"])
+        return flags.cast({pl.selectors.enum(): pl.String})
 
     @property
     def nodes_to_visit(self) -> pl.DataFrame:
@@ -45,16 +46,13 @@ class Result(ScanInMemory):
         """Likely visits, as rows for a table of notes: `proposed_notes.csv`."""
         return proposed_notes(self.findings)
 
-    def to_xarray(self, table: str = "readings", grid: bool = False) -> "Dataset":
-        """The "readings", "clean" or "filled" table, as xarray opens it from a NetCDF file.
-
-        With `grid`, its arrays are of nodes by times, and not of rows.
-        """
+    def to_xarray(self, table: str = "readings") -> "Dataset":
+        """The "readings", "clean" or "filled" table, as xarray opens it from a NetCDF file."""
         from motewatch.publishing.netcdf import as_dataset
 
         if table not in STEMS:
             raise InputError(f"the table is one of {', '.join(STEMS)}, not {table!r}")
-        return as_dataset(getattr(self, table), self._description(), grid)
+        return as_dataset(getattr(self, table), self._description())
 
     def plot_node(
         self, node: str, channels: Sequence[str] | None = None, start: Any = None, end: Any = None

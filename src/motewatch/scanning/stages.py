@@ -166,8 +166,8 @@ class Scan(ABC):
             said = {"long_name": facts.name, "standard_name": facts.standard_name}
             said["units"] = self.source.units.get(name)
             channels[name] = {attribute: text for attribute, text in said.items() if text}
-        exact = "time" in self._fractional
-        return Description(self.inventory.nodes, channels, exact, self.positions, attributes)
+        rows, exact = int(self.inventory.counts.sum()), "time" in self._fractional
+        return Description(self.inventory.nodes, channels, rows, exact, self.positions, attributes)
 
     def publish(self, to: Destination) -> Outputs:
         """Write every output, then put them all in place, and last leave the state."""

@@ -42,7 +42,7 @@ def load_marks(work: Workspace, spans: list[Span], rows: int) -> Marks:
 
 def save_by_piece(work: Workspace, name: str, table: pl.DataFrame) -> pl.DataFrame:
     """Save a table of numbers with tickets. Says which rows of the file `name` each `piece` has."""
-    table = table.sort("ticket")
+    table = table.sort("ticket", maintain_order=True)
     work.save(name, table.to_numpy(structured=True))
     pieces, counts = np.unique(table["ticket"].to_numpy() >> PIECE_SHIFT, return_counts=True)
     ends = offsets(counts)
