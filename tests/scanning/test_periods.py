@@ -150,3 +150,10 @@ def test_a_saved_model_says_when_it_no_longer_fits():
     [fahrenheit] = told(LOG.with_columns(pl.col("temp") * 1.8 + 32))
     assert "no longer fit" in fahrenheit and "of temp" in fahrenheit and "hum" not in fahrenheit
     assert "half of the nodes" in told(LOG.with_columns(pl.col("node") + "x"))[0]
+
+
+def test_one_stay_that_fills_much_of_a_first_period_is_not_learnt_as_normal():
+    coarse = site.log.filter(node="n0").select("time", "node", (pl.col("temp") / 4).round(1))
+    start = coarse.filter(site.during("n0", 4, 4))["temp"][0]
+    found = scan(site.changed(coarse, site.during("n0", 4, 9), temp=start)).readings
+    assert set(found.filter(site.during("n0", 4.5, 9))["qc_kind"]) == {"stuck"}

@@ -11,7 +11,7 @@ import numpy as np
 from motewatch.detect.days import Days, often
 from motewatch.detect.evidence.common import SMOOTHING
 from motewatch.detect.evidence.fields import NUMBER, Field
-from motewatch.detect.statistics import picked, quantile
+from motewatch.detect.statistics import picked, quantile, ranked
 from motewatch.numerics.jit import embedded, helping
 
 PROFILE = {
@@ -107,7 +107,13 @@ def lengths_at(stays: Stays, among: np.ndarray) -> np.ndarray:
 
 @helping
 def longest_natural(stays: Stays, among: np.ndarray, days: Days) -> float:
-    """Of some stays. Natural are the common ones, the daily ones, and a third of the history."""
+    """Of some stays. Natural are the common ones, the daily ones, and a third of the history.
+
+    But one stay among many is no habit, however much of the history it fills.
+    """
     lengths, length_at = picked(stays.lengths, among), lengths_at(stays, among)
     common = quantile(lengths, 0.9 if len(lengths) > _FEW else 1.0)
-    return longest(lengths, max(common, max(often(days, length_at), quantile(length_at, 2 / 3))))
+    habit = max(often(days, length_at), quantile(length_at, 2 / 3))
+    if len(lengths) > _FEW:
+        habit = min(habit, ranked(lengths.copy(), len(lengths) - 2))
+    return longest(lengths, max(common, habit))
