@@ -18,7 +18,7 @@ VALUE = r"value|val|state|reading|result|measurement|(measured|sensor|numeric) v
 
 _TIME = re.compile(
     r"\b(date|time|datetime|timestamps?|stamp|ts|epoch|unix|unixtime|utc|gmt|clock|created|updated"
-    r"|changed|received|recorded|zeit|zeitstempel|uhrzeit|datum|fecha|hora|heure|horodatage|tijd"
+    r"|seen|changed|received|recorded|zeit|zeitstempel|uhrzeit|datum|fecha|hora|heure|horodatage|tijd"
     r"|yyyymmdd[hms]*|millis|micros|uptime|elapsed)\b| at$"
 )
 _UNIT = re.compile(

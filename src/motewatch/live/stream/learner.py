@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect import codes
-from motewatch.detect.copies import burst_of, without_copies
+from motewatch.detect.copies import without_copies
 from motewatch.detect.days import DAY, READINGS_A_DAY
 from motewatch.detect.engine import NEVER, Engine, Verdicts
 from motewatch.detect.learning.stages import learn
@@ -23,6 +23,7 @@ from motewatch.detect.series import Series
 from motewatch.detect.statistics import median
 from motewatch.live.stream import history
 from motewatch.live.stream.history import Past
+from motewatch.live.stream.modesty import modest
 from motewatch.live.stream.resizing import final_memory, refitted
 
 log = logging.getLogger("motewatch")
@@ -32,11 +33,6 @@ _GROWTH = 2  # a channel is learnt again when its readings have grown by this fa
 _REFIT_DAYS = 3  # and all of them after this long
 _SURE = 200  # readings from which a model is believed about sudden faults,
 _SEASONED_DAYS = 2  # and days from which it is believed about slow ones
-# Days of history at which a limit is twice what was learnt.
-_MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "rough": 0.2}
-_MODESTY |= {"run": 0.3, "calm_run": 1.0, "low_run": 1.0, "high_run": 1.0, "linger": 1.0}
-_EVEN, _PUNCTUAL = 0.25, 0.5  # a node on a timer has this share of gaps so near its interval
-_QUEUED = 1_000  # microseconds: readings closer together were dated as they left a queue
 _FRESH = 0.25  # of the past, from which fresh readings join it, so that it must be stored again
 _PIECES = 256  # of history, from which the new ones are joined
 _ARRAYS = ("counts", "fitted", "fitting")
@@ -153,7 +149,7 @@ class Learner:
                 sample = sample._replace(values=np.ascontiguousarray(sample.values[:, :channels]))
                 sample = without_copies(sample.take(np.flatnonzero(sample.node < nodes)), nodes)
                 learnt = learn(sample, *names, model.clock, model.settings)
-                refit.set_result(_modest(learnt, sample, counts[:nodes, :channels]))
+                refit.set_result(modest(learnt, sample, counts[:nodes, :channels], _day(learnt)))
             except Exception as error:
                 refit.set_exception(error)
 
@@ -179,36 +175,6 @@ class Learner:
         self.grow(model)
         if data["refitting"]:
             self._begin(model)
-
-
-def _modest(model: Model, sample: Series, counts: np.ndarray) -> Model:
-    """Widen the limits that a short history understates: it has seen little of the weather."""
-    days = np.maximum(counts * model.profiles["interval"] / _day(model), 0.2)
-    for limit, doubling in _MODESTY.items():
-        model.profiles[limit] *= 1 + doubling / days
-    for limit in "below", "above", "apart":  # no level can be judged before a whole day is seen
-        model.profiles[limit][days < 1] = np.inf
-    model.joints["limit"][days.max(axis=1) < 1] = np.inf
-    if model.clock:
-        _be_patient(model, sample)
-    for profiles, values in zip(model.profiles.T, sample.values.T, strict=True):
-        if (values == 1).any() and not (values * (values - 1)).astype(bool)[values == values].any():
-            profiles["interval"] = 0  # only 0 and 1: a switch, which a log would not judge either
-    return model
-
-
-def _be_patient(model: Model, sample: Series) -> None:
-    """A node that reports when something changes may well pause for longer than it has so far."""
-    node, gaps, nodes = sample.node[1:], np.diff(sample.time), len(model.nodes)
-    node, gaps = (
-        one[(np.diff(sample.node) == 0) & (gaps > burst_of(model.intervals)[node])]
-        for one in (node, gaps)
-    )
-    even = np.abs(gaps / np.maximum(model.intervals[node], 1) - 1) < _EVEN
-    on_change = np.bincount(node, even, nodes) < _PUNCTUAL * np.bincount(node, minlength=nodes)
-    young = np.bincount(node, gaps, nodes) < _REFIT_DAYS * DAY
-    model.silences[on_change & young] = np.maximum(model.silences[on_change & young], DAY)
-    model.silences[model.intervals < _QUEUED] = np.inf
 
 
 def _day(model: Model) -> float:
