@@ -46,7 +46,9 @@ def leave_unjudged(model: Model, sample: Series) -> None:
 
 def is_unjudged(profiles: np.ndarray) -> np.ndarray:
     """Which were turned off, unlike those of which too little is known."""
-    return np.asarray((profiles["interval"] == 0) & (profiles["step"] > 0))
+    return np.asarray(
+        (profiles["interval"] == 0) & (profiles["step"] > 0) & (profiles["step"] < np.inf)
+    )
 
 
 def _is_setting(values: np.ndarray) -> bool:
