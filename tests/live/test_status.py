@@ -2,11 +2,13 @@
 
 import json
 import random
+import re
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -177,3 +179,17 @@ def test_export_takes_a_state(troubled, yard_model, cli, tmp_path):
         watch.feed(yard.readings(0, 2))
     run = cli("export", tmp_path / "young", "--node", "east", "--out", tmp_path / "c")
     assert run.returncode == 2 and "learnt nothing yet" in run.stderr
+
+
+def test_the_documented_queries_run(troubled):
+    page = (Path(__file__).parents[2] / "docs/operating.md").read_text("utf-8")
+    start = int(yard.START.timestamp()) * 1000
+    panel, annotations = (
+        query(
+            troubled, sql.replace("$__from", str(start)).replace("$__to", str(start + 12_000_000))
+        )
+        for sql in re.findall(r"```sql\n(.*?)```", page, re.S)
+    )
+    first = next(yard.readings(0, 1, ["east"]))
+    assert (start / 1000, "east", first["temperature"]) in panel
+    assert sorted(time - start / 1000 for time, *_ in annotations) == [11_400, 12_000]

@@ -12,6 +12,7 @@ import motewatch
 from motewatch.detect.days import DAY
 from motewatch.detect.settings import Settings
 from motewatch.live.alerts.dispatch import Sinks
+from motewatch.live.notes_file import NotesFile
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import MessageParser
 from motewatch.live.payloads.times import TimeParser
@@ -65,7 +66,7 @@ class Running:
 
     def feed(self, rows, size=10**6):
         batch = [Message(json.dumps(row).encode()) for row in rows]
-        for start in range(0, len(batch), size):
+        for start in range(0, len(batch) or 1, size):
             self.ledger.take(batch[start : start + size], real_time=False)
             self.database.commit()
 
@@ -82,7 +83,7 @@ class Running:
 
 
 @contextmanager
-def running(state, model=None, days=90):
+def running(state, model=None, days=90, notes=None):
     """It ends as a kill would."""
     with closing(Database(state, writer=True)) as database:
         given = model and motewatch.load_model(model)
@@ -93,7 +94,8 @@ def running(state, model=None, days=90):
         stream.wait, options = True, ReadOptions()
         times = TimeParser(options, given and given.clock, stream.aware)
         parser = MessageParser(options, times, stream.model, bool(given))
-        ledger = Ledger(database, stream, parser, Sinks({"all": 0, "high": 2}), days * DAY)
+        sinks = Sinks({"all": 0, "high": 2})
+        ledger = Ledger(database, stream, parser, sinks, days * DAY, NotesFile(notes))
         ledger.settle(flush=False)
         database.commit()
         yield Running(ledger)

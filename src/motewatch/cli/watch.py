@@ -30,6 +30,9 @@ def watch(
         list[str] | None, typer.Option(metavar="FILTER", help="Topics to pass over.")
     ] = None,
     model: judging.ModelFile = None,
+    notes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of notes, read at each change.")
+    ] = None,
     emit: Annotated[
         Literal["incidents", "readings"], typer.Option(help="What goes to standard output.")
     ] = "incidents",
@@ -122,5 +125,6 @@ def watch(
             serve=serve,
             retention=retention,
         ),
+        notes,
     )
     os._exit(0)  # all is stored and flushed; a refit under way begins again at the next start

@@ -62,9 +62,9 @@ class Service:
         if messages:
             self._ledger.take(messages, source.real_time)
             self._pulse.note(self._ledger.counts, self._ledger.stream.model)
-        elif source.real_time and self._is_time_to_look(now):
-            self._looked = now
-            self._ledger.take([], True, idle=int((now - self._heard) * 1e6))
+        elif (source.real_time and self._is_time_to_look(now)) or self._ledger.has_new_notes():
+            self._looked, idle = now, int((now - self._heard) * 1e6)
+            self._ledger.take([], source.real_time, idle * source.real_time)
         self._commit(lazily=True)
         source.acknowledge()
         self._delivery.turn(patient=not source.real_time)

@@ -12,6 +12,7 @@ from motewatch.detect.model import Model
 from motewatch.errors import InputError
 from motewatch.live.alerts.home_assistant import HomeAssistant
 from motewatch.live.fleet.lookout import Lookout
+from motewatch.live.notes_file import NotesFile
 from motewatch.live.outputs import Outputs
 from motewatch.live.payloads.parser import MessageParser
 from motewatch.live.payloads.times import TimeParser
@@ -42,8 +43,10 @@ def watch(
     judging: Mapping[str, Any],
     reading: ReadOptions,
     outputs: Outputs,
+    notes: Path | None = None,
 ) -> None:
     """Judge a broker's messages, or standard input. `judging` is as for `choose_settings`."""
+    notes_file = NotesFile(notes, reading)
     couriers, sinks = outputs.couriers(broker, state.stem)
     with closing(Database(state, writer=True)) as database:
         stream, flushed = _resumed(database, model, judging)
@@ -61,7 +64,7 @@ def watch(
         fixed, facts = stream.given is not None, stored_facts(database)
         parser = MessageParser(reading, time_parser, stream.model, fixed, topics, facts)
         retention = int(min(outputs.retention, 1e6) * DAY)
-        ledger = Ledger(database, stream, parser, sinks, retention)
+        ledger = Ledger(database, stream, parser, sinks, retention, notes_file)
         for judged in flushed:  # the service begins with a checkpoint
             ledger.keep(judged)
         service = Service(ledger, source, couriers)

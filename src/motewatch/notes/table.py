@@ -5,12 +5,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from motewatch.detect.series import Series
 from motewatch.errors import InputError
+
+if TYPE_CHECKING:  # it brings Numba, which `status` has no time to load
+    from motewatch.detect.series import Series
 
 COLUMNS = ("node", "channel", "start", "end", "action", "by", "reason")
 ACTIONS = ("reject", "accept", "visit", "calibrated", "replaced", "retired", "mute")
@@ -70,7 +72,7 @@ class Scope(NamedTuple):
     since: int = FIRST
     before: int = LAST
 
-    def slices(self, series: Series) -> list[tuple[int, slice]]:
+    def slices(self, series: "Series") -> list[tuple[int, slice]]:
         return [(node, rows) for node, rows in node_slices(series.node) if node < self.own]
 
 

@@ -26,9 +26,9 @@ from motewatch.notes.table import (
 
 Steps = Mapping[tuple[str, str, int], float]  # by node, channel, and the time of the renewal
 
-_ABSENCE_EXPECTED = (RETIRED, VISIT, *RENEWING)
+ABSENCE_EXPECTED = (RETIRED, VISIT, *RENEWING)
 _FLAGGED_SCORE = 1.01  # at the least, since a score above 1 is what a flag means
-_SETTLING = 24  # intervals for which the detector's memory of a disturbance may keep it flagged
+SETTLING = 24  # intervals for which the detector's memory of a disturbance may keep it flagged
 _ONE_READING = 1.5  # intervals
 
 
@@ -81,7 +81,7 @@ class _Sensor:
             self._believe(note.renewed, until, steps.get((*key, note.renewed)))
         for start, end, _ in notes.spans(*key, [VISIT]):
             self._settle(start, end)
-        for start, end, _ in notes.spans(*key, _ABSENCE_EXPECTED):
+        for start, end, _ in notes.spans(*key, ABSENCE_EXPECTED):
             kinds = self.cells["kind"][self._rows(start, end)]
             kinds[kinds == codes.ABSENT] = codes.HEALTHY
         found = self.cells["kind"].copy()
@@ -107,7 +107,7 @@ class _Sensor:
 
     def _settle(self, start: int, end: int) -> None:
         """Pass the move back after a visit, and the ordinary values that it keeps flagged."""
-        rows = self._rows(end + 1, end + _SETTLING * self.interval)
+        rows = self._rows(end + 1, end + SETTLING * self.interval)
         cells, values, reach = self.cells[rows], self.values[rows], _ONE_READING * self.interval
         theirs = (cells["since"] >= start - reach) & (cells["since"] <= end + reach)
         back = (cells["kind"] == codes.SPIKE) & (self.time[rows] <= end + reach)
@@ -118,7 +118,7 @@ class _Sensor:
         """Pass the departures from the old level that the step explains."""
         rows = self._rows(renewed, until - 1)
         cells, kinds = self.cells[rows], self.cells["kind"][rows]
-        explained = cells["since"] <= renewed + _SETTLING * self.interval
+        explained = cells["since"] <= renewed + SETTLING * self.interval
         if step is not None:
             residuals = self.values[rows] - cells["expected"]
             explained &= ~(np.abs(residuals) > 1.5 * abs(step) + self.profile["step"])
@@ -156,7 +156,7 @@ def unexpected_silences(notes: Notes, model: Model, silences: pl.DataFrame) -> p
         return silences
     parts = []
     for row, (node, start, end) in enumerate(silences.select("node", "start", "end").rows()):
-        spans = notes.spans(model.nodes[node], None, _ABSENCE_EXPECTED)
+        spans = notes.spans(model.nodes[node], None, ABSENCE_EXPECTED)
         for part in _outside(start, end, spans):
             if part == (start, end) or part[1] - part[0] > model.silences[node]:
                 parts.append((row, *part, part[1] == end))

@@ -1,7 +1,7 @@
 """Who is told of an incident, and when. The table `incidents` keeps each one as it is now."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from msgspec import json
@@ -12,9 +12,9 @@ from motewatch.live.alerts.tracker import Alert
 from motewatch.live.fleet.incidents import UNTOLD, Incident, open_incidents, rank
 from motewatch.live.fleet.stored_notes import present
 from motewatch.live.storage.database import Database
-from motewatch.live.stream.judged import Judged, as_lines
+from motewatch.live.stream.judged import Judged, as_lines, time_number
 from motewatch.live.stream.stream import Stream
-from motewatch.notes.table import MUTE, RETIRED
+from motewatch.notes.table import MUTE, RETIRED, Notes
 
 _STALE = 1.05  # an open incident is stored again when its length has grown by this factor
 _OF_THE_RETIRED = ("silent", "battery", "clock")  # what nobody needs to hear of such a node
@@ -38,7 +38,8 @@ class Dispatcher:
     def __init__(self, database: Database, stream: Stream, sinks: Sinks) -> None:
         self._database, self._stream, self._sinks = database, stream, sinks
         self._known = {incident.alert["id"]: incident for incident in open_incidents(database)}
-        self._reviewed: tuple[object, object] = None, None
+        self._reviewed: tuple[object, ...] = ()
+        self._notes, self._edges = Notes(), list[int]()
 
     def pass_on(self, judged: Judged) -> None:
         if self._sinks.readings:
@@ -53,21 +54,19 @@ class Dispatcher:
         current = stream.open_incidents
         for alert in alerts:
             # One that has come and gone within a batch is muted or not by its own time.
-            own = times if alert["id"] in current else (_number(alert["end"]), *times[1:])
+            own = times if alert["id"] in current else (time_number(alert["end"]), *times[1:])
             self._update(alert, stamp, own)
-        mutes = [
-            note
-            for note in stream.notes.rows
-            if note.action in (MUTE, RETIRED)
-            and any(
-                stream.notes.covering(note.node or "", note.channel, t, [note.action])
-                for t in times
-            )
-        ]
-        if (current, mutes) != self._reviewed:
-            self._reviewed = dict(current), mutes
+        if (situation := (current, *self._mutes_at(times))) != self._reviewed:
+            self._reviewed = dict(current), *situation[1:]
             for alert in current.values():
                 self._update(alert, stamp, times)
+
+    def _mutes_at(self, times: Sequence[int]) -> tuple[object, ...]:
+        """What stays the same until the notes change, or one of them begins or ends."""
+        if (notes := self._stream.noted.notes) is not self._notes:
+            edges = (time for note in notes.rows for time in (note.start, note.end, note.end + 1))
+            self._notes, self._edges = notes, sorted(edges)
+        return notes, *(bisect(self._edges, time) for time in times)
 
     def _update(self, alert: Alert, stamp: int, times: Sequence[int]) -> None:
         old = self._known.pop(alert["id"], None)
@@ -96,7 +95,7 @@ class Dispatcher:
 
     def _muted(self, alert: Alert, times: Sequence[int]) -> dict[str, str]:
         """The reason for each node that is muted at one of these times."""
-        if not (notes := self._stream.notes):
+        if not (notes := self._stream.noted.notes):
             return {}
         actions = (MUTE, RETIRED) if alert["kind"] in _OF_THE_RETIRED else (MUTE,)
         return {
@@ -109,18 +108,10 @@ class Dispatcher:
 
 def _has_changed(old: Incident, new: Incident) -> bool:
     def length(alert: Alert) -> int:
-        return _number(alert["end"]) - _number(alert["start"])
+        return time_number(alert["end"]) - time_number(alert["start"])
 
     return (
         (old.told, old.muted) != (new.told, new.muted)
         or any(old.alert[name] != new.alert[name] for name in ("kind", "severity", "nodes"))
         or length(new.alert) > _STALE * length(old.alert)
     )
-
-
-def _number(time: str | int) -> int:
-    """An alert's time, as the engine counts it."""
-    if isinstance(time, int):
-        return time
-    since = datetime.fromisoformat(time.removesuffix("Z")) - datetime(1970, 1, 1)
-    return since // timedelta(microseconds=1)

@@ -1,21 +1,25 @@
 """Incidents as they open, worsen and close."""
 
+from functools import partial
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from motewatch.detect.codes import SEVERITIES
 from motewatch.detect.engine import NEVER, Verdicts
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.alignment import WAIT
 from motewatch.detect.packing import pack, unpack
 from motewatch.detect.series import Series
 from motewatch.incidents import runs
-from motewatch.incidents.grouping import SEVERITIES, incident_groups, incidents_of, run_kind
+from motewatch.incidents.grouping import incident_groups, incidents_of, run_kind
 from motewatch.incidents.runs import RUN, SILENCE
 from motewatch.live.stream.clock import UNSET
 from motewatch.live.stream.judged import time_text
+from motewatch.live.stream.noted import Noted
+from motewatch.notes.verdicts import unexpected_silences
 
 Alert = dict[str, Any]
 
@@ -29,7 +33,8 @@ class Alerts:
     `open` has each of them as it is now.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, noted: Noted) -> None:
+        self._noted = noted
         self.told: dict[str, Alert] = {}
         self.open: dict[str, Alert] = {}
         self._aged = np.inf  # the time at which the words on a silence will be out of date
@@ -46,7 +51,7 @@ class Alerts:
             gaps = runs.silent_runs(model, series.sorted(), latest)
             if gaps.height and model.clock:  # a clock that has just been set has missed nothing
                 gaps = gaps.filter((pl.col("start") >= UNSET) | (pl.col("end") < UNSET))
-            if gaps.height:
+            if (gaps := unexpected_silences(self._noted.notes, model, gaps)).height:
                 self._gaps.append(gaps)
 
     def note_flags(self, model: Model, verdicts: Verdicts) -> None:
@@ -77,8 +82,10 @@ class Alerts:
     ) -> list[Alert]:
         """What there is to tell, when it is `now` by each node's clock."""
         self.gather(model)
+        ended = partial(self._ended, model, latest, now)
+        latest = self._noted.due_from(model, latest, now)
         silent = runs.are_silent(model, latest, now)
-        seen = self._ended(model, self._runs, now).tobytes() + silent.tobytes()
+        seen = ended(self._runs).tobytes() + silent.tobytes()
         until = int(now[silent].max(initial=0))
         if seen == self._seen and not self._changed and until < self._aged:
             return []
@@ -87,7 +94,7 @@ class Alerts:
         merged = pl.concat([self._runs, silences])
         held = runs.settled(model, merged).sort("start", "node", "channel")
         groups = incident_groups(model, held.with_columns(kind=run_kind()))
-        is_open = np.isin(groups, groups[~self._ended(model, held, now)])
+        is_open = np.isin(groups, groups[~ended(held)])
         incidents = incidents_of(model, merged, {}).with_columns(
             pl.col("start", "end").to_physical()
         )
@@ -112,16 +119,19 @@ class Alerts:
 
         kept = held.filter(pl.Series(is_open) & ~_still_silent(held))
         self._runs = merged[kept["parts"].explode().drop_nulls()]
-        self._seen = self._ended(model, self._runs, now).tobytes() + silent.tobytes()
+        self._seen = ended(self._runs).tobytes() + silent.tobytes()
         self._changed = False
         return alerts
 
-    def _ended(self, model: Model, held: pl.DataFrame, now: np.ndarray) -> np.ndarray:
-        """Whether each run is over: no verdict still to come could continue it."""
+    def _ended(
+        self, model: Model, latest: np.ndarray, now: np.ndarray, held: pl.DataFrame
+    ) -> np.ndarray:
+        """Whether each run is over: by a note, or since no verdict to come could continue it."""
         if held.is_empty():
             return np.empty(0, bool)
         node, channel, end = (held[name].to_numpy() for name in ("node", "channel", "end"))
         quiet = now[node] - end > (runs.PATIENCE + WAIT + 1) * model.intervals[node]
+        quiet |= self._noted.over(model, latest, held)
         return np.where(channel == SILENCE, held["failed"].to_numpy() == 0, quiet)
 
     def to_data(self, model: Model) -> dict[str, Any]:

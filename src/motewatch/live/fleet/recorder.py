@@ -17,7 +17,6 @@ Piece = tuple[int, int, bytes]  # the hour, channel and body of a row of `verdic
 _SMALL = 50  # readings of a turn, up to which they travel in the journal
 _AT_ONCE = 500_000  # values of an old state's history in one commit
 _UNSAVED = 5_000  # readings in `verdicts` from which `latest` is saved again: `status` reads them
-_EXPIRED = 2_000  # rows deleted in one turn, at the most
 _IN_JOURNAL = (
     "UPDATE journal SET stamp = ?, heard = ?, verdicts = ? WHERE id = (SELECT max(id) FROM journal)"
 )
@@ -61,15 +60,14 @@ class Recorder:
         self.latest.save(self._database)
         self._unsaved = 0
 
-    def expire(self, oldest: int) -> None:
-        """The last row stays, so that ids never begin again."""
-        first = self._database.rows("SELECT stamp FROM verdicts ORDER BY id LIMIT 1").fetchone()
-        if first and first[0] < oldest:
-            self._database.change(
-                "DELETE FROM verdicts WHERE id < (SELECT min(id) FROM verdicts) + ? "
-                "AND stamp < ? AND id < (SELECT max(id) FROM verdicts)",
-                *(_EXPIRED, oldest),
-            )
+    def expire(self, stamp: int) -> None:
+        """Delete the verdicts up to that stamp. The last row stays, so that ids never repeat."""
+        self._database.change(
+            "DELETE FROM verdicts WHERE id < ifnull("
+            "(SELECT id FROM verdicts WHERE stamp > ? ORDER BY id LIMIT 1), "
+            "(SELECT max(id) FROM verdicts))",
+            stamp,
+        )
 
     def _store(self, pieces: list[Piece], stamp: int) -> None:
         rows = ((stamp, hour, channel, body.decode()) for hour, channel, body in pieces)

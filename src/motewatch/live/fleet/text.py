@@ -13,7 +13,7 @@ _WIDEST = 32  # characters of a name that other rows make room for
 
 def headline(fleet: Fleet) -> str:
     total, needing = len(fleet.nodes), sum(c in NEEDING_ATTENTION for c in fleet.conditions)
-    if not total:
+    if fleet.last_reading is None:
         return "No node has been heard yet"
     if total == 1:
         return f"The node needs {'' if needing else 'no '}attention"

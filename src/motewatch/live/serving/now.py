@@ -40,7 +40,7 @@ def page(report: Report, fleet: Fleet, trouble: str | None) -> bytes:
         f'<style>{_STYLE}</style><section id="now" class="card {said["style"]}" '
         f'data-drawn="{report.drawn}"><p id="lost" role="alert" hidden></p>'
         f'<div id="present">{said["html"]}</div><p id="newer" hidden>'
-        '<button class="link">Show newer charts</button></p></section>'
+        '<button class="link">Show newer charts</button></p></section><h2>Looking back</h2>'
     )
     return html.replace(PLACE.encode(), section.encode(), 1)
 
@@ -58,6 +58,7 @@ def news(report: Report, fleet: Fleet, trouble: str | None) -> dict[str, str]:
 
 
 def _parts(fleet: Fleet, trouble: str | None) -> Iterator[Html]:
+    yield tag("p", "Now", style="muted")
     yield tag("h1", text.headline(fleet))
     if trouble:
         yield Html(f'<p role="alert">motewatch itself needs attention: {escape(trouble)}.</p>')

@@ -11,6 +11,7 @@ from msgspec import msgpack
 from motewatch.detect.model_file import model_from_bytes, model_to_bytes
 from motewatch.detect.packing import unpack
 from motewatch.live import limits
+from motewatch.live.fleet.stored_notes import load_notes
 from motewatch.live.payloads.notices import Notice
 from motewatch.live.payloads.parser import Arrivals
 from motewatch.live.storage import duplicates
@@ -143,6 +144,7 @@ def recovered(database: Database) -> Stream | None:
     model = model_from_bytes(parts["model"], name)
     given = model_from_bytes(parts["given"], name) if "given" in parts else None
     stream, unfiled = Stream(model.settings, given), Unfiled()
+    stream.noted.notes = load_notes(database)
     stream.restore(_decoded(parts["stream"]), model, Past.from_data(_decoded(parts["past"])))
     stream.wait = False
     for (body,) in database.rows("SELECT body FROM journal ORDER BY id"):

@@ -9,6 +9,8 @@ from motewatch.detect.days import DAY
 from motewatch.live.alerts.dispatch import Dispatcher, Sinks
 from motewatch.live.alerts.tracker import Alert
 from motewatch.live.fleet.recorder import Recorder
+from motewatch.live.fleet.stored_notes import store_notes
+from motewatch.live.notes_file import NotesFile
 from motewatch.live.payloads.decoding import Message
 from motewatch.live.payloads.parser import Arrivals, MessageParser
 from motewatch.live.storage import duplicates
@@ -41,9 +43,10 @@ class Ledger:
         parser: MessageParser,
         sinks: Sinks,
         retention: int,
+        notes: NotesFile | None = None,
     ) -> None:
         self.database, self.stream, self._parser = database, stream, parser
-        self._retention = retention
+        self._retention, self._notes = retention, notes or NotesFile()
         self._dispatcher = Dispatcher(database, stream, sinks)
         self._recorder = Recorder(database, stream)
         self._journal = Journal(database, stream)
@@ -57,6 +60,7 @@ class Ledger:
         self._expire()
         batch, receipts = self._intake.read(messages, arrival)
         alerts, journaled, (height, width) = [], False, stream.model.profiles.shape
+        noted = bool(parser.nodes) and self._heed_notes()
         if parser.nodes:
             added, times = (parser.nodes[height:], parser.channels[width:]), parser.time_parser
             moment = (*added, bool(times.clock), times.aware, arrival if real_time else None, idle)
@@ -69,18 +73,24 @@ class Ledger:
                 self.keep(judged, journaled=True)
         self._announce(alerts, idle, journaled)
         unfiled = self.database.unfiled.judged
-        if self._journal.is_long() or (unfiled and unfiled[0][0] < self._stamp() - self._retention):
+        expired = unfiled and unfiled[0][0] < self._stamp() - self._retention
+        if noted or expired or self._journal.is_long():  # a replay has one set of notes
             self.settle(flush=False)
 
     def settle(self, flush: bool) -> None:
         """Make a checkpoint, to commit before the next turn; if `flush`, of all that waits too."""
         if flush:
             self._expire()
+            self._notes.name_unmatched(self.stream.noted.notes, self.stream.model)
             self.keep(self.stream.flush())
             self._announce(self.stream.changes(), 0, False)
         self._recorder.save()
         self._totals.file()
         self._journal.checkpoint()
+
+    def has_new_notes(self) -> bool:
+        """If so, a turn is due though no message has come."""
+        return bool(self._parser.nodes) and self._notes.has_changed()
 
     def keep(self, judged: Judged, journaled: bool = False) -> None:
         """Unless it is `journaled`, a checkpoint must come before the next commit."""
@@ -91,6 +101,17 @@ class Ledger:
         self.counts["judged"] += len(judged.cells)
         self.counts["flagged"] += int(is_flagged(judged.cells).sum())
         self._dispatcher.pass_on(judged)
+
+    def _heed_notes(self) -> bool:
+        """Returns whether they have changed."""
+        stream, held = self.stream, self.stream.noted.notes
+        if (notes := self._notes.current(held, self._parser)) is held:
+            return False
+        stream.heed(notes)
+        store_notes(self.database, notes)
+        if stream.tickets:
+            self._notes.name_unmatched(notes, stream.model)
+        return True
 
     def _announce(self, alerts: list[Alert], idle: int, journaled: bool) -> None:
         stream, counts = self.stream, self.counts
@@ -124,6 +145,7 @@ class Ledger:
             self.database.change("DELETE FROM judged WHERE id = ?", number)
             if (readings := readings + len(keys)) > _EXPIRED_READINGS:
                 break
+        if expired:
+            self._recorder.expire(dict(rows)[number])
         self._expiring = len(expired) == _EXPIRED or readings > _EXPIRED_READINGS
-        self._recorder.expire(oldest)
         self.database.change("DELETE FROM incidents WHERE status = 'closed' AND stamp < ?", oldest)

@@ -24,6 +24,8 @@ from motewatch.detect.statistics import median
 from motewatch.live.stream import history
 from motewatch.live.stream.history import Past
 from motewatch.live.stream.modesty import modest
+from motewatch.live.stream.noted import Noted
+from motewatch.live.stream.renewals import Step
 from motewatch.live.stream.resizing import final_memory, refitted
 
 log = logging.getLogger("motewatch")
@@ -49,7 +51,8 @@ class Learner:
         Each channel's readings: so far, when the model was learnt, and when the last refit began.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, noted: Noted) -> None:
+        self._noted = noted
         self.past = history.gathered([], 0)
         self.fresh: list[Past] = []
         self.counts, self.fitted, self.fitting = (np.empty((0, 0), np.int64) for _ in range(3))
@@ -79,6 +82,16 @@ class Learner:
         if len(self.fresh) >= _PIECES:
             self.fresh = [history.gathered(self.fresh, kinds.shape[1])]
 
+    def forget(self, steps: list[Step], model: Model) -> None:
+        """Learn these sensors anew. A refit under way would bring back their old level."""
+        self.fitting = self.fitting.copy()  # which that refit still reads
+        for node, channel, _ in steps:
+            for counts in self.counts, self.fitted, self.fitting:
+                counts[node, channel] = 0
+        under_way, self._refit = self._refit, None
+        if under_way and self.fitting.any():
+            self._begin(model)
+
     def review(self, engine: Engine, active: np.ndarray, now: int, wait: bool) -> Engine:
         """At a milestone: take the last refit, begin another if one is due, and set the next.
 
@@ -88,6 +101,7 @@ class Learner:
         if self._refit and wait:
             memory = final_memory(engine)
             doubted = self._doubted(memory["kind"], slice(None)) & ~memory["shared"]
+            doubted &= ~self._noted.accepted(engine.model, engine.state.latest)
             if error := self._refit.exception():  # readings must go on being judged and stored
                 log.error("a refit failed, so the last model stays", exc_info=error)
             else:
@@ -139,7 +153,7 @@ class Learner:
         self.past = history.compacted(past, ages[:heard], model.intervals[:heard], _day(model))
 
     def _begin(self, model: Model) -> None:
-        past, counts, refit = self.past, self.fitting, Future[Model]()
+        past, counts, refit = self._noted.taught(model, self.past), self.fitting, Future[Model]()
         nodes, channels = (int(where.max()) + 1 for where in np.nonzero(self.fitting))
         names = model.nodes[:nodes], model.channels[:channels]
 

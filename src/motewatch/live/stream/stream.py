@@ -24,13 +24,15 @@ from motewatch.live.stream.echoes import Echoes
 from motewatch.live.stream.history import Past
 from motewatch.live.stream.judged import Judged, in_order
 from motewatch.live.stream.learner import Learner
+from motewatch.live.stream.noted import Noted
 from motewatch.live.stream.pace import Pace
+from motewatch.live.stream.renewals import Step, stepped
 from motewatch.live.stream.resizing import arranged, with_model
 from motewatch.live.stream.strays import Strays
 from motewatch.notes.table import Notes
 from motewatch.tables.names import some
 
-_PARTS = ("conditions", "flapping", "echoes", "strays")  # which a state in format 1 lacks
+_PARTS = ("conditions", "flapping", "echoes", "strays", "noted")  # which a state in format 1 lacks
 
 
 class Stream:
@@ -46,8 +48,8 @@ class Stream:
 
     def __init__(self, settings: Settings, given: Model | None = None) -> None:
         self.given = given and given.tuned(settings)
-        self.clock, self.learner, self.alerts = NetworkClock(), Learner(), Alerts()
-        self.notes = Notes()
+        self.noted = noted = Noted()
+        self.clock, self.learner, self.alerts = NetworkClock(), Learner(noted), Alerts(noted)
         self.conditions, self.flapping = Conditions(), Flapping()
         self.echoes, self.strays, self.tickets = Echoes(), Strays(), 0
         self.aware: bool | None = None
@@ -70,7 +72,8 @@ class Stream:
         if (len(nodes), len(channels)) != self.model.profiles.shape:
             self.alerts.gather(self.model)
             known = self.given.including(nodes) if self.given else replace(self.model, clock=clock)
-            self._use(with_model(self.engine, arranged(known, nodes, channels)))
+            model = arranged(known, nodes, channels)
+            self._use(with_model(self.engine, self.noted.renewed(model) if self.given else model))
 
     def change(self, settings: Settings, given: Model | None) -> list[Judged]:
         """Go on with other settings, or another model. Returns the readings this has judged."""
@@ -80,14 +83,22 @@ class Stream:
                 f"the model does not suit this state, which has {some(model.channels)} by "
                 f"{'time' if model.clock else 'reading number'}: use a new --state"
             )
+        if given and not (self.given and _same_levels(given, self.given)):
+            self.noted.forget_steps()
         if given := given or self.given:
             self.given = given.tuned(settings)
             nodes = list(dict.fromkeys(model.nodes + given.nodes))
             model = arranged(self.given.including(nodes), nodes, model.channels)
-        model = model if given else model.tuned(settings)
+        model = self.noted.renewed(model) if given else model.tuned(settings)
         flushed = [self.flush()] if self.model.neighbours.size > model.neighbours.size else []
         self._use(with_model(self.engine, model))
         return flushed
+
+    def heed(self, notes: Notes) -> None:
+        """Go on with other notes."""
+        self.noted.heed(notes, self.model, self.clock.said)
+        if self.given:  # a renewal may have been struck out
+            self.change(self.model.settings, None)
 
     def take(self, batch: Arrivals, arrival: int | None = None, idle: int = 0) -> Judged:
         """Take in readings, and give those whose verdicts are final.
@@ -177,7 +188,7 @@ class Stream:
             (first, series), taken = series.split(after - taken), after
             pieces += self._judge(first, int(series.time.min(initial=until)))
             waiting = restart_nodes(self.engine.state, np.array([node])).series
-            pieces += self._given(self.strays.judge(self.model, waiting))
+            pieces += self._given(self._alone(waiting))
             self._restarted.append(node)
             self.conditions.note_clock(self.model, node, skew, time)
         pieces += self._judge(series, until)
@@ -188,14 +199,25 @@ class Stream:
     def _judge(self, series: Series, until: int) -> list[Verdicts]:
         series = self.echoes.originals(series)
         self.alerts.note_gaps(self.model, series, self.engine.state.latest)
-        verdicts = self.engine.advance(series, until)
-        if not self.given:
-            self.learner.remember(verdicts)
-        return self._given(verdicts)
+        pieces = []
+        for verdicts in self.noted.advance(self.engine, series, until, self._renew):
+            if not self.given:
+                self.learner.remember(verdicts)
+            pieces += self._given(verdicts)
+        return pieces
+
+    def _renew(self, steps: list[Step]) -> Engine:
+        model = stepped(self.model, steps)
+        self.learner.forget(steps, model)
+        self._use(Engine(model, self.engine.state))
+        return self.engine
+
+    def _alone(self, series: Series) -> Verdicts:
+        return self.noted.decided(self.model, self.strays.judge(self.model, series))
 
     def _judge_apart(self, series: Series) -> list[Verdicts]:
         """A time that nothing bears out is not learnt from, and dates no incident in the future."""
-        clock, verdicts = self.clock, self.strays.judge(self.model, self.echoes.originals(series))
+        clock, verdicts = self.clock, self._alone(self.echoes.originals(series))
         node, time = verdicts.series[:2]
         astray = clock.skews.by[node] != 0
         if not self.given:
@@ -245,13 +267,17 @@ class Stream:
         self.tickets, self.aware, self._carried = data["tickets"], data["aware"], data["carried"]
         self.clock.restore(data["clock"], engine.state.latest)
         self.clock.late, self.clock.future = data["late"], data["future"]
-        self.learner.restore(data["learner"], past, model)
         self.alerts.restore(data["alerts"])
         for name in data.keys() & _PARTS:
             getattr(self, name).restore(data[name])
+        self.learner.restore(data["learner"], past, model)
         self._use(engine)
         if model.clock and self.clock.now != NEVER:
             self.clock.age.advance(self.clock.now, 0)  # format 1 has none
+
+
+def _same_levels(one: Model, other: Model) -> bool:
+    return np.array_equal(one.profiles["centre"], other.profiles["centre"], equal_nan=True)
 
 
 def _at(verdicts: Verdicts, times: Any) -> Verdicts:
