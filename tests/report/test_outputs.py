@@ -1,6 +1,10 @@
+import html
+import re
+import shlex
 import shutil
 from copy import copy
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -135,3 +139,29 @@ def test_scikit_learn_draws_the_boundary_of_an_estimator():
     X = np.random.default_rng(0).normal(size=(200, 2))
     display = DecisionBoundaryDisplay.from_estimator(SVDD().fit(X), X, ax=Figure().subplots())
     assert display.response[50, 50] > 0 > display.response[0, 0]
+
+
+@pytest.mark.parametrize("saved_model", [False, True])
+def test_the_command_repeats_a_run_with_a_state_and_leaves_it_be(
+    cli, tmp_path, monkeypatch, saved_model
+):
+    monkeypatch.chdir(tmp_path)
+    world = simulate(nodes=5, days=9)
+    world.positions.write_csv("places.csv")
+    Path("facts.toml").write_text("[channels.humidity]\nmax = 100\n")
+    for number, log in enumerate(
+        world.readings.sort("time").iter_slices(world.readings.height // 3 + 1)
+    ):
+        log.write_csv(f"{number}.csv")
+        model = "0/model.mw" if saved_model and number else None
+        files = {"state": "nodes.mw", "positions": "places.csv", "config": "facts.toml"}
+        scan(f"{number}.csv", out=str(number), model=model, **files)
+    state = Path("nodes.mw").read_bytes()
+    for folder in map(Path, "12"):
+        page = html.unescape((folder / "report.html").read_text())
+        assert cli(*shlex.split(re.search("<pre>motewatch (.*)</pre>", page)[1])).returncode == 0
+        assert Path("results/readings.csv").read_bytes() == (folder / "readings.csv").read_bytes()
+        assert Path("nodes.mw").read_bytes() == state
+    for name, file in (files | {"model": model} if model else files).items():
+        assert f"{name.capitalize()}: <code>{file}</code>" in page
+    assert f"motewatch {version('motewatch')}" in page
