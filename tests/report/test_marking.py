@@ -108,7 +108,9 @@ def test_filled_values_are_drawn_and_told(show):
     gap = (pl.col("node") == "n2") & hour.is_between(70, 72)
     result = scan(log.with_columns(temperature=pl.when(~gap).then("temperature")), fill=True)
     filled = result.filled.filter(pl.col("temperature_fill").is_not_null(), node="n2")
-    page = show(result.findings, fragment="#node=n2")
+    start, end = log.filter(gap)["time"][[0, -1]]
+    page = show(result.findings, fragment=f"#node=n2&range={start.isoformat()}/{end.isoformat()}")
+    assert page.texts("#account .counts td")[5] == str(result.filled["temperature_fill"].count())
     page.point_at(
         "#charts canvas", *np.mean(page.pixels("#charts canvas", FILLED), axis=0)
     ).perform()

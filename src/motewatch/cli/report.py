@@ -6,14 +6,16 @@ from typing import Annotated
 import typer
 
 from motewatch.cli import judging
+from motewatch.cli.scan import NotesFile
 
 
 def report(
     state: Annotated[Path, typer.Argument(metavar="STATE", help="The state file of a watch.")],
     out: judging.Out,
     format: judging.Format = "csv",
+    notes: NotesFile = None,
 ) -> None:
     """Write scan's outputs from a live state, even while it is in use."""
     from motewatch.live import report as stored
 
-    judging.print_summary(*stored.report(state, out, format))
+    judging.print_summary(*stored.report(state, out, format, notes))

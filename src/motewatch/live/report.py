@@ -23,6 +23,9 @@ from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import recovered
 from motewatch.live.storage.readings_table import write_readings
 from motewatch.live.stream.judged import Judged, as_one, as_table
+from motewatch.notes.reading import read_notes
+from motewatch.notes.table import Notes
+from motewatch.notes.verdicts import overruled, unexpected_silences
 from motewatch.publishing.flags import Legend, reasons_of
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
@@ -35,21 +38,25 @@ _VALUES = 1_000_000  # in memory at once
 _RECENT = 100_000_000  # bytes of the latest readings that the served page draws
 
 
-def report(state: Path, out: Path, format: str) -> tuple[Counter[int], pl.DataFrame, list[Path]]:
+def report(
+    state: Path, out: Path, format: str, notes: Path | None = None
+) -> tuple[Counter[int], pl.DataFrame, list[Path]]:
     """Write the outputs. Returns how many readings got each flag, the incidents, and the paths.
 
-    Readings that still wait for neighbours are judged without them, here only.
+    Readings that still wait for neighbours are judged without them, here only. A table of
+    `notes` takes the place of those that the state keeps.
     """
     to = Destination(out, format)
-    to.paths(format, [state])
+    inputs = [state, notes] if notes else [state]
+    to.paths(format, inputs)
     with closing(Database(state, writer=False)) as database:
-        findings, pieces = _found(database, 0)
+        findings, pieces = _found(database, 0, notes)
         with to.drafting() as drafts:
             path = drafts / f"readings.{format}"
             flags = write_readings(pieces(), findings.model, findings.zoned, path)
             _write_flags(pieces, findings, drafts / "flags.csv")
             write_findings(findings, drafts)
-            return flags, findings.incidents, to.publish(drafts, format, [state])
+            return flags, findings.incidents, to.publish(drafts, format, inputs)
 
 
 def _write_flags(pieces: Callable[[], Iterator[Judged]], findings: Findings, path: Path) -> None:
@@ -79,20 +86,39 @@ def recent_findings(state: Path) -> Findings:
     return replace(findings, source=source, command=(), now=now)
 
 
-def _found(database: Database, first: int) -> tuple[Findings, Callable[[], Iterator[Judged]]]:
+def _found(
+    database: Database, first: int, table: Path | None = None
+) -> tuple[Findings, Callable[[], Iterator[Judged]]]:
     """The findings of the batches from the `first` on, and a function that gives their readings."""
     stream = recovered(database)
     if stream is None or not stream.tickets:
         raise InputError(f"{database.path} holds no readings yet")
     waiting, model, aware = stream.flush(), stream.model, bool(stream.aware)
-    pieces = partial(_pieces, database, first, waiting, model)
-    digest, found = _digest(pieces(), model, _span(pieces()), stream.clock.front, stream.tickets)
     source = _account(database, as_table(model, waiting.series, aware).clear(), model)
-    command = "motewatch", "report", str(database.path), "--out", "results"
-    incidents, notes = incidents_of(model, found, {}), load_notes(database)
-    return Findings(
-        model, digest, incidents, source, None, command, runs=found, notes=notes
-    ), pieces
+    notes = read_notes(table, source.table["time"].dtype) if table else load_notes(database)
+    notes = notes.checked().spelt_as(model.nodes, model.channels)
+
+    def pieces() -> Iterator[Judged]:
+        return map(partial(_noted, notes, model), _pieces(database, first, waiting, model))
+
+    span = _span(_pieces(database, first, waiting, model))
+    digest, found = _digest(pieces(), model, notes, span, stream.clock.front, stream.tickets)
+    given = {"Notes": str(table)} if table else {}
+    options = ("--notes", str(table)) if table else ()
+    command = "motewatch", "report", str(database.path), *options, "--out", "results"
+    known = model, digest, incidents_of(model, found, {}), source, None, command
+    return Findings(*known, runs=found, given=given, notes=notes), pieces
+
+
+def _noted(notes: Notes, model: Model, piece: Judged) -> Judged:
+    """With the notes' flags, since a note may have been written after its readings were judged."""
+    if not notes:
+        return piece
+    order, cells = piece.series.order(), np.empty_like(piece.cells)
+    cells[order] = overruled(notes, model, Verdicts(piece.series.take(order), piece.cells[order]))[
+        1
+    ]
+    return Judged(piece.series, cells, piece.carried)
 
 
 def _pieces(database: Database, first: int, waiting: Judged, model: Model) -> Iterator[Judged]:
@@ -124,7 +150,12 @@ def _span(pieces: Iterator[Judged]) -> tuple[int, int]:
 
 
 def _digest(
-    pieces: Iterator[Judged], model: Model, span: tuple[int, int], now: int, count: int
+    pieces: Iterator[Judged],
+    model: Model,
+    notes: Notes,
+    span: tuple[int, int],
+    now: int,
+    count: int,
 ) -> tuple[Digest, pl.DataFrame]:
     latest, digests, flagged, silent = np.full(len(model.nodes), NEVER), list[Digest](), [], []
     for series, cells, _ in pieces:
@@ -135,7 +166,8 @@ def _digest(
         flagged.append(runs.flagged_runs(model, verdicts))
         digests = [Digest.merged([*digests, Digest.of(model, span, verdicts, flagged[-1], count)])]
     silent.append(runs.still_silent(model, latest, min(now, span[1])))
-    return digests[0], pl.concat([runs.merge_runs(model, pl.concat(flagged)), *silent])
+    silences = unexpected_silences(notes, model, pl.concat(silent))
+    return digests[0], pl.concat([runs.merge_runs(model, pl.concat(flagged)), silences])
 
 
 def _account(database: Database, table: pl.DataFrame, model: Model) -> Readings:

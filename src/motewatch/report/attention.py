@@ -90,6 +90,7 @@ class _Review:
     def __init__(self, model: Model, digest: Digest, notes: Notes, now: Sequence[int]) -> None:
         self.now = now or [digest.grid.end]
         self.model, self.digest, self.notes, self.end = model, digest, notes, digest.grid.end
+        self.names = [model.settings.name_of(channel) for channel in model.channels]
         grid, states = digest.grid, digest.by_channel
         lately = _LATELY if model.clock else (grid.end - grid.start) // 4
         column = max(grid.end - lately - grid.start, 0) // grid.column
@@ -182,14 +183,14 @@ class _Review:
         firsts = sorted({t.channel: t.start for t in troubles}.items(), key=lambda item: item[1])
         times: dict[str, list[str]] = {}
         for channel, start in firsts:
-            times.setdefault(self._moment(start), []).append(self.model.channels[channel])
+            times.setdefault(self._moment(start), []).append(self.names[channel])
         said = [f"{some(names, 3)} {state} {time}" for time, names in times.items()]
         later = sum(len(names) for names in list(times.values())[2:])
         return [", ".join(said[:2]) + f", and {later:,} more" * bool(later)] if said else []
 
     def _history(self, troubles: list[_Trouble]) -> list[str]:
         faults = sorted((t for t in troubles if t.kind != "silent"), key=lambda t: not t.serious)
-        number, names = len({t.incident for t in faults}), self.model.channels
+        number, names = len({t.incident for t in faults}), self.names
         noun = "fault" if all(t.sure for t in faults) else "incident"
         kinds = Counter((names[t.channel], t.kind) for t in faults)
         history = []
@@ -207,7 +208,7 @@ class _Review:
         return history + ([count(silences, "silence")] if silences else [])
 
     def _named(self, text: str, which: Sequence[bool]) -> str:
-        names = (name for name, it in zip(self.model.channels, which, strict=True) if it)
+        names = (name for name, it in zip(self.names, which, strict=True) if it)
         return text.format(some(names, 3)) if any(which) else ""
 
     def _moment(self, time: int) -> str:

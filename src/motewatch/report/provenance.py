@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
+import polars as pl
+
 from motewatch.detect.settings import ChannelFacts
 from motewatch.report.findings import Findings
 from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
@@ -109,6 +111,11 @@ def _judged(findings: Findings) -> Iterator[Html]:
     }
     rare = {"Not judged": totals[:, NOT_EVALUATED], "Missing": totals[:, MISSING]}
     columns |= {name: column for name, column in rare.items() if column.any()}
+    if findings.filled is not None:
+        ways = (
+            findings.filled.get_column(f"{c}_fill", default=pl.Series()) for c in model.channels
+        )
+        columns["Filled"] = [way.count() for way in ways]
     rows = zip(model.channels, *(map("{:,}".format, c) for c in columns.values()), strict=True)
     yield table(("Channel", *columns), rows, "counts")
     if findings.command:
