@@ -32,6 +32,8 @@ CLAUSES = [
     ("drift", rf"was far from its usual level {_LASTING}, at {_VALUES}"),
     ("noise", rf"was far noisier than usual {_LASTING}"),
     ("unusual", rf"did not fit the other channels {_LASTING}, at {_VALUES}"),
+    ("implicated", rf"was in doubt {_LASTING}, as other channels of its node failed"),
+    ("runaway", rf"kept moving {_LASTING} while its neighbours stood still"),
     ("event", rf"was {_AWAY} {_LASTING}"),
 ]
 
@@ -93,11 +95,13 @@ class Log:
             rf"(?:was|were) stuck together (for|in [\d,]+ values over) {_RANGE}", rest
         ):
             return self._freeze(found, flags, incident["start"])
-        if found := re.fullmatch(rf"did not fit the rest in ([\d,]+) values over ({LENGTH})", rest):
-            flags = flags.filter(kind="unusual")
-            assert is_about(found[1], flags.height)
-            return self._spans(found[2], flags, flags["time"][0])
-        parts, ends = re.split(r", (then|and) (?=was|jumped|drifted|did)", rest), []
+        for kind, verb in ("unusual", "did not fit the rest"), ("implicated", "came into doubt"):
+            if found := re.match(rf"{verb} in ([\d,]+) values over ({LENGTH})", rest):
+                flags = flags.filter(kind=kind)
+                assert is_about(found[1], flags.height)
+                self._witnesses(kind, flags)
+                return self._spans(found[2], flags, flags["time"][0])
+        parts, ends = re.split(r", (then|and) (?=was|jumped|drifted|did|kept|moved)", rest), []
         for joint, clause in zip(["and", *parts[1::2]], parts[::2], strict=True):
             times = self._clause(clause, flags, incident)
             assert joint == "and" or times[0] > max(ends), "then"
@@ -237,6 +241,10 @@ class Log:
 
     def _clause(self, clause, flags, incident):
         """Checks one part, and gives the times of its flags."""
+        if found := re.fullmatch(
+            rf"moved between ({NUMBER}) and ({NUMBER}) over ({LENGTH})", clause
+        ):
+            return self._movement(found, flags, incident)
         kind, found = next((k, f) for k, p in CLAUSES if (f := re.fullmatch(p, clause)))
         said = {name: text for name, text in found.groupdict().items() if text}
         flags = flags.filter(kind=kind)
@@ -263,8 +271,35 @@ class Log:
                 assert float(text) > 0
                 assert is_about(text, gap)
                 assert "gap" not in said or gap >= gaps.abs().max()
+        self._witnesses(kind, flags)
         self._extent(said, kind, flags, incident)
         return flags["time"]
+
+    def _movement(self, found, flags, incident):
+        """Both values were read, among many others, within so long a time."""
+        ends = [
+            flags.filter(pl.Series(is_about(found[k], v) for v in flags["value"])) for k in (1, 2)
+        ]
+        apart = np.subtract.outer(*(end["time"].to_physical().to_numpy() for end in ends))
+        assert np.abs(apart).min() / 1e6 <= seconds(found[3])[1]
+        slack = self.interval(incident["node"], incident["channel"])
+        assert seconds(found[3])[0] <= (incident["end"] - incident["start"]).total_seconds() + slack
+        assert flags["value"].n_unique() >= 4
+        return pl.concat(end.head(1) for end in ends)["time"].sort()
+
+    def _witnesses(self, kind, flags):
+        """What is said of the node's other channels, and of other nodes."""
+        node, channel = flags.select("node", "channel").row(0)
+        if kind == "implicated":
+            rows = self.nodes[node].filter(pl.col("time").is_in(flags["time"].implode()))
+            assert (rows["qc_flag"] == 4).mean() > 0.9
+        elif kind == "runaway":
+            before = timedelta(seconds=self.interval(node, channel))
+            span = flags["time"][0] - before, flags["time"][-1]
+            moved = {
+                n: self.values(n, channel, *span)["value"].diff().abs().sum() for n in self.nodes
+            }
+            assert moved.pop(node) > 4 * np.median(list(moved.values()))
 
     def _extent(self, said, kind, flags, incident):
         node, channel = flags.select("node", "channel").row(0)

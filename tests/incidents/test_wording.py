@@ -193,3 +193,38 @@ def test_runs_of_format_1_carry_on(network):
     assert found.select("readings", "explanation").rows() == [
         (170, "t on node a was stuck at -1 for 3 h")
     ]
+
+
+def test_a_ramp_that_is_flagged_as_stuck_is_not_said_to_be(network):
+    network.flag("stuck", 100, 400, np.linspace(25, 120, 300))
+    network.flag("stuck", 400, 1000, 122.153, since=100)
+    network.flag("stuck", 2000, 2120, 21 + np.arange(120) % 40 / 100)
+    assert network.said() == [
+        "t on node a moved between 25 and 120 over 5 h, then was stuck at 122.153 for 10 h",
+        "t on node a was stuck at values from 21 to 21.39 for 2 h",
+    ]
+
+
+def test_channels_in_doubt_are_one_lesser_incident(network):
+    network.flag("noise", 100, 200, 90)
+    network.flag("implicated", 100, 200, 20, flag=SUSPECT, channels=[1, 2])
+    assert network.incidents().select("severity", "explanation").row(1) == (
+        "low",
+        "h and p on node a came into doubt in 200 values over 100 min, "
+        "as other channels of the node failed",
+    )
+
+
+@pytest.mark.parametrize(
+    ("nodes", "severity", "possibly"), [(6, "high", False), (1, "medium", True)]
+)
+def test_a_lasting_shift_is_one_incident_and_graver_against_neighbours(nodes, severity, possibly):
+    log = simulate(nodes=6, days=20, faults=False, events=False).readings
+    shifted = (pl.col("node") == "n1") & (
+        pl.col("time") > pl.col("time").max() - pl.duration(days=4)
+    )
+    log = log.with_columns(pl.col("temperature") + 7 * shifted)
+    found = scan(log if nodes > 1 else log.filter(node="n1")).incidents.filter(node="n1")
+    found = found.filter(pl.col("end") >= log.filter(shifted)["time"].min(), channel="temperature")
+    assert found.select("kind", "severity").rows() == [("offset", severity)]
+    assert ("possibly real" in found["explanation"][0]) == possibly

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.codes import KINDS, SEVERITIES
+from motewatch.detect.days import DAY
 from motewatch.detect.model import Model
 from motewatch.incidents.parts import Member, Run
-from motewatch.incidents.runs import BATTERY, IS_EVENT, PATIENCE, SILENCE, settled
+from motewatch.incidents.runs import BATTERY, IS_EVENT, PATIENCE, SILENCE, condensed, settled
 from motewatch.incidents.sentences import explain
 
 UNJUDGED = ("silent", "missing", "battery")  # the kinds of incident that are of no flagged value
@@ -18,6 +19,8 @@ _SEVERAL = 3  # failed readings that are more than a passing glitch
 _FIRST = ("spike", "offset", "drift", "noise", "stuck")  # the earlier wins a tie
 _FAULTS = (*_FIRST, *(kind for kind in KINDS[1:] if kind not in (*_FIRST, "event")))
 _HALTS = ("silent", "missing", "stuck")  # what stops at one moment has one cause
+_OF_NODES = ("unusual", "implicated")  # found of a node as a whole, whichever channel is named
+_NEVER_REAL = (*UNJUDGED, "implicated", "runaway")
 _SLACK = 2  # intervals by which the ends of even the shortest halts may differ
 
 
@@ -25,19 +28,20 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     """The `settled` runs in order of onset, each with its `kind` and the id of its `incident`.
 
     A member is an incident's stretch on one channel of one node. Two of a sensor's overlap, and
-    are `interleaved`, only if one is an event or `missing`. It is `contradicted` if neighbours
-    show it to be wrong.
+    are `interleaved`, only if one is an event or `missing`. It is `sure` if a value failed
+    or neighbours show it to be wrong, and else possibly real.
     """
     members = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
     node, channel = (members[name].to_numpy() for name in ("node", "channel"))
     predicted = (model.links["misfit"][node, :, channel] > 0).any(axis=1)
     leeway = np.where(predicted, model.profiles["apart"][node, channel], np.inf)
+    contradicted = pl.max_horizontal("over", -pl.col("under")) > pl.Series(leeway)
     start, end = pl.col("start"), pl.col("end")
     overlapping = (end.cum_max().shift() >= start) | (start.shift(-1) <= end)
     return members.with_columns(
         interleaved=overlapping.over("node", "channel").fill_null(False),
         incident=np.unique(incident_groups(model, members), return_inverse=True)[1] + 1,
-        contradicted=pl.max_horizontal("over", -pl.col("under")) > pl.Series(leeway),
+        sure=contradicted | (pl.col("failed") > 0) | pl.col("kind").is_in(_NEVER_REAL),
     )
 
 
@@ -46,7 +50,7 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
 
     `node` and `channel` are those that saw the most of it, and `nodes` lists all that saw it.
     """
-    members = members_of(model, runs)
+    members = members_of(model, runs := condensed(model, runs))
     strongest = pl.col("kind", "node", "channel", "value", "expected").get(
         pl.col("score").arg_max()
     )
@@ -55,7 +59,7 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
         pl.max("end", "score"),
         pl.sum("readings"),
         strongest,
-        severity=_severity().max(),
+        severity=_severity(model.clock).max(),
         nodes=pl.col("node").unique(maintain_order=True),
     )
     channels = pl.Series([*model.channels, None], dtype=pl.String)
@@ -106,13 +110,18 @@ def run_kind() -> pl.Expr:
     )
 
 
-def _severity() -> pl.Expr:
+def _severity(clock: bool) -> pl.Expr:
     """Of a member, as a place in `SEVERITIES`. An incident is as grave as its gravest."""
     silent, failed = pl.col("kind") == "silent", pl.col("failed")
+    # A wrong level is seldom impossible, and so seldom fails, however long it stays.
+    days = (pl.col("end") - pl.col("start") >= DAY) & clock
+    lasting = (
+        pl.col("sure") & days & (pl.col("readings") >= _LONG) & ~pl.col("kind").is_in(UNJUDGED)
+    )
     return (
-        pl.when(pl.col("kind") == "event")
+        pl.when(pl.col("kind").is_in(["event", "implicated"]))
         .then(0)
-        .when((failed >= _LONG) | (pl.col("kind") == "missing") | (silent & (failed > 0)))
+        .when(lasting | (failed >= _LONG) | (pl.col("kind") == "missing") | (silent & (failed > 0)))
         .then(2)
         .when(
             silent
@@ -128,8 +137,8 @@ def _severity() -> pl.Expr:
 def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
     """For each settled run, in order of start, the first run of its incident.
 
-    Events join where they overlap on a node or on neighbours, and so do a node's unusual runs,
-    whichever channel they blame. Silences, missing values and stuck values each join where they
+    Events join where they overlap on a node or on neighbours, and so do a node's unusual runs, and its
+    implicated ones. Silences, missing values and stuck values each join where they
     begin together and end together, on one node or on neighbours.
     """
     leader = list(range(runs.height))
@@ -142,7 +151,7 @@ def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
 
     # For each kind and node, the runs that a later one may yet join.
     recent: dict[tuple[str, int], list[tuple[int, int, int]]] = defaultdict(list)
-    shared = runs.with_row_index().filter(pl.col("kind").is_in(["event", "unusual", *_HALTS]))
+    shared = runs.with_row_index().filter(pl.col("kind").is_in(["event", *_OF_NODES, *_HALTS]))
     near: dict[int, set[int]] = defaultdict(set)
     rows = np.unique(shared["node"].to_numpy())
     intervals = dict(zip(rows.tolist(), model.intervals[rows].tolist(), strict=True))
@@ -153,10 +162,10 @@ def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
     unended = (pl.col("kind") == "silent") & (pl.col("failed") > 0)
     named = pl.when(unended).then(pl.lit("unended")).otherwise("kind")
     for run, kind, node, start, end in shared.select("index", named, "node", "start", "end").rows():
-        patience, halt = PATIENCE * intervals[node], kind not in ("event", "unusual")
+        patience, halt = PATIENCE * intervals[node], kind not in ("event", *_OF_NODES)
         slack = min(max((end - start) / 4, _SLACK * intervals[node]), patience)
         joined = set()
-        for other in {node} if kind == "unusual" else near[node] | {node}:
+        for other in {node} if kind in _OF_NODES else near[node] | {node}:
             for theirs, their_start, their_end in recent.get((kind, other), ()):
                 alike = max(start - their_start, abs(end - their_end)) <= slack
                 if alike if halt else start <= their_end + patience:

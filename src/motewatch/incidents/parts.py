@@ -7,7 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from motewatch.detect.codes import ABSENT, KINDS, STUCK
+from motewatch.incidents.runs import MOVING
 
+_NAMES = dict(enumerate(KINDS)) | {MOVING: "moving"}
 _MOST = 3  # parts in a sentence
 _TELLING = 0.1  # share of the flags from which a part is worth telling
 _MANY = 100  # flags that are worth telling, however small their share
@@ -35,13 +37,14 @@ class Run(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return "bounds" if math.isinf(self.level) else KINDS[self.code]
+        return "bounds" if math.isinf(self.level) else _NAMES[self.code]
 
 
 class Member(NamedTuple):
     """An incident's stretch on one channel of one node, and the runs that it is made of.
 
-    It is `interleaved` if another member of its sensor has flags in its time.
+    It is `interleaved` if another member of its sensor has flags in its time, and `sure` unless
+    it is possibly real.
     """
 
     runs: list[Run]
@@ -52,7 +55,7 @@ class Member(NamedTuple):
     end: int
     failed: int
     score: float
-    contradicted: bool
+    sure: bool
     interleaved: bool
 
 
@@ -72,7 +75,7 @@ def parts_of(member: Member, step: float) -> list[Run]:
         parts += _stuck_parts(runs, step, least) if kind == "stuck" else [pooled(runs)]
     # The largest part of the incident's own kind is told, however small it is.
     parts.sort(key=lambda part: -part.readings)
-    own = next((part for part in parts if KINDS[part.code] == member.kind), parts[0])
+    own = next((part for part in parts if _NAMES[part.code] == member.kind), parts[0])
     told = [own, *(part for part in parts if part is not own and part.readings >= least)]
     return sorted(told[:_MOST], key=lambda part: _middle(part, member))
 
@@ -80,7 +83,7 @@ def parts_of(member: Member, step: float) -> list[Run]:
 def _middle(part: Run, member: Member) -> float:
     """About the mean time of a part's flags: a few early or late ones must not place it."""
     runs = [
-        run for run in member.runs if run.kind == part.kind and part.low <= run.value <= part.high
+        run for run in member.runs if run.code == part.code and part.low <= run.value <= part.high
     ]
     return sum(run.readings * (run.first + run.end) for run in runs) / sum(r.readings for r in runs)
 

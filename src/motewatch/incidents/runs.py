@@ -17,6 +17,8 @@ from motewatch.numerics.jit import compiled
 PATIENCE = 30  # intervals without a flag that end a run
 SILENCE = -1  # in place of a channel
 BATTERY = -1  # in place of the code of a kind: a battery is not judged, but may be low
+MOVING = -2  # another: values that were flagged along with stuck ones, but did not stay
+_FEW = 8  # readings of one value that may be chance, and such values in a row that are movement
 _RECOVERED = 7 * DAY  # a low battery rallies in the warmth and in the sun, but not for this long
 
 COUNTS = ("readings", "failed", *KINDS[1:])
@@ -152,6 +154,25 @@ def merge_runs(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
         patience[runs["code"].to_numpy() == BATTERY] = _RECOVERED
     numbers = _numbered(runs, [pl.col("code"), pl.col("level")], "first", patience)
     return _joined(runs, numbers).select(RUN.names()).cast(RUN)
+
+
+def condensed(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
+    """Merged runs, with one in place of each chain of stuck values that hardly repeat.
+
+    Those within the sensor's step limit of each other are a flicker, and the others `MOVING`.
+    """
+    rare = pl.col("readings").sum().over("node", "channel", "level") < _FEW
+    brief = runs.select((pl.col("code") == STUCK) & rare & pl.col("level").is_finite()).to_series()
+    runs = runs.select(RUN.names())
+    if (few := runs.filter(brief)).height < _FEW:
+        return runs
+    numbers = _numbered(few, [], "first", PATIENCE * model.intervals[few["node"].to_numpy()])
+    long = pl.Series(np.bincount(numbers)[numbers] >= _FEW)
+    chains = _joined(few.filter(long), numbers.filter(long))
+    step = model.profiles["step"][chains["node"].to_numpy(), chains["channel"].to_numpy()]
+    code = pl.when(pl.col("high") - pl.col("low") > pl.Series(step)).then(MOVING).otherwise("code")
+    chains = chains.with_columns(code=code).select(RUN.names()).cast(RUN)
+    return pl.concat([runs.filter(~brief), few.filter(~long), chains])
 
 
 def settled(model: Model, runs: pl.DataFrame) -> pl.DataFrame:

@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from motewatch.detect.codes import EVENT, STUCK, UNUSUAL
+from motewatch.detect.codes import EVENT, KINDS, STUCK
 from motewatch.detect.evidence import bounds
 from motewatch.detect.evidence.rules import EVIDENCE
 from motewatch.detect.evidence.wording import Part
 from motewatch.detect.model import Model
 from motewatch.incidents.parts import Member, Run, is_unbroken, onset, parts_of, pooled
-
-POSSIBLY_REAL = "possibly real, as nothing shows it to be a fault"
+from motewatch.incidents.runs import MOVING
 
 _EVIDENCE = {kind: each for each in EVIDENCE for kind in getattr(each, "KINDS", ())}
 _EVIDENCE["bounds"] = bounds
+_OF_NODES = {
+    "unusual": "did not fit the rest in {:,} values over {}",
+    "implicated": "came into doubt in {:,} values over {}, as other channels of the node failed",
+}
 _SPANS = (("days", 86_400e6, 2), ("h", 3_600e6, 2), ("min", 60e6, 2), ("s", 1e6, 0))
 _NOTABLE = 0.1  # share of an incident's time from which its node's silence is mentioned
 
@@ -38,10 +41,9 @@ def explain(
     if len(members) == 1:
         said = story.in_parts()
     else:
-        said = story.unusual() if lead.kind == "unusual" else story.halt()
-    sure = lead.kind == "missing" or any(m.failed or m.contradicted for m in members)
-    if not sure:
-        said += f": {POSSIBLY_REAL}"
+        said = story.whole_node() if lead.kind in _OF_NODES else story.halt()
+    if not any(member.sure for member in members):
+        said += ": possibly real"
     elif lead.kind == "stuck" and story.is_of_whole_nodes():
         said += f": a frozen {'logger' if story.is_of_one_node() else 'network'}"
     return said + story.silent_for(silences.get(lead.node, ()))
@@ -89,12 +91,14 @@ class _Story(NamedTuple):
         times = f"in {run.readings:,} reading{'s' * (run.readings > 1)} over {lasted}"
         return f"{self.subject([lead])} was low {times}, down to {low}: the battery is running out"
 
-    def unusual(self) -> str:
-        """The blame moves from one of a node's channels to another."""
-        run = pooled([run for member in self.members for run in member.runs if run.code == UNUSUAL])
+    def whole_node(self) -> str:
+        """What is found of a node as a whole, and laid at several of its channels."""
+        kind = self.lead.kind
+        run = pooled(
+            [run for member in self.members for run in member.runs if run.code == KINDS.index(kind)]
+        )
         lasted = self.lasted([run.end - run.first + self.interval(self.lead)])
-        subject = self.subject(self.members)
-        return f"{subject} did not fit the rest in {run.readings:,} values over {lasted}"
+        return f"{self.subject(self.members)} {_OF_NODES[kind].format(run.readings, lasted)}"
 
     def halt(self) -> str:
         """Several sensors that stuck, or lost their values, together."""
@@ -104,7 +108,9 @@ class _Story(NamedTuple):
             return f"{subject} had no value for {lasted}"
         whole = all(len(m.runs) == 1 and self.is_unbroken(m.runs[0], m) for m in self.members)
         verb = "was" if len({member.channel for member in self.members}) == 1 else "were"
-        count = sum(run.readings for m in self.members for run in m.runs if run.code == STUCK)
+        count = sum(
+            run.readings for m in self.members for run in m.runs if run.code in (STUCK, MOVING)
+        )
         lasting = f"for {lasted}" if whole else f"in {count:,} values over {lasted}"
         return f"{subject} {verb} stuck together {lasting}"
 
@@ -125,6 +131,8 @@ class _Story(NamedTuple):
         unit = model.settings.facts_of(channel, node).unit or self.units.get(channel, "")
         profile = model.profiles[lead.node, lead.channel]
         part = Part(run.kind, run.readings, long, unbroken, *facts, unit, profile)
+        if run.kind == "moving":
+            return f"moved between {part.reading(run.low)} and {part.reading(run.high)} over {long}"
         return _EVIDENCE[run.kind].describe(part)
 
     def is_unbroken(self, run: Run, member: Member) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from motewatch.detect.model import Model
-from motewatch.incidents.grouping import UNJUDGED, members_of
+from motewatch.incidents.grouping import members_of
 from motewatch.notes.table import Notes
 from motewatch.report.attention import Standing, ranking
 from motewatch.report.digest import Digest
@@ -55,8 +55,7 @@ class Findings:
 
         It is `serious` if the incident is not of low severity, and `sure` unless possibly real.
         """
-        gap = pl.col("kind").is_in(UNJUDGED)
-        sure = (gap | (pl.col("failed") > 0) | pl.col("contradicted")).any().over("incident")
+        sure = pl.col("sure").any().over("incident")
         listed = self.incidents.select(incident="id", serious=pl.col("severity") != "low")
         members = members_of(self.model, self.runs).with_columns(sure=sure)
         return members.join(listed, "incident", maintain_order="left")
