@@ -9,7 +9,9 @@ import pytest
 from incidents.claims import Log
 
 from motewatch import scan
-from motewatch.detect.codes import KINDS
+from motewatch.detect.codes import KINDS, STUCK
+from motewatch.incidents.grouping import members_of
+from motewatch.incidents.runs import MOVING
 
 FIELD = ("river", "estuary", "weather", "city", "streams", "soil", "dust")
 LOGS = ("ibrl", "sensorscope-stbernard", "uci-air-quality")
@@ -25,17 +27,14 @@ def flagged(result):
         | {name: cells[name][rows, columns] for name in ("flag", "expected")},
         nan_to_null=True,
     )
-    members = result.findings.members.select("node", "channel", "incident", "parts").explode(
-        "parts"
+    runs = members_of(result.model, result.runs).select("node", "channel", "incident", "runs")
+    runs = (
+        runs.explode("runs").unnest("runs").select("node", "channel", "incident", "code", "first")
     )
-    runs = result.runs.select("code", "level", "first", "end")[members["parts"]].hstack(members)
-    keys = ["node", "channel", "code", "level"]
-    flags = flags.with_columns(
-        code=cells["kind"][rows, columns], level=pl.when(kind="stuck").then("value").otherwise(0.0)
-    )
-    flags = flags.sort("time").join_asof(
-        runs.sort("first"), left_on="time", right_on="first", by=keys, check_sortedness=False
-    )
+    runs = runs.with_columns(pl.col("code").replace(MOVING, STUCK)).sort("first")
+    flags = flags.with_columns(code=cells["kind"][rows, columns]).sort("time")
+    keys = ["node", "channel", "code"]
+    flags = flags.join_asof(runs, left_on="time", right_on="first", by=keys, check_sortedness=False)
     return flags.with_columns(
         pl.Series("node", result.model.nodes).gather(flags["node"]),
         pl.Series("channel", result.model.channels).gather(flags["channel"]),

@@ -162,7 +162,7 @@ def test_incidents_past_the_limit_are_counted_and_the_gravest_kept(show, result,
 def test_a_node_with_incidents_but_no_readings_left_is_silent(show, result):
     node = result.incidents["node"][0]
     rest = scan(result.source.table.filter(pl.col("node") != node), model=result.model).findings
-    page = show(replace(rest, incidents=result.incidents, runs=result.runs))
+    page = show(replace(rest, incidents=result.incidents, members=result.findings.members))
     page.select("#node", node)
     assert "Visit: silent throughout" in page.one("#choice").text
 

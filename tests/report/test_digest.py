@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,7 +10,6 @@ from motewatch.detect.engine import Verdicts
 from motewatch.detect.series import Series
 from motewatch.report import closeups, digest
 from motewatch.report.digest import Digest
-from motewatch.report.findings import Findings
 from motewatch.report.page import render
 from motewatch.report.thinning import STATES
 
@@ -118,9 +119,8 @@ def test_other_spans_are_refused(result, verdicts):
 
 def test_a_digest_of_nothing_makes_a_page(result, verdicts):
     nothing = digest_of(result, verdicts, slice(0))
-    findings = Findings(
-        result.model, nothing, result.incidents.clear(), result.source, runs=result.runs.clear()
-    )
+    cleared = {name: getattr(result.findings, name).clear() for name in ("incidents", "members")}
+    findings = replace(result.findings, digest=nothing, **cleared)
     assert b"<h1>There are no readings yet</h1>" in render(findings)
 
 

@@ -28,9 +28,11 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     """The `settled` runs in order of onset, each with its `kind` and the id of its `incident`.
 
     A member is an incident's stretch on one channel of one node. Two of a sensor's overlap, and
-    are `interleaved`, only if one is an event or `missing`. It is `sure` if a value failed
-    or neighbours show it to be wrong, and else possibly real.
+    are `interleaved`, only if one is an event or `missing`. Its incident has a `severity`, and is
+    `sure` if a value failed or neighbours show it to be wrong, and else possibly real. `runs` are
+    those that it is made of.
     """
+    runs = condensed(model, runs)
     members = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
     node, channel = (members[name].to_numpy() for name in ("node", "channel"))
     predicted = (model.links["misfit"][node, :, channel] > 0).any(axis=1)
@@ -38,19 +40,30 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     contradicted = pl.max_horizontal("over", -pl.col("under")) > pl.Series(leeway)
     start, end = pl.col("start"), pl.col("end")
     overlapping = (end.cum_max().shift() >= start) | (start.shift(-1) <= end)
-    return members.with_columns(
+    sure = contradicted | (pl.col("failed") > 0) | pl.col("kind").is_in(_NEVER_REAL)
+    sizes, rows = members["parts"].list.len(), members["parts"].explode().drop_nulls()
+    owners = pl.Series("owner", np.repeat(np.arange(members.height), sizes))
+    own = runs[rows].group_by(owners, maintain_order=True).agg(runs=pl.struct(Run._fields))
+    members = members.with_columns(
+        own["runs"],
         interleaved=overlapping.over("node", "channel").fill_null(False),
         incident=np.unique(incident_groups(model, members), return_inverse=True)[1] + 1,
-        sure=contradicted | (pl.col("failed") > 0) | pl.col("kind").is_in(_NEVER_REAL),
+        sure=sure,
     )
+    shared = pl.col("sure").any(), _severity(model.clock).max().alias("severity")
+    return members.drop("parts").with_columns(each.over("incident") for each in shared)
 
 
 def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFrame:
-    """The incidents of merged runs, in order of onset.
+    """The incidents of merged runs."""
+    return incidents_from(model, members_of(model, runs), units)
+
+
+def incidents_from(model: Model, members: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFrame:
+    """A row for each incident, in order of onset.
 
     `node` and `channel` are those that saw the most of it, and `nodes` lists all that saw it.
     """
-    members = members_of(model, runs := condensed(model, runs))
     strongest = pl.col("kind", "node", "channel", "value", "expected").get(
         pl.col("score").arg_max()
     )
@@ -59,7 +72,7 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
         pl.max("end", "score"),
         pl.sum("readings"),
         strongest,
-        severity=_severity(model.clock).max(),
+        severity=pl.first("severity"),
         nodes=pl.col("node").unique(maintain_order=True),
     )
     channels = pl.Series([*model.channels, None], dtype=pl.String)
@@ -77,18 +90,15 @@ def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> 
         channels.gather(found["channel"]).alias("channel"),
         "readings",
         pl.when(~pl.col("kind").is_in(UNJUDGED)).then(pl.col("score", "value", "expected")),
-        pl.Series("explanation", _explanations(model, runs, members, units), pl.String),
+        pl.Series("explanation", _explanations(model, members, units), pl.String),
     )
 
 
-def _explanations(
-    model: Model, runs: pl.DataFrame, members: pl.DataFrame, units: Mapping[str, str]
-) -> list[str]:
-    parts = list(map(Run._make, runs.select(Run._fields).rows()))
+def _explanations(model: Model, members: pl.DataFrame, units: Mapping[str, str]) -> list[str]:
     incidents: dict[int, list[Member]] = defaultdict(list)
     silences: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for incident, rows, *facts in members.select("incident", "parts", *Member._fields[1:]).rows():
-        incidents[incident].append(member := Member([parts[row] for row in rows], *facts))
+    for incident, runs, *facts in members.select("incident", *Member._fields).rows():
+        incidents[incident].append(member := Member([Run(**run) for run in runs], *facts))
         if member.channel == SILENCE:
             silences[member.node].append((member.start, member.end))
     return [explain(model, each, silences, units) for each in incidents.values()]
@@ -103,7 +113,7 @@ def run_kind() -> pl.Expr:
         .when(pl.col("code") == BATTERY)
         .then(pl.lit("battery"))
         .when(IS_EVENT)
-        .then(pl.lit("event"))
+        .then(pl.when(pl.col("failed") == 0).then(pl.lit("event")).otherwise(pl.lit("offset")))
         .when(3 * pl.col("stuck") >= pl.col("readings"))
         .then(pl.lit("stuck"))
         .otherwise(pl.lit(pl.Series(_FAULTS)).gather(commonest))
@@ -113,7 +123,7 @@ def run_kind() -> pl.Expr:
 def _severity(clock: bool) -> pl.Expr:
     """Of a member, as a place in `SEVERITIES`. An incident is as grave as its gravest."""
     silent, failed = pl.col("kind") == "silent", pl.col("failed")
-    # A wrong level is seldom impossible, and so seldom fails, however long it stays.
+    # A wrong level is seldom impossible, so it seldom fails, however long it stays.
     days = (pl.col("end") - pl.col("start") >= DAY) & clock
     lasting = (
         pl.col("sure") & days & (pl.col("readings") >= _LONG) & ~pl.col("kind").is_in(UNJUDGED)
@@ -137,9 +147,9 @@ def _severity(clock: bool) -> pl.Expr:
 def incident_groups(model: Model, runs: pl.DataFrame) -> np.ndarray:
     """For each settled run, in order of start, the first run of its incident.
 
-    Events join where they overlap on a node or on neighbours, and so do a node's unusual runs, and its
-    implicated ones. Silences, missing values and stuck values each join where they
-    begin together and end together, on one node or on neighbours.
+    Events join where they overlap on a node or on neighbours, and so do a node's unusual runs, and
+    its implicated ones. Silences, missing values and stuck values each join where they begin
+    together and end together, on one node or on neighbours.
     """
     leader = list(range(runs.height))
 

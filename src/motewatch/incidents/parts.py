@@ -70,6 +70,12 @@ def parts_of(member: Member, step: float) -> list[Run]:
     alike = defaultdict(list)
     for run in member.runs:
         alike[run.kind, math.isinf(run.level) and run.level].append(run)
+    if moving := alike.get(("moving", False)):  # it pauses on the way, and that is no sticking
+        stuck = alike.pop(("stuck", False), [])
+        counts = _by_level(stuck)
+        moving += [run._replace(code=MOVING) for run in stuck if counts[run.level] < least]
+        if stuck := [run for run in stuck if counts[run.level] >= least]:
+            alike["stuck", False] = stuck
     parts = []
     for (kind, _), runs in alike.items():
         parts += _stuck_parts(runs, step, least) if kind == "stuck" else [pooled(runs)]
@@ -88,10 +94,15 @@ def _middle(part: Run, member: Member) -> float:
     return sum(run.readings * (run.first + run.end) for run in runs) / sum(r.readings for r in runs)
 
 
-def _stuck_parts(runs: list[Run], step: float, least: float) -> list[Run]:
+def _by_level(runs: list[Run]) -> Counter[float]:
     counts: Counter[float] = Counter()
     for run in runs:
         counts[run.level] += run.readings
+    return counts
+
+
+def _stuck_parts(runs: list[Run], step: float, least: float) -> list[Run]:
+    counts = _by_level(runs)
     levels = sorted(counts)
     groups = [levels[:1]]
     for below, level in pairwise(levels):

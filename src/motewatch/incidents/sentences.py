@@ -42,7 +42,7 @@ def explain(
         said = story.in_parts()
     else:
         said = story.whole_node() if lead.kind in _OF_NODES else story.halt()
-    if not any(member.sure for member in members):
+    if not lead.sure:
         said += ": possibly real"
     elif lead.kind == "stuck" and story.is_of_whole_nodes():
         said += f": a frozen {'logger' if story.is_of_one_node() else 'network'}"

@@ -17,7 +17,7 @@ from motewatch.detect.model import Model
 from motewatch.detect.span import ends_of, span_of
 from motewatch.errors import InputError
 from motewatch.incidents import runs
-from motewatch.incidents.grouping import incidents_of
+from motewatch.incidents.grouping import incidents_from, members_of
 from motewatch.live.fleet.stored_notes import load_notes, present
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import recovered
@@ -106,8 +106,9 @@ def _found(
     given = {"Notes": str(table)} if table else {}
     options = ("--notes", str(table)) if table else ()
     command = "motewatch", "report", str(database.path), *options, "--out", "results"
-    known = model, digest, incidents_of(model, found, {}), source, None, command
-    return Findings(*known, runs=found, given=given, notes=notes), pieces
+    members = members_of(model, found)
+    known = model, digest, incidents_from(model, members, {}), source, None, command
+    return Findings(*known, runs=found, members=members, given=given, notes=notes), pieces
 
 
 def _noted(notes: Notes, model: Model, piece: Judged) -> Judged:

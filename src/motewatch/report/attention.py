@@ -62,8 +62,8 @@ def ranking(
     if not digest.by_time.any():
         return []
     troubles: list[list[_Trouble]] = [[] for _ in model.nodes]
-    listed = members.filter(pl.col("kind") != "event").select("node", *_Trouble._fields)
-    for row, *trouble in listed.rows():
+    listed = members.filter(pl.col("kind") != "event").with_columns(serious=pl.col("severity") > 0)
+    for row, *trouble in listed.select("node", *_Trouble._fields).rows():
         troubles[row].append(_Trouble(*trouble))
     review, ranked = _Review(model, digest, notes, now), []
     for row, states in enumerate(digest.by_time.sum(axis=1, dtype=np.int64).tolist()):

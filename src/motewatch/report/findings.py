@@ -7,7 +7,6 @@ from functools import cached_property
 import polars as pl
 
 from motewatch.detect.model import Model
-from motewatch.incidents.grouping import members_of
 from motewatch.notes.table import Notes
 from motewatch.report.attention import Standing, ranking
 from motewatch.report.digest import Digest
@@ -20,8 +19,8 @@ class Findings:
 
     Attributes
     ----------
-    incidents, runs
-        What `incidents_of` gives, and the merged runs that it was given.
+    runs, members, incidents
+        The merged runs, their `members_of`, and the `incidents_from` those.
     source
         The account of what was read. Only the schema of its table is used, so it may be empty.
     positions
@@ -44,21 +43,11 @@ class Findings:
     command: Sequence[str] = ()
     _: KW_ONLY
     runs: pl.DataFrame
+    members: pl.DataFrame
     given: Mapping[str, str] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
     filled: pl.DataFrame | None = None
     now: Sequence[int] = ()
-
-    @cached_property
-    def members(self) -> pl.DataFrame:
-        """Each incident's stretch on each sensor, with the incident's kind.
-
-        It is `serious` if the incident is not of low severity, and `sure` unless possibly real.
-        """
-        sure = pl.col("sure").any().over("incident")
-        listed = self.incidents.select(incident="id", serious=pl.col("severity") != "low")
-        members = members_of(self.model, self.runs).with_columns(sure=sure)
-        return members.join(listed, "incident", maintain_order="left")
 
     @cached_property
     def ranking(self) -> list[Standing]:

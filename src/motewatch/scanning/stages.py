@@ -15,7 +15,7 @@ from motewatch.detect.engine import END, Engine, State, Verdicts
 from motewatch.detect.learning.stages import Steps, run_steps
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
-from motewatch.incidents.grouping import incidents_of, members_of
+from motewatch.incidents.grouping import incidents_from, members_of
 from motewatch.incidents.runs import all_silences, silent_runs
 from motewatch.notes.verdicts import Overruling, unexpected_silences
 from motewatch.progress import Progress
@@ -130,15 +130,18 @@ class Scan(ABC):
         return as_written(self._incidents, self.source)
 
     @cached_property
+    def _members(self) -> pl.DataFrame:
+        return members_of(self.model, self.runs)
+
+    @cached_property
     def _incidents(self) -> pl.DataFrame:
         """With the engine's times, by which they are drawn."""
-        found = incidents_of(self.model, self.runs, self.source.units)
+        found = incidents_from(self.model, self._members, self.source.units)
         return found.with_columns(pl.col("start", "end").cast(self.source.table["time"].dtype))
 
     @cached_property
     def _legend(self) -> Legend:
-        members = members_of(self.model, self.runs)
-        members = members.select("node", "channel", "start", "end", "kind", "incident")
+        members = self._members.select("node", "channel", "start", "end", "kind", "incident")
         return Legend(self.model.nodes, self.model.channels, members, self.notes)
 
     @cached_property
@@ -197,6 +200,7 @@ class Scan(ABC):
         """The findings but for their two large parts, so that a worker can be sent the rest."""
         known: dict[str, Any] = {"positions": self.positions, "command": self.job.command}
         known |= {"runs": self.runs, "notes": self.notes, "filled": filled}
+        known["members"] = self._members.drop("runs")
         known["given"] = {name.capitalize(): str(path) for name, path in self.job.files.items()}
         return partial(Findings, incidents=self._incidents, source=self.source, **known)
 
