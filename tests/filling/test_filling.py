@@ -68,6 +68,16 @@ def test_drift_is_taken_out_back_to_the_calibration_before(size):
     assert filled.filter(~drifting).select(log.columns).equals(log.filter(~drifting))
 
 
+def test_a_calibration_of_a_whole_node_moves_neither_noise_nor_a_dry_gauge():
+    noise = pl.Series(np.random.default_rng(2).normal(50, 3, site.log.height).round(1))
+    rain = (TEMP - 18).clip(0).round(1) * pl.when(site.days() < 9.25).then(2).otherwise(1)
+    log = site.log.with_columns(noise=noise, rain=rain).filter(node="n1")
+    filled = scan(log, notes=[site.note("calibrated", "n1", None, 9.25)]).filled
+    assert "drift" not in filled["noise_fill"].cast(pl.String)
+    assert "drift" in filled["rain_fill"].cast(pl.String)
+    assert set(filled.filter(log["rain"] == 0)["rain"]) == {0}
+
+
 def test_a_calibration_with_no_sound_values_before_it_corrects_nothing(tmp_path):
     log = site.changed(site.log, site.during("n1", 8, 8.999), temp=-40.0)
     log = site.changed(log, site.during("n1", 9, 9), temp=None)

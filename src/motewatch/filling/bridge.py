@@ -56,6 +56,7 @@ def _line(
     return start + share * (values.take(right, axis=-1) - start)
 
 
+@np.errstate(over="ignore")  # what is too large to square gets no weight
 def _weights(
     time: np.ndarray, values: np.ndarray, predictors: np.ndarray, lag: int, present: np.ndarray
 ) -> np.ndarray:

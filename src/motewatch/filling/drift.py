@@ -11,10 +11,11 @@ from motewatch.notes.account import lines_of
 from motewatch.notes.table import CALIBRATED, Notes
 from motewatch.tables.readings import Finding
 
-# A correction that grows in a straight line from 0 at `start` to `size` at `end`.
+# A correction that grows in a straight line from 0 at `start` to `size` at `end`. It leaves alone
+# the value at which the sensor `rest`s, since no rain is no rain however the gauge has drifted.
 RAMPS = pl.Schema(
     {"node": pl.Int32, "channel": pl.Int32, "start": pl.Int64, "end": pl.Int64}
-    | {"size": pl.Float64, "decimals": pl.Int32, "period": pl.Float64}
+    | {"size": pl.Float64, "decimals": pl.Int32, "period": pl.Float64, "rest": pl.Float64}
 )
 
 
@@ -35,9 +36,9 @@ def ramps_of(
             first = max(first, end - longest)
         start = first if earlier is None else earlier
         size = size if note.action == CALIBRATED and start < end else 0
-        period = model.profiles["period"][node, channel]
+        period, rest = model.profiles[["period", "rest_low"]][node, channel].tolist()
         # Two rows on one calibration follow the same renewal, and the later row stands.
-        ramps[node, channel, earlier] = node, channel, start, end, size, decimals, period
+        ramps[node, channel, earlier] = node, channel, start, end, size, decimals, period, rest
     return pl.DataFrame(list(ramps.values()), RAMPS, orient="row").filter(pl.col("size") != 0)
 
 
@@ -59,11 +60,12 @@ def without_drift(
     """Readings in any order, corrected to one more decimal than their sensor gives."""
     values, order = values.copy(), np.lexsort((time, node)) if ramps.height else node[:0]
     nodes, times = node[order], time[order]
-    for number, channel, start, end, size, decimals, period in ramps.rows():
+    for number, channel, start, end, size, decimals, period, rest in ramps.rows():
         first, stop = nodes.searchsorted(np.array([number, number + 1], nodes.dtype))
         rows = order[slice(*(first + times[first:stop].searchsorted([start, end], "right")))]
         shift = (size * ((time[rows] - start) / (end - start))).round(decimals + 1)
         moved = values[rows, channel] + shift
         moved = (moved % period if period else moved).round(decimals + 1)
-        values[rows, channel] = np.where(shift == 0, values[rows, channel], moved)
+        same = (shift == 0) | (values[rows, channel] == rest)
+        values[rows, channel] = np.where(same, values[rows, channel], moved)
     return values

@@ -19,6 +19,7 @@ STEPS = pl.Schema(
 _LONGEST = 5_000  # intervals of work, across which no step can be told
 _TREND = 12  # values on each side that show where the signal itself was heading
 _LEVEL = 3  # values on each side whose median is the level, so that one odd value does no harm
+_NOISE = 1.2  # median second differences, which for white noise is twice the step's standard error
 _PRESENT = 0.8  # the least share of the times at which a neighbour must have values
 _SPAN, _UNEXPLAINED = 3, 0.2  # a close one leaves this share of the moves over so many readings
 
@@ -98,12 +99,14 @@ def _step(left: _Side, right: _Side) -> float:
     """The change of level, less what the signal would have moved while the work lasted.
 
     Of the slopes on the two sides the gentler counts, since a probe takes a while to settle. A
-    slope is not carried further than it was seen.
+    slope is not carried further than it was seen. A step that the noise could make is none.
     """
     seen = right[0][0] - left[0][-1] <= np.ptp(left[0])
     slope = np.median([_slope(*left), _slope(*right), 0]) if seen else 0
     before, after = (values - slope * time for time, values in (left, right))
-    return float(np.median(after[:_LEVEL]) - np.median(before[-_LEVEL:]))
+    size = float(np.median(after[:_LEVEL]) - np.median(before[-_LEVEL:]))
+    bends = np.abs(np.append(np.diff(before, 2), np.diff(after, 2)))
+    return 0.0 if len(bends) and abs(size) <= _NOISE * np.median(bends) else size
 
 
 def _slope(time: np.ndarray, values: np.ndarray) -> float:
