@@ -4,12 +4,14 @@ import json
 import os
 from collections import Counter
 
+import polars as pl
 import pytest
 from live import yard
 from live.test_status import BUT_WEST, query, status
 from live.yard import A_DAY, at
 
 from motewatch.live import notes_file
+from motewatch.live.report import report
 
 
 class Table:
@@ -78,6 +80,8 @@ def test_a_retired_node_closes_its_silence_and_opens_no_other(start, notes, stat
         watch.feed(yard.readings(200, 210))
         assert (told(watch, "west"), told(watch, "east")) == (["open", "closed"], [])
     assert [status(state)[node]["condition"] for node in ("east", "west")] == ["retired"] * 2
+    _, incidents, _ = report(state, state.parent / "out", "csv")
+    assert incidents.filter(pl.col("end") > yard.START.replace(day=2, tzinfo=None)).is_empty()
 
 
 @pytest.mark.parametrize(("action", "flag"), [("visit", 3), ("accept", 1), ("reject", 4)])
@@ -103,6 +107,8 @@ def test_a_note_on_the_past_closes_its_incident_and_reaches_the_report(
         notes.write(f"north,,{at(20)},{at(62)},{action},,")
         watch.feed([])
         assert told(watch, "north")[-1] == "closed" and not status(state)["north"]["incidents"]
+    flags = reported(state).filter(node="north")["temperature_qc"]
+    assert flags[20:63].to_list() == [flag] * 43
 
 
 @pytest.mark.parametrize("action", ["replaced", "calibrated"])

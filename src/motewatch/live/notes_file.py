@@ -66,7 +66,8 @@ class NotesFile:
             return
         try:
             notes = read_notes(path, read[1], self._options)
-            if len(notes.rows) < held and abs(time.time() - path.stat().st_mtime) < _SAVING:
+            shorter = self._notes is not None and len(notes.rows) < held
+            if shorter and abs(time.time() - path.stat().st_mtime) < _SAVING:
                 return
         except (InputError, OSError) as error:
             log.warning("%s; the notes stay as they were", error)

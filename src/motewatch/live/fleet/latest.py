@@ -12,6 +12,11 @@ from motewatch.live.storage.database import Database
 UNHEARD = np.iinfo(np.int64).min
 LAST = np.dtype([("time", "<i8"), ("value", "<f8"), ("flag", "i1")])
 
+_SAVE = """
+INSERT OR REPLACE INTO latest SELECT 1, ifnull(max(id), 0),
+    iif(?, 0, (SELECT ifnull(max(id), 0) FROM journal)), ? FROM verdicts
+"""
+_HEARD = "SELECT heard FROM journal WHERE id > ? AND heard NOT NULL ORDER BY id"
 _SINCE = """
 SELECT hour, channel, body FROM verdicts WHERE id > ?
 UNION ALL SELECT hour, channel, body FROM pieces WHERE id IS NULL
@@ -58,26 +63,27 @@ class Latest:
         rows = rows[new["time"][rows].argsort(kind="stable")]
         self.last[node[rows], np.broadcast_to(channel, len(node))[rows]] = new[rows]
 
-    def save(self, database: Database) -> None:
+    def save(self, database: Database, checkpoint: bool) -> None:
+        """After a `checkpoint` the journal's ids begin again."""
         arrays = self.heard.astype("<i8").tobytes(), self.last.tobytes()
         body = msgpack.encode([self.clock, self.aware, self.last.shape, *arrays])
-        store = "INSERT OR REPLACE INTO latest SELECT 1, ifnull(max(id), 0), ? FROM verdicts"
-        database.change(store, body)
+        database.change(_SAVE, checkpoint, body)
 
     @classmethod
     def load(cls, database: Database, nodes: int, channels: int) -> "Latest | None":
         """What was last saved, brought up to date by the journal and the verdicts since."""
-        if not (saved := database.rows("SELECT mark, body FROM latest").fetchone()):
+        if not (saved := database.rows("SELECT verdict, turn, body FROM latest").fetchone()):
             return None
-        clock, aware, shape, heard, last = msgpack.decode(saved[1])
+        verdict, turn, body = saved
+        clock, aware, shape, heard, last = msgpack.decode(body)
         arrays = np.frombuffer(heard, "<i8"), np.frombuffer(last, LAST).reshape(shape)
         latest = cls(clock, aware, *(array.copy() for array in arrays))
         latest.grow(nodes, channels)
-        for (text,) in database.rows("SELECT heard FROM journal WHERE heard NOT NULL ORDER BY id"):
+        for (text,) in database.rows(_HEARD, turn):
             rows, times = json.decode(text)
             latest.heard[rows] = times
         pieces = defaultdict(list)
-        for hour, channel, body in database.rows(_SINCE, saved[0]):
+        for hour, channel, body in database.rows(_SINCE, verdict):
             pieces[hour, channel].append(json.decode(body))
         for (hour, channel), bodies in pieces.items():
             node, seconds, values, flags, *_ = zip(*chain.from_iterable(bodies), strict=False)

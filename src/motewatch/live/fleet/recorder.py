@@ -50,14 +50,13 @@ class Recorder:
             self._database.change(
                 _IN_JOURNAL, stamp, *(json.encode(v).decode() for v in (heard, carried))
             )
-        if meaning != (latest.clock, latest.aware) or self._unsaved >= max(
-            _UNSAVED, len(latest.heard)
-        ):
-            self.save()
+        much = self._unsaved >= max(_UNSAVED, len(latest.heard))
+        if much or meaning != (latest.clock, latest.aware):
+            self.save(checkpoint=False)
 
-    def save(self) -> None:
+    def save(self, checkpoint: bool = True) -> None:
         """At the latest, with each checkpoint."""
-        self.latest.save(self._database)
+        self.latest.save(self._database, checkpoint)
         self._unsaved = 0
 
     def expire(self, stamp: int) -> None:

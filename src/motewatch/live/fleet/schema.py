@@ -50,8 +50,8 @@ CREATE VIEW counts AS SELECT name, max(count, coalesce((
     SELECT CASE name WHEN 'messages' THEN messages WHEN 'readings' THEN readings
         WHEN 'judged' THEN judged END FROM journal ORDER BY id DESC LIMIT 1
 ), 0)) AS count FROM totals;
--- One row: each sensor's last value, as of the row `mark` of `verdicts`.
-CREATE TABLE latest (id INTEGER PRIMARY KEY, mark INTEGER NOT NULL, body BLOB NOT NULL);
+-- One row: each sensor's last value, as of these rows of `verdicts` and of the journal.
+CREATE TABLE latest (id INTEGER PRIMARY KEY, verdict INTEGER, turn INTEGER, body BLOB NOT NULL);
 
 -- The rank of the worst severity that was sent, and the reason of each node's mute, as JSON.
 ALTER TABLE incidents ADD told INTEGER;

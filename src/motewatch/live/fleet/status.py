@@ -19,6 +19,8 @@ from motewatch.notes.table import RETIRED, Notes
 
 NEEDING_ATTENTION = SEVERITIES[::-1]
 CONDITIONS = (*NEEDING_ATTENTION, "unheard", "muted", "learning", "ok", "retired")  # worst first
+# Lines that were printed leave the outbox only with the next commit, so they do not count.
+_UNSENT = "SELECT count(*) FROM outbox WHERE sink != 'stdout'"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Fleet:
     @classmethod
     def read(cls, state: Path) -> "Fleet":
         with closing(Database(state, writer=False)) as database:
-            (unsent,) = database.rows("SELECT count(*) FROM outbox").fetchone()
+            (unsent,) = database.rows(_UNSENT).fetchone()
             refused = dict(database.rows("SELECT name, count FROM counts")).get("refused", 0)
             incidents, notes = open_incidents(database), load_notes(database)
             return cls(*_sensors(database), incidents, notes, unsent, refused)

@@ -13,8 +13,8 @@ from motewatch.live.fleet.status import Fleet
 
 log = logging.getLogger("motewatch")
 
-_REST = 4  # times as long as a drawing took, before the next
-_ROUTINE = 60.0  # seconds, at the least, between drawings that only add readings
+_ROUTINE = 60.0  # seconds between drawings that only add readings
+_REST = 10  # times a drawing's processor time, before a new incident brings the next one sooner
 _PATIENCE = 4.0  # seconds for which a page that is being opened waits for a drawing
 _NICENESS = 19
 
@@ -31,18 +31,19 @@ class Reports:
         self._state, self._lock, self._report = state, threading.Lock(), Report()
         self._drawing: threading.Thread | None = None
         self._process: subprocess.Popen[bytes] | None = None
-        self._troubles: object = None
-        self._heard, self._ended, self._took = b"", float("-inf"), 0.0
+        self._shown: tuple[object, object, object] = None, None, None
+        self._ended, self._took = float("-inf"), 0.0
 
     def latest(self, fleet: Fleet, wait: bool) -> Report:
         """The last report. Another is begun if the fleet has moved on, and it is time."""
-        troubles = fleet.notes.rows, {(i.alert["id"], i.alert["kind"]) for i in fleet.incidents}
-        heard = fleet.latest.heard.tobytes()
+        incidents = {(i.alert["id"], i.alert["kind"]) for i in fleet.incidents}
+        shown = fleet.notes.rows, incidents, fleet.latest.heard.tobytes()
         with self._lock:
-            rested, urgent = time.monotonic() - self._ended, troubles != self._troubles
-            due = urgent or (heard != self._heard and rested > _ROUTINE)
-            if due and fleet.nodes and not self._drawing and rested > _REST * self._took:
-                self._troubles, self._heard = troubles, heard
+            rested, rests = time.monotonic() - self._ended, (0, _REST * self._took, _ROUTINE)
+            changes = zip(shown, self._shown, rests, strict=True)
+            due = any(new != old and rested >= min(rest, _ROUTINE) for new, old, rest in changes)
+            if due and fleet.last_reading is not None and not self._drawing:
+                self._shown = shown
                 self._drawing = threading.Thread(target=self._draw, daemon=True)
                 self._drawing.start()
             drawing = self._drawing
@@ -55,7 +56,7 @@ class Reports:
             self._process.kill()
 
     def _draw(self) -> None:
-        start = time.monotonic()
+        start = _children_seconds()
         try:
             self._report = Report(self._html(), str(time.time_ns()))
         except OSError as error:
@@ -63,7 +64,7 @@ class Reports:
         finally:
             with self._lock:
                 self._drawing, self._ended = None, time.monotonic()
-                self._took = self._ended - start
+                self._took = _children_seconds() - start
 
     def _html(self) -> bytes:
         """Its own process shares no interpreter lock with intake, and gives its memory back."""
@@ -77,3 +78,8 @@ class Reports:
             said = errors.decode(errors="replace").strip().rpartition("\n")[2]
             raise OSError(said or f"its process ended with status {process.returncode}")
         return html
+
+
+def _children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
