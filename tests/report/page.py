@@ -1,6 +1,6 @@
 """The report in a browser, as the tests use it."""
 
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -57,6 +57,10 @@ class Page:
 
     def select(self, selector, text):
         Select(self.one(selector)).select_by_index(self.texts(f"{selector} option").index(text))
+
+    def retype(self, selector, text):
+        self.one(selector).send_keys(Keys.CONTROL, "a")
+        self.one(selector).send_keys(text)
 
     def press(self, *keys):
         self.browser.switch_to.active_element.send_keys(*keys)

@@ -89,9 +89,9 @@ def test_search_finds_nodes_numbers_and_dates(show, intel):
         "(*[\\": pl.lit(False),
     }
     for query, wanted in searches.items():
-        page.one("#search").send_keys(Keys.CONTROL, "a", Keys.NULL, query)
+        page.retype("#search", query)
         ids = intel.incidents.filter(wanted)["id"].cast(pl.String)
         assert page.one("#list .controls span").text.split()[-2] == str(len(ids)), query
         assert set(page.texts("#list td:first-child")) <= set(ids), query
-    page.one("#search").send_keys(Keys.CONTROL, "a", Keys.NULL, "17")
+    page.retype("#search", "17")
     assert page.texts("#list td:first-child")[0] == "17"

@@ -44,6 +44,13 @@ def test_a_channel_that_never_had_a_value_is_not_healthy(log):
     assert "Node n2: never had a value of humidity." in summary.sentences(result.findings)
 
 
+@pytest.mark.parametrize("cell", [None, "NaN", "-9999", "ok"])
+def test_a_column_with_no_value_on_any_node_is_mentioned(log, tmp_path, cell):
+    log.with_columns(humidity=pl.lit(cell, pl.String)).write_csv(tmp_path / "log.csv")
+    said = summary.sentences(scan(tmp_path / "log.csv").findings)
+    assert ("No values were found of humidity" in said) == (cell != "ok")
+
+
 def test_a_sensor_that_few_nodes_carry_is_not_missed_on_the_rest(log):
     result = scan(log.with_columns(humidity=pl.when(on("n2")).then("humidity")))
     assert standing(result, "n3")["need"] == "healthy"

@@ -8,6 +8,7 @@ import polars as pl
 from motewatch.report.findings import Findings
 from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.report.words import Html, count, joined, percent, period, tag
+from motewatch.tables.meaning.roles import NO_VALUES
 from motewatch.tables.names import some
 
 # The gravest first: what is said of one node, and of several.
@@ -67,6 +68,8 @@ def sentences(findings: Findings) -> str:
         first, *others = named["incomplete"]
         said.append(f"Node {first}: {incomplete.reason}.")
         said += [f"Channels are lacking on {_nodes(others)} too."] if others else []
+    for empty in (f for f in findings.source.findings if f.why == NO_VALUES):
+        said.append(f"No values were found of {empty.understood}, so nothing there was judged.")
     failed = findings.digest.by_channel[..., FAIL].any()
     if named["healthy"] and not (said or failed or faults or silences or named["unjudged"]):
         said.append("No value failed, and no node fell silent.")

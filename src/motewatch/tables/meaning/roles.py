@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from motewatch.tables import names
+from motewatch.tables import names, numbers
 from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.meaning.housekeeping import housekeeping
 from motewatch.tables.timing import calendar, day_parts, stamps
 
+NO_VALUES = "no values"  # the reason for a column that may be a dead sensor's
 COUNTER = (
     r"#|(row|line|record|rec|reading|sample|entry|packet|frame|scan|seq|sequence|step|tick|obs)"
     r" (#|id|no|nr|num|number|index|count|counter)|row|record|seq|sequence|index|idx|f cnt|fcnt"
@@ -36,7 +37,7 @@ def carried(sample: Excerpt, free: Sequence[str], nodes: pl.Series | None) -> di
     reasons = {}
     for name in free:
         if name not in sample.numbers:
-            reasons[name] = "no numbers"
+            reasons[name] = NO_VALUES if _is_empty(sample.cells[name]) else "no numbers"
         elif name in parts:
             reasons[name] = "part of a time"
         elif axes and (
@@ -49,6 +50,13 @@ def carried(sample: Excerpt, free: Sequence[str], nodes: pl.Series | None) -> di
     guesses = {name: reason for name in rest if (reason := _by_values(sample, name, nodes))}
     # What is only a guess does not take away the last channel.
     return reasons | guesses if len(guesses) < len(rest) else reasons
+
+
+def _is_empty(cells: pl.Series) -> bool:
+    """Of a column in which no numbers were found, whether it has no words either."""
+    if cells.dtype == pl.String:
+        return numbers.unread(cells, numbers.to_numbers(cells, ".")).is_empty()
+    return cells.dtype.is_numeric() or not cells.count()
 
 
 def coordinates(sample: Excerpt, nodes: pl.Series | None) -> tuple[str, str, bool] | None:
