@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from motewatch import SVDD, InputError, scan
-from motewatch.detect.joint.scoring import alarming_distance, depth_at
+from motewatch.detect.joint.strangeness import alarming_distance, depth_at
 from motewatch.detect.records import JOINT
 from motewatch.report.page import render
 from motewatch.report.provenance import scan_command
@@ -119,7 +119,7 @@ def test_the_plotted_boundary_holds_most_healthy_readings(result):
 
 @pytest.mark.parametrize("ceiling", [0, 1.3])
 def test_the_outer_line_is_where_readings_become_unusual(ceiling):
-    (joint,) = np.rec.array([(ceiling, 1.2, 4.0)], dtype=JOINT)
+    (joint,) = np.rec.array([(ceiling, 1.2, 4.0, False)], dtype=JOINT)
     assert depth_at(ceiling, alarming_distance(joint)) == pytest.approx(1.2 + 4.0)
 
 

@@ -40,7 +40,6 @@ class State:
     latest: np.ndarray  # each node's last time
     recent: Series
     recent_cells: np.ndarray  # their verdicts alone
-    recent_distances: np.ndarray
     waiting: np.ndarray  # how many of each node's last recent readings have no verdict yet
 
     @classmethod
@@ -51,7 +50,6 @@ class State:
             latest=np.full(nodes, NEVER),
             recent=Series.empty(channels),
             recent_cells=np.empty((0, channels), VERDICT),
-            recent_distances=np.empty(0),
             waiting=np.zeros(nodes, np.int64),
         )
 
@@ -66,7 +64,6 @@ class State:
             latest=padded(self.latest, (nodes,), NEVER),
             recent=recent,
             recent_cells=cells,
-            recent_distances=self.recent_distances,
             waiting=padded(self.waiting, (nodes,)),
         )
 
@@ -114,9 +111,7 @@ class Engine:
         schedule = model.intervals, model.neighbours, state.latest, until
         end, kept = _schedule(batch.series.time, batch.starts, first, *schedule)
         cells = judge_together(model, state.together, batch, first, end)
-        *recent, state.recent_cells, state.recent_distances = take_spans(
-            kept, stop, *batch.series, batch.cells, batch.distances
-        )
+        *recent, state.recent_cells = take_spans(kept, stop, *batch.series, batch.cells)
         state.recent, state.waiting = Series(*recent), stop - end
         if len(cells) == len(batch.cells):
             return Verdicts(batch.series, cells)
@@ -132,11 +127,8 @@ def _after_recent(
     held = state.recent.starts(len(state.latest))
     both, new = held + starts, held[1:] + starts[:-1]
     room = Series(*(np.empty((both[-1], *old.shape[1:]), old.dtype) for old in state.recent))
-    batch, olds = (
-        Batch.of(room, both, whole),
-        (*state.recent, state.recent_cells, state.recent_distances),
-    )
-    for old, column in zip(olds, (*room, batch.cells, batch.distances), strict=True):
+    batch, olds = Batch.of(room, both, whole), (*state.recent, state.recent_cells)
+    for old, column in zip(olds, (*room, batch.cells), strict=True):
         copy_spans(old, held[:-1], held[1:], column, both)
     for fresh, column in zip(series, room, strict=True):
         copy_spans(fresh.astype(column.dtype, copy=False), starts[:-1], starts[1:], column, new)
@@ -190,7 +182,6 @@ def restart_nodes(state: State, nodes: np.ndarray) -> Verdicts:
     waiting = theirs & (np.arange(len(theirs)) >= first_waiting[recent.node])
     kept = np.flatnonzero(~theirs)
     state.recent, state.recent_cells = recent.take(kept), state.recent_cells[kept]
-    state.recent_distances = state.recent_distances[kept]
     state.alone[nodes] = state.together[nodes] = 0
     state.latest[nodes], state.waiting[nodes] = NEVER, 0
     return unevaluated(recent.take(np.flatnonzero(waiting)))

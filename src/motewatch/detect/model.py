@@ -9,7 +9,8 @@ import numpy as np
 
 from motewatch.boundary import Boundary
 from motewatch.detect.facts import fact_table, sensitivities
-from motewatch.detect.joint.scoring import FAINTEST
+from motewatch.detect.joint.residuals import Stack
+from motewatch.detect.joint.strangeness import FAINTEST
 from motewatch.detect.records import JOINT, LIMITS, LINK, NOT_ON_A_MOTE, OFF, blank_profiles
 from motewatch.detect.settings import Settings
 
@@ -70,17 +71,16 @@ class Model:
         return {node: row for row, node in enumerate(self.nodes)}
 
     @cached_property
-    def joined(self) -> list[slice | np.ndarray]:
-        """The channels that each node's boundary takes."""
-        return [
-            slice(None) if row.all() else np.flatnonzero(row) for row in self.profiles["joined"]
-        ]
+    def stack(self) -> Stack:
+        """The nodes' relations, as the compiled loop takes them."""
+        return Stack.of(self.boundaries, self.profiles["joined"])
 
     @cached_property
     def alarming(self) -> np.ndarray:
-        """Whether each node's boundary can raise a flag, or has seen too little weather."""
+        """Whether each node's boundary can raise a flag."""
         deepest = np.where(self.joints["ceiling"] > 0, -np.log(FAINTEST), np.inf)
-        return self.joints["typical"] + self.joints["limit"] < deepest
+        limits = self.joints["limit"]
+        return (limits > 0) & (self.joints["typical"] + limits < deepest)
 
     def tuned(self, settings: Settings) -> "Model":
         """The model at another sensitivity, with other facts, or without neighbours."""
@@ -134,7 +134,9 @@ class Model:
         neighbours[known:] = -1
         profiles = self.profiles[rows]
         profiles["joined"][known:] &= known == 1
-        stranger = self.boundaries[0] if known == 1 else None
+        stranger, joints = self.boundaries[0] if known == 1 else None, self.joints[rows]
+        if not stranger:
+            joints[known:] = 0
         return replace(
             self,
             nodes=(*self.nodes, *new),
@@ -144,7 +146,7 @@ class Model:
             neighbours=neighbours,
             links=self.links[rows],
             boundaries=self.boundaries + (stranger,) * len(new),
-            joints=self.joints[rows],
+            joints=joints,
         )._obeying(sensitivities(self.settings, self.nodes, self.channels)[rows])
 
     @cached_property

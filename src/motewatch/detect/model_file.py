@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from motewatch.boundary import Boundary
 from motewatch.detect.engine import State
+from motewatch.detect.joint.residuals import boundary_from_data
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.consensus import NEIGHBOURS
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
@@ -32,7 +32,6 @@ _STATE_ARRAYS: dict[str, Any] = {
     "together": MEMORY,
     "latest": np.int64,
     "recent_cells": VERDICT,
-    "recent_distances": np.float64,
     "waiting": np.int64,
 }
 _DAMAGE = (msgspec.DecodeError, AttributeError, KeyError, TypeError, ValueError)
@@ -56,7 +55,7 @@ def model_from_bytes(stored: bytes, name: str = "the model") -> Model:
             clock=bool(data["clock"]),
             settings=msgspec.convert(data["settings"], Settings),
             boundaries=tuple(
-                stored and Boundary.from_data(stored) for stored in data["boundaries"]
+                stored and boundary_from_data(stored) for stored in data["boundaries"]
             ),
             **{field: unpack(data[field], dtype) for field, dtype in _MODEL_ARRAYS.items()},
         )
@@ -127,3 +126,6 @@ def _check_shapes(model: Model) -> None:
         or width > NEIGHBOURS
     ):
         raise ValueError("its parts do not fit each other")
+    for boundary, width in zip(model.boundaries, model.profiles["joined"].sum(axis=1), strict=True):
+        if boundary and len(boundary.shift) != width:
+            raise ValueError("a boundary does not fit its node's channels")

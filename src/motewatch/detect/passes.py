@@ -6,7 +6,7 @@ import numpy as np
 
 from motewatch.detect.copies import originals_of
 from motewatch.detect.joint.published import judge_as_published
-from motewatch.detect.joint.scoring import judge_jointly
+from motewatch.detect.joint.scoring import judge_jointly, keep_unusual
 from motewatch.detect.model import Model
 from motewatch.detect.records import VERDICT
 from motewatch.detect.series import Series
@@ -23,17 +23,15 @@ class Batch(NamedTuple):
     series: Series
     starts: np.ndarray
     cells: np.ndarray
-    distances: np.ndarray  # from the node's joint boundary; NaN if it has none that can alarm
     whole: bool  # whether it has all of a node's readings at one time, so that copies can be told
 
     @classmethod
     def of(cls, series: Series, starts: np.ndarray, whole: bool) -> "Batch":
-        distances = np.full(len(series.time), np.nan)
-        return cls(series, starts, np.empty(series.values.shape, VERDICT), distances, whole)
+        return cls(series, starts, np.empty(series.values.shape, VERDICT), whole)
 
 
 def judge_alone(model: Model, memories: np.ndarray, batch: Batch, first: np.ndarray) -> None:
-    """Fill in a batch's distances and cells, from each node's row `first` on."""
+    """Fill in a batch's cells, from each node's row `first` on."""
     end = batch.starts[1:]
     if model.settings.as_published:
         for node in np.flatnonzero(end > first).tolist():
@@ -42,16 +40,6 @@ def judge_alone(model: Model, memories: np.ndarray, batch: Batch, first: np.ndar
                 model, node, batch.series.time[rows], batch.series.values[rows], batch.cells[rows]
             )
         return
-    watched = _watched(model, first, end)
-
-    def measure(part: slice) -> None:
-        for node in watched[part].tolist():
-            if boundary := model.boundaries[node]:
-                rows = slice(first[node], end[node])
-                values = batch.series.values[rows, model.joined[node]]
-                batch.distances[rows] = boundary.distance(values)
-
-    in_parts(measure, len(watched), _JUDGING * batch.cells.size // max(len(first), 1))
     nobody, shifts = np.empty((len(first), 0), np.int32), np.zeros(len(first), np.int64)
     _pass(model, memories, batch, first, end, nobody, batch.cells, shifts)
 
@@ -64,10 +52,6 @@ def judge_together(
     cells = np.empty((to[-1], len(model.channels)), VERDICT)
     _pass(model, memories, batch, first, end, model.neighbours, cells, to[:-1] - first)
     return cells
-
-
-def _watched(model: Model, first: np.ndarray, end: np.ndarray) -> np.ndarray:
-    return (model.alarming & (end > first)).nonzero()[0]
 
 
 def _pass(
@@ -87,17 +71,16 @@ def _pass(
     readings = series.time, np.ascontiguousarray(series.values), batch.cells, back
     network = model.profiles, model.intervals, neighbours, model.links
     work = Work(*readings, batch.starts, first, end, shifts, out, memories, *network)
-    cost, watched = _JUDGING * out.size // max(nodes, 1), _watched(model, first, end)
+    cost = _JUDGING * out.size // max(nodes, 1)
 
     def each_node(part: slice) -> None:
         sweep(work, *part.indices(nodes)[:2], *room_to_sweep(channels))
 
-    def jointly(part: slice) -> None:
-        judge_jointly(work, watched[part], model.joints, batch.distances, room_to_sweep(0)[0])
-
     in_parts(each_node, nodes, cost)
-    if len(watched):
-        in_parts(jointly, len(watched), cost)
+    if out is batch.cells:
+        judge_jointly(model, work)
+    elif model.alarming.any():
+        keep_unusual(work, series.node)
     if batch.whole and len(copies := np.flatnonzero(back)):
         places = copies + shifts[series.node[copies]]
         out[places] = out[places - back[copies]]

@@ -34,8 +34,9 @@ def blank_profiles(*shape: int) -> np.ndarray:
     return profiles
 
 
-# How a distance from a node's joint boundary becomes evidence; see `joint/scoring.py`.
-JOINT = _record(ceiling="f8", typical="f8", limit="f8")
+# How a distance from a node's joint boundary becomes evidence; see `joint/strangeness.py`.
+# If `by_blame`, how far the blamed channel stands out takes the place of the distance.
+JOINT = _record(ceiling="f8", typical="f8", limit="f8", by_blame="?")
 
 # What a neighbour's value says of this node's: bias + gain × value.
 # The misfit is relative to the best neighbour's; NaN says nothing.

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum, Waves
+from motewatch.detect.days import DAY
 from motewatch.detect.evidence.common import BAND
 from motewatch.detect.evidence.jump import IMPLAUSIBLE
-from motewatch.detect.joint.scoring import FAINTEST, alarming_distance, depth_at
+from motewatch.detect.joint.residuals import Relations, ResidualBoundary
+from motewatch.detect.joint.strangeness import alarming_distance, depth_at
 from motewatch.detect.model import Model
 from motewatch.errors import InputError
 from motewatch.export.literals import LARGEST
@@ -31,8 +33,7 @@ _LEVELS = (
     "restart",
 )
 _LONGEST_MEMORY = 2**16  # readings: a float cannot take steps much finer than one part in these
-_WEEK = 7 * 86_400
-_NU = 0.05
+_WEEK = 7 * DAY
 
 
 class Node(NamedTuple):
@@ -62,6 +63,8 @@ class Device:
         Whether 32 bits are too few for some channel until its origin has been taken.
     boundary, columns
         The boundary, if any, and the channels that it takes.
+    relations
+        If the boundary is around residuals: their relations, in seconds and from the origins.
     """
 
     channels: tuple[str, ...]
@@ -71,6 +74,7 @@ class Device:
     columns: list[int]
     node: Node | None = None
     learning: Learning | None = None
+    relations: Relations | None = None
 
     def with_boundary(self, boundary: Boundary) -> "Device":
         """The device with another kernel sum, and a node's limit moved to its radius."""
@@ -79,9 +83,8 @@ class Device:
         assert isinstance(boundary.head, KernelSum)
         limits = self.node.joint | {"ceiling": 1 + boundary.head.offset}
         depth = depth_at(limits["ceiling"], boundary.squared_radius)
-        if self.node.joint["typical"] + self.node.joint["limit"] < -np.log(FAINTEST):
-            limits["typical"] = min(limits["typical"], depth / 2)
-            limits["limit"] = depth - limits["typical"]
+        limits["typical"] = min(limits["typical"], depth / 2)
+        limits["limit"] = depth - limits["typical"]
         return replace(self, boundary=boundary, node=self.node._replace(joint=limits))
 
 
@@ -95,8 +98,10 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
     if node not in model.index:
         raise InputError(f"the model has no node {node!r}: its nodes are {some(model.nodes)}")
     row = model.index[node]
-    profiles, boundary = model.profiles[row], model.boundaries[row]
-    if not profiles["interval"].any():
+    profiles, boundary = model.profiles[row], model.boundaries[row] if model.alarming[row] else None
+    if model.settings.as_published and boundary:
+        return _published_device(model, row, boundary, learn)
+    if model.settings.as_published or not profiles["interval"].any():
         raise InputError(f"node {node!r} had too few readings for the model to learn anything")
     for channel, step in zip(model.channels, profiles["step"], strict=True):
         if 0 < step < math.inf and not 1e3 / LARGEST < step < LARGEST / 1e3:
@@ -117,20 +122,38 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
         "RANGES": np.isfinite([profiles["least"], profiles["most"]]).any(),
     }
     limits, interval = _as_dict(model.joints[row]), tick * (model.intervals[row] or 1)
-    learning = None
-    if learn:
-        if not boundary or model.settings.detector != "online":
-            raise InputError(
-                "learning on the device needs a node with two or more channels that vary, "
-                "in a model from `scan --detector online`"
-            )
-        memory = min(max(_WEEK / interval, 256), _LONGEST_MEMORY) if model.clock else 10_000
-        learning = Learning(_NU, 1 / memory, memory)
+    learning = _learning(model, row, boundary) if learn else None
     if boundary and limits["ceiling"] > 0:
         boundary = replace(boundary, squared_radius=alarming_distance(limits))
-    columns = np.flatnonzero(profiles["joined"]).tolist()
+    columns, relations = np.flatnonzero(profiles["joined"]).tolist(), None
+    if isinstance(boundary, ResidualBoundary):
+        spans, means = boundary.relations.spans, boundary.relations.means
+        means = means - np.tile(origins[columns], 2)
+        relations = boundary.relations._replace(spans=tick * spans, means=means)
     own = Node(node, model.clock, interval, fields, limits, features)
-    return Device(model.channels, origins, coarse.any(), boundary, columns, own, learning)
+    doubles = coarse.any()
+    return Device(model.channels, origins, doubles, boundary, columns, own, learning, relations)
+
+
+def _learning(model: Model, row: int, boundary: Boundary | None) -> Learning:
+    if not boundary or model.settings.detector != "online":
+        raise InputError(
+            "learning on the device needs a node with channels that go together, "
+            "in a model from `scan --detector online`"
+        )
+    readings = _WEEK / (model.intervals[row] or 1)
+    memory = min(max(readings, 256), _LONGEST_MEMORY) if model.clock else 10_000
+    return Learning(model.settings.nu, 1 / memory, memory)
+
+
+def _published_device(model: Model, row: int, boundary: Boundary, learn: bool) -> Device:
+    """As the estimator, but given all of the model's channels."""
+    device = estimator_device(boundary, learn=False)
+    columns, origins = np.flatnonzero(model.profiles["joined"][row]), np.zeros(len(model.channels))
+    origins[columns] = device.origins
+    learning = _learning(model, row, boundary) if learn else None
+    own: dict[str, Any] = {"channels": model.channels, "origins": origins, "learning": learning}
+    return replace(device, columns=columns.tolist(), **own)
 
 
 def estimator_device(estimator: Any, learn: bool) -> Device:

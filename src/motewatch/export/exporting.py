@@ -86,9 +86,8 @@ def export_c(
         raise InputError("flash and ram are numbers of bytes, such as 8 * 1024")
     if target not in TARGETS:
         raise InputError(f"no target {target!r}: choose from {', '.join(TARGETS)}")
-    full = _device(detector, node, learn)
-    if name is None:
-        name = identifier(full.node.id) if full.node else "detector"
+    full, usual_name = _device(detector, node, learn)
+    name = usual_name if name is None else name
     device, agreement = fitted(full, target, flash, ram)
     files = write_sources(device, checked_name(name), Path(out))
     return Export(
@@ -103,16 +102,18 @@ def export_c(
     )
 
 
-def _device(detector: Any, node: str | None, learn: bool) -> Device:
+def _device(detector: Any, node: str | None, learn: bool) -> tuple[Device, str]:
+    """The device, and its name unless another is given."""
     if isinstance(detector, str | Path):
         detector = load_model(detector)
     if not isinstance(detector, Model):
         if node is not None:
             raise InputError("only a model has nodes")
-        return estimator_device(detector, learn)
+        return estimator_device(detector, learn), "detector"
     if node is None and len(detector.nodes) != 1:
         raise InputError(f"say which node to export: the model has {some(detector.nodes)}")
-    return node_device(detector, detector.nodes[0] if node is None else str(node), learn)
+    node = detector.nodes[0] if node is None else str(node)
+    return node_device(detector, node, learn), identifier(node)
 
 
 def _centres(device: Device) -> int:

@@ -25,18 +25,22 @@ TARGETS = {
     "avr": _Target(
         double=4,
         code={"input": 1780, "evidence": 5500, "node": 420, "together": 900, "boundary": 0}
-        | {"rbf": 830, "polynomial": 100, "waves": 620, "deep": 800, "online": 1400},
+        | {"rbf": 830, "polynomial": 100, "waves": 620, "deep": 800, "online": 1400}
+        | {"residuals": 2650},
         stack={"input": 110, "evidence": 180},
     ),
     "cortex-m": _Target(
         double=8,
         code={"input": 6500, "evidence": 4800, "node": 500, "together": 500, "boundary": 0}
-        | {"rbf": 3100, "polynomial": 200, "waves": 5200, "deep": 900, "online": 2700},
+        | {"rbf": 3100, "polynomial": 200, "waves": 5200, "deep": 900, "online": 2700}
+        | {"residuals": 1200},
         stack={"input": 260, "evidence": 340},
     ),
 }
 _LAYER = 80  # code that calls one layer
 _VERDICT = 8
+_JOINT, _JOINED = 20, 8  # RAM for a node's boundary, and for each channel that it takes
+_RESIDUAL = 44  # more for each, where it is around residuals
 _PICK = 24  # code that copies one channel, where a boundary takes only some
 
 
@@ -51,6 +55,10 @@ def footprint(device: Device, target: str) -> Footprint:
         ram += channels * (_VERDICT + record_size("memory"))
     if scorer:
         flash += 4 * sum(map(len, scorer.tables.values())) + _LAYER * len(scorer.rows)
-        flash += _PICK * len(device.columns) * (len(device.columns) < channels)
+        width = len(device.columns)
+        flash += _PICK * width * (width < channels and not device.node)
+        ram += (_JOINT + _JOINED * width) * bool(device.node) + _RESIDUAL * width * bool(
+            device.relations
+        )
         ram += 4 * sum(scorer.rows.values()) + (20 + 8 * scorer.width) * bool(device.learning)
     return Footprint(flash, ram)

@@ -12,7 +12,7 @@ import numpy as np
 from motewatch.boundary import heads, waves
 from motewatch.detect import codes
 from motewatch.detect.evidence import rules
-from motewatch.detect.joint import scoring as strangeness
+from motewatch.detect.joint import residuals, scoring, strangeness
 from motewatch.detect.records import MEMORY, PROFILE
 from motewatch.export.literals import LARGEST, single, text
 from motewatch.numerics import online
@@ -36,7 +36,7 @@ def runtime() -> dict[str, str]:
 def constants() -> dict[str, str]:
     """Every code, and each number of the engine that the runtime names, without its MW_."""
     named = set(re.findall(r"\bMW_(\w+)", "".join(runtime().values())))
-    modules = (rules, *rules.ON_A_MOTE, strangeness, online, heads, waves)
+    modules = (rules, *rules.ON_A_MOTE, residuals, scoring, strangeness, online, heads, waves)
     known = {name: value for module in modules for name, value in vars(module).items()}
     numbers = {name: known[name] for name in sorted(named & set(known) - set(vars(codes)))}
     numbers |= {"LARGEST": LARGEST, "DECAY_RATE": _DECAY_STEPS / math.log(2)}

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from motewatch.boundary import Centre, KernelSum, Layer, Residual, Sigmoid, Waves
-from motewatch.boundary.layers import Linear
+from motewatch.detect.joint.blame import rebuilds
+from motewatch.detect.joint.residuals import Relations
 from motewatch.export.device import Device, rounding
 from motewatch.export.literals import single
 
@@ -24,6 +25,8 @@ class Scorer:
         C that fills those arrays, that gives the head's `measure`, and that is negative outside.
     parts
         The files of the runtime that are called.
+    blames
+        Whether the steps also say which channel is to blame.
     """
 
     width: int
@@ -34,27 +37,29 @@ class Scorer:
     measure: str = ""
     decision: str = "measure"
     parts: set[str] = field(default_factory=lambda: {"boundary"})
+    blames: bool = False
 
 
 def scorer_of(device: Device) -> Scorer | None:
     if not (boundary := device.boundary):
         return None
-    shift = boundary.shift - device.origins[device.columns]
+    shift = boundary.shift - (0 if device.relations else device.origins[device.columns])
     scorer, layers = Scorer(len(shift)), boundary.layers
-    foldable = device.node and [type(layer) for layer in layers] == [Linear]
-    if not foldable or scorer.width < len(device.channels):
-        _add_copy(scorer, device)
-    if foldable:  # a node's whitening does the scaling too
-        matrix = layers[0].matrix / boundary.scale[:, None]
-        layers = (Linear(matrix, layers[0].bias - shift @ matrix),)
-    else:
-        scorer.tables["scaling"] = _table(shift, 1 / boundary.scale)
-        scorer.steps.append(f"if (!mw_scale(scaling, {scorer.width}, scaled)) return NAN")
+    _add_copy(scorer, device)
+    scorer.tables["scaling"] = _table(shift, 1 / boundary.scale)
+    scorer.steps.append(f"if (!mw_scale(scaling, {scorer.width}, scaled)) return NAN")
     for layer in layers:
         _add_layer(scorer, layer)
+    if device.relations:
+        _add_relations(scorer, device.relations)
+    elif device.node and rebuilds(boundary):
+        scorer.steps.append(f"*blamed = mw_largest({scorer.features}, {scorer.width})")
+        scorer.blames = True
     head, radius = boundary.head, boundary.squared_radius
     if device.learning:
         scorer.parts.add("online")
+    elif device.node and device.node.joint["by_blame"]:
+        scorer.measure = f"mw_standing_out({scorer.features}, {scorer.width}, *blamed)"
     elif isinstance(head, Centre):
         scorer.tables["head"] = head.centre
         scorer.measure = f"mw_squared_distance(head, {scorer.width}, {scorer.features})"
@@ -79,12 +84,25 @@ def _table(*columns: np.ndarray) -> np.ndarray:
 
 
 def _add_copy(scorer: Scorer, device: Device) -> None:
-    """The columns that the boundary takes, as the array `scaled`."""
+    """The columns that the boundary takes, as the array `scaled`. A node's are picked already."""
     scorer.features, scorer.rows["scaled"] = "scaled", scorer.width
-    if scorer.width < len(device.channels):
+    if not device.node and scorer.width < len(device.channels):
         scorer.steps += [f"scaled[{i}] = values[{at}]" for i, at in enumerate(device.columns)]
     else:
         scorer.steps.append(f"for (int i = 0; i < {scorer.width}; i++) scaled[i] = values[i]")
+
+
+def _add_relations(scorer: Scorer, relations: Relations) -> None:
+    width = relations.weights.shape[1]
+    means, scales = relations.means, relations.scales
+    scorer.tables["standard"] = _table(means[:width], 1 / scales[:width])
+    scorer.tables["bounds"] = _table(
+        (means - np.tile(means[:width], 2)) / scales, *relations.bounds
+    )
+    for view, (name, size) in enumerate({"level": width, "change": 2 * width}.items()):
+        precision = relations.precisions[view, :size, :size]
+        scorer.tables[name] = np.append(precision, relations.weights[view])
+    scorer.parts.add("residuals")
 
 
 def _add_layer(scorer: Scorer, layer: Layer) -> None:

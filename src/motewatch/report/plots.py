@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from motewatch.detect.engine import Verdicts
-from motewatch.detect.joint.scoring import alarming_distance
+from motewatch.detect.joint.relations import steady_residuals
+from motewatch.detect.joint.residuals import ResidualBoundary
+from motewatch.detect.joint.strangeness import alarming_distance
 from motewatch.detect.model import Model
 from motewatch.errors import InputError, require
 from motewatch.report.bands import leeways, usual_ranges
@@ -72,7 +74,10 @@ def plot_boundary(model: Model, verdicts: Verdicts, channels: Sequence[str] | No
     lows, highs = healthy[:, pair].min(axis=0), healthy[:, pair].max(axis=0)
     across, up = np.meshgrid(*np.linspace(2 * lows - highs, 2 * highs - lows, _GRID).T)
     plane = np.column_stack([across.ravel(), up.ravel()])
-    distances = boundary.distance(_completed(plane, healthy[:, pair], healthy[:, joined]))
+    rows = _completed(plane, healthy[:, pair], healthy[:, joined])
+    if isinstance(boundary, ResidualBoundary):
+        rows = steady_residuals(boundary.relations, rows)
+    distances = boundary.distance(rows)
     figure = _figure((7, 6), f"Node {model.nodes[row]}")
     chart = figure.subplots()
     chart.plot(*healthy[:, pair].T, ".", ms=2, color=_HEALTHY, alpha=0.5, label="pass")

@@ -1,21 +1,40 @@
 """Learning each node's boundary, from the readings that the rules have passed."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from motewatch.boundary import Boundary
+from motewatch.boundary import Boundary, KernelSum
 from motewatch.detect.codes import PASS
-from motewatch.detect.days import days_of
-from motewatch.detect.joint.fitting import learn_joint
+from motewatch.detect.days import DAY, READINGS_A_DAY
+from motewatch.detect.joint.blame import blame, rebuilds
+from motewatch.detect.joint.detectors import fit_detector
 from motewatch.detect.joint.published import learn_as_published
+from motewatch.detect.joint.relations import PARTS, learn_relations, least_faults, seldom
+from motewatch.detect.joint.residuals import Relations, ResidualBoundary
+from motewatch.detect.joint.strangeness import depth_at
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
+from motewatch.detect.settings import NU
 from motewatch.numerics.threads import map_in_turn
+from motewatch.training.sample import thinned
 
-_JOINT_ROWS, _JOINT_MOST = 100, 1024  # healthy rows that a joint boundary needs, and takes
+MANY_CHANNELS = 32  # above this, the boundary is around the readings, and "auto" is "deep"
+_FEWEST_ROWS, _WIDE_ROWS = 100, 2048  # healthy rows that a boundary needs, and a wide one takes
 _SQUARABLE = 1e150
+_MARGIN = 1.15  # on the distance that few parts of a history reach
+_WIDE_MARGIN = 1.35
+_FEW = {"n_centers": 16}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "quarter-sphere": _FEW,
+    "svdd": _FEW,
+    "toeplitz": {"max_draws": 3},
+}
+# A residual's limit is 1. Waves repeat, so they need a wider kernel than a kernel sum does.
+_GAMMAS = {"quarter-sphere": 2.0, "svdd": 2.0, "toeplitz": 0.25}
 
 
 def learn_boundaries(model: Model, sample: Series, cells: np.ndarray) -> Model:
@@ -23,30 +42,85 @@ def learn_boundaries(model: Model, sample: Series, cells: np.ndarray) -> Model:
     if model.settings.detector == "none":
         return model
     spans = [slice(*ends) for ends in pairwise(sample.starts(len(model.nodes)).tolist())]
+    values = np.ascontiguousarray(sample.values)
 
-    def together(node: int) -> Boundary | None:
+    def learn(node: int) -> Boundary | None:
         rows = spans[node]
         if model.settings.as_published:
-            return learn_as_published(model, node, sample.values[rows])
-        return _learn_together(model, node, sample.time[rows], sample.values[rows], cells[rows])
+            return learn_as_published(model, node, values[rows])
+        return _learn_node(model, node, sample.time[rows], values[rows], cells[rows])
 
-    return replace(model, boundaries=tuple(map_in_turn(together, range(len(spans)))))
+    return replace(model, boundaries=tuple(map_in_turn(learn, range(len(spans)))))
 
 
-@np.errstate(over="ignore")
-def _learn_together(
+@np.errstate(all="ignore")
+def _learn_node(
     model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
 ) -> Boundary | None:
-    profiles, passed = model.profiles[node], np.equal(cells["flag"].T, PASS, order="C")
-    joined = np.isfinite(profiles["above"]) & (2 * passed.sum(axis=1) > len(times))
-    healthy = passed[joined].all(axis=0)
-    if np.count_nonzero(healthy) < _JOINT_ROWS:
-        return None
-    rows = np.flatnonzero(healthy)[:: 1 + len(times) // _JOINT_MOST]
-    widths = np.ptp(values[rows].T.copy(), axis=1)
-    joined &= (widths > 1 / _SQUARABLE) & (widths < _SQUARABLE)
+    profiles, detector = model.profiles[node], model.settings.detector
+    joined = np.isfinite(profiles["above"])  # neither an angle nor a counter
     if np.count_nonzero(joined) < 2:
         return None
+    passed = np.equal(cells["flag"].T, PASS, order="C")
+    joined &= 2 * np.count_nonzero(passed, axis=1) > len(times)
+    rows = np.flatnonzero(passed[joined].all(axis=0))
+    if len(rows) < _FEWEST_ROWS:
+        return None
+    widths = np.ptp(values.take(rows[:: 1 + len(rows) // 128], axis=0).T.copy(), axis=1)
+    joined &= (widths > 1 / _SQUARABLE) & (widths < _SQUARABLE)
+    if len(columns := np.flatnonzero(joined)) < 2:
+        return None
+
+    joint, interval = model.joints[node], model.intervals[node]
+    days = len(rows) * (interval / DAY if model.clock else 1 / READINGS_A_DAY)
+    if len(columns) > MANY_CHANNELS:
+        readings = values[thinned(rows, _WIDE_ROWS)][:, columns]
+        boundary = _around_readings(joint, profiles[columns], readings, detector)
+    elif learnt := learn_relations(times, values, rows, columns, interval, days):
+        boundary = _around_residuals(joint, *learnt, detector)
+    else:
+        return None
     profiles["joined"] = joined
-    days = days_of(times[rows], model.clock)
-    return learn_joint(model.joints[node], values[rows][:, joined], days, model.settings.detector)
+    return boundary
+
+
+def _around_residuals(
+    joint: Any, relations: Relations, residuals: np.ndarray, detector: str
+) -> Boundary:
+    """Fit to the held-out residuals that are within their limits, and fill the JOINT record."""
+    width = residuals.shape[1]
+    within = residuals.compress(~((np.abs(residuals) > 1) @ np.ones(width, bool)), axis=0)
+    if detector == "auto":  # the quarter-sphere with no kernel, on the columns as they are
+        boundary = fit_detector("online", within, NU, robust=False)
+    else:
+        gamma = {"gamma": _GAMMAS[detector]} if detector in _GAMMAS else {}
+        boundary = fit_detector(detector, within, NU, **_OPTIONS.get(detector, {}), **gamma)
+    depths = _depths(joint, boundary, np.concatenate([residuals, least_faults(relations)]))
+    _set_limit(joint, depths[: len(residuals)], _MARGIN, depths[len(residuals) :].min())
+    return ResidualBoundary.of(boundary, relations)
+
+
+def _around_readings(joint: Any, profiles: Any, rows: np.ndarray, detector: str) -> Boundary:
+    """Fit to every other part of the history, and set the limit by the rest."""
+    seen = np.arange(len(rows)) * PARTS // len(rows) % 2 == 0
+    detector = "deep" if detector == "auto" else detector
+    boundary = fit_detector(detector, rows[seen], NU, **_OPTIONS.get(detector, {}))
+    if rebuilds(boundary):
+        joint["by_blame"], depths = True, blame(boundary, profiles, rows[~seen])[2]
+    else:
+        depths = _depths(joint, boundary, rows[~seen])
+    _set_limit(joint, depths, _WIDE_MARGIN, 0.0)
+    return boundary
+
+
+def _depths(joint: Any, boundary: Boundary, rows: np.ndarray) -> np.ndarray:
+    if isinstance(boundary.head, KernelSum):
+        joint["ceiling"] = 1 + boundary.head.offset
+    return depth_at(joint["ceiling"], boundary.distance(rows))
+
+
+def _set_limit(joint: Any, depths: np.ndarray, margin: float, least: float) -> None:
+    """Beyond nearly all of a history's depths, by a margin on their roots."""
+    joint["typical"] = typical = np.sort(depths)[len(depths) // 2]
+    limit = max((margin * seldom(np.sqrt(np.maximum(depths, 0)))) ** 2, least) - typical
+    joint["limit"] = limit if limit > 0 else math.inf

@@ -47,7 +47,7 @@ def judge_as_published(
     rows = np.flatnonzero(np.isfinite(values[:, columns]).all(axis=1))
     judged = np.ix_(rows, columns)
     distances = boundary.distance(values[judged])
-    blamed, expected = blame(boundary, model.profiles[node, columns], values[judged])
+    blamed, expected, _ = blame(boundary, model.profiles[node, columns], values[judged])
     scores = np.sqrt(np.maximum(distances - joint["typical"], 0) / joint["limit"])
     cells["flag"][judged], cells["score"][judged] = codes.PASS, 0
     cells["score"][rows, columns[blamed]] = np.fmin(scores, _HIGHEST_SCORE)

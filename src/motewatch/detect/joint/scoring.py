@@ -1,83 +1,82 @@
-"""Readings whose channels are each ordinary, but lie outside their node's joint boundary."""
-
-import math
-from typing import Any
+"""The engine's stage for readings whose channels each pass, but do not fit each other."""
 
 import numpy as np
 
-from motewatch.detect import codes
-from motewatch.detect.codes import UNUSUAL
-from motewatch.detect.evidence.common import SMOOTHING
-from motewatch.detect.neighbours.alignment import align
+from motewatch.boundary import Boundary
+from motewatch.detect.codes import PASS, UNUSUAL
+from motewatch.detect.joint.blame import blame
+from motewatch.detect.joint.residuals import Measures, measure, room_to_measure
+from motewatch.detect.joint.strangeness import depth_at, flag_strange
+from motewatch.detect.model import Model
 from motewatch.detect.sweep import Work
-from motewatch.numerics.jit import borrowing, embedded
+from motewatch.numerics.threads import in_parts
 
-FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
-
-
-def depth_at(ceiling: float, distance: Any) -> Any:
-    """A kernel's distance levels off at the ceiling; the logarithm of what is left does not."""
-    return -np.log(np.maximum((ceiling - distance) / 2, FAINTEST)) if ceiling > 0 else distance
+ODD_SHARE = 1 / 16  # of the channels may be outside their usual range, in a reading that is judged
+_JUDGING = 400  # multiplications that take as long as judging one row
 
 
-def alarming_distance(joint: Any) -> float:
-    """The distance at which strangeness reaches 1, or at which it stops growing short of that."""
-    ceiling, depth = joint["ceiling"], joint["typical"] + joint["limit"]
-    return ceiling - 2 * max(np.exp(-depth), FAINTEST) if ceiling > 0 else depth
+def judge_jointly(model: Model, work: Work) -> None:
+    """Amend the verdicts of the pass alone."""
+    nodes = np.flatnonzero(model.alarming & (work.end > work.first))
+    if not len(nodes):
+        return
+    stack, count = model.stack, len(work.times)
+    measures = Measures(np.empty(count), np.empty(count, np.int32), np.empty(count))
+    balls = stack.is_ball[nodes]
+    residuals = np.empty((0 if balls.all() else count, stack.columns.shape[1]))
+
+    def judge(part: slice) -> None:
+        own = nodes[part]
+        measure(
+            work, own[stack.widths[own] > 0], stack, measures, residuals, room_to_measure(stack)
+        )
+        for node in own[~balls[part]].tolist():
+            boundary, rows = model.boundaries[node], slice(work.first[node], work.end[node])
+            assert boundary
+            distances = measures.distances[rows]
+            if width := stack.widths[node]:
+                judged = ~np.isnan(distances)
+                distances[judged] = boundary.distance(residuals[rows, :width][judged])
+            else:
+                _measure_readings(
+                    boundary, model.joints["by_blame"][node], work, node, rows, measures
+                )
+            distances[:] = depth_at(model.joints["ceiling"][node], distances)
+        flag_strange(work, own, model.joints, stack.widths, measures)
+
+    in_parts(judge, len(nodes), _JUDGING * count // len(work.first))
 
 
-_depth_at = embedded(depth_at)
-
-
-@embedded
-def _strangeness(joint: Any, distance: float) -> float:
-    return math.sqrt(max(_depth_at(joint.ceiling, distance) - joint.typical, 0.0) / joint.limit)
-
-
-@embedded
-def _strange_nearby(joints: Any, others: Any, around: np.ndarray, distances: np.ndarray) -> bool:
-    """Whether two neighbours' channels are rather strange too: then it is the weather."""
-    count = 0
-    for k in range(len(others)):
-        row = around[k, 0, 0]
-        count += row >= 0 and _strangeness(joints[others[k]], distances[row]) > 0.6
-    return count >= 2
-
-
-@embedded
-def _judge_row(profiles: Any, memory: Any, values: Any, strangeness: float, out: Any) -> None:
-    """Flag a row whose channels are each ordinary, but have been strange together for a while."""
-    blamed, furthest, outside = 0, -1.0, 0
-    for channel in range(len(values)):
-        profile, value = profiles[channel], values[channel]
-        if profile.joined:
-            outside += not profile.low <= value <= profile.high
-            if out[channel].flag != codes.PASS or 16 * outside > len(values):
-                strangeness = 0.0
-            distance = abs(value - profile.centre) / (profile.above + profile.below)
-            if distance > furthest:
-                blamed, furthest = channel, distance
-    memory.strangeness += 2 * SMOOTHING * (min(strangeness, 2.0) - memory.strangeness)
-    if min(memory.strangeness, strangeness) > 1:
-        verdict = out[blamed]
-        verdict.score, verdict.kind, verdict.flag = strangeness, UNUSUAL, codes.SUSPECT
-        verdict.expected = profiles[blamed].centre
-
-
-@borrowing
-def judge_jointly(
-    work: Work, nodes: np.ndarray, joints: Any, distances: np.ndarray, around: np.ndarray
+def _measure_readings(
+    boundary: Boundary, by_blame: bool, work: Work, node: int, rows: slice, out: Measures
 ) -> None:
-    """Amend the verdicts of `sweep`, by each row's distance from its node's joint boundary."""
-    for node in nodes:
-        others, interval = work.neighbours[node], work.intervals[node]
-        for row in range(work.first[node], work.end[node]):
-            if math.isnan(distances[row]) or work.copied[row]:
-                continue
-            strangeness = _strangeness(joints[node], distances[row])
-            if strangeness > 1:
-                align(work.times, work.starts, others, row, row + 1, interval, around)
-                if _strange_nearby(joints, others, around, distances):
-                    strangeness = 0.0
-            memory, verdicts = work.memories[node, 0], work.out[row + work.shifts[node]]
-            _judge_row(work.profiles[node], memory, work.values[row], strangeness, verdicts)
+    """For a boundary around the readings themselves, which cannot allow for a new season."""
+    columns = np.flatnonzero(work.profiles["joined"][node])
+    profiles, values = work.profiles[node, columns], work.values[rows, columns]
+    odd = np.count_nonzero((values < profiles["low"]) | (values > profiles["high"]), axis=1)
+    passed = (work.out["flag"][rows, columns] == PASS).all(axis=1)
+    out.distances[rows] = np.where(passed, -np.inf, np.nan)
+    ordinary = np.flatnonzero(passed & (odd <= ODD_SHARE * len(columns)))
+    values, places = values[ordinary], rows.start + ordinary
+    blamed, out.expected[places], standing_out = blame(boundary, profiles, values)
+    out.distances[places] = standing_out if by_blame else boundary.distance(values)
+    out.blamed[places] = columns[blamed]
+
+
+def keep_unusual(work: Work, nodes: np.ndarray) -> None:
+    """Carry those verdicts into the pass with neighbours, given each row's node.
+
+    A value that is nearer to what the neighbours expect than halfway to what the node's other
+    channels do is the weather.
+    """
+    rows, channels = np.divmod(np.flatnonzero(work.alone["kind"] == UNUSUAL), work.out.shape[1])
+    due = (rows >= work.first[nodes[rows]]) & (rows < work.end[nodes[rows]])
+    if not due.any():
+        return
+    rows, channels = rows[due], channels[due]
+    places, values = rows + work.shifts[nodes[rows]], work.values[rows, channels]
+    alone, together = work.alone[rows, channels], work.out[places, channels]
+    weather = 2 * np.abs(values - together["expected"]) < np.abs(values - alone["expected"])
+    weather &= np.isfinite(work.profiles["apart"][nodes[rows], channels])
+    kept = (together["flag"] == PASS) & ~weather
+    work.out[places[kept], channels[kept]] = alone[kept]

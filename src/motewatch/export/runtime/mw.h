@@ -39,6 +39,12 @@ typedef struct {
     mw_memory memory;
 } mw_channel;
 
+/* What is remembered of a node's channels together, besides their averages. */
+typedef struct {
+    float passed, short_weight, long_weight, strangeness;
+    int8_t alarmed;
+} mw_joint;
+
 /* A ball that follows a stream: one axis for each column, and a tally. */
 typedef struct {
     float centre, scale;

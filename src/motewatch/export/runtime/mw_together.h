@@ -1,28 +1,54 @@
-/* A node's channels together, as in motewatch/detect/joint/scoring.py. */
+/* A node's channels together, as in motewatch/detect/joint/scoring.py and strangeness.py. */
 
-enum { MW_INCOMPLETE, MW_EXPLAINED, MW_ORDINARY };
-
-/* Whether the channels that the boundary takes are each ordinary, and which is least so. */
-static inline int mw_survey(const mw_profile *profile, mw_channel *channel, int count,
-                            const float *values, mw_channel **blamed)
+/* Pick out the channels that the boundary takes, and their values. Says whether they all passed. */
+static inline int mw_gather(const mw_profile *profile, mw_channel *channel, int count,
+                            const float *values, mw_channel **joined, float *row)
 {
-    int found = MW_ORDINARY, spare = count / 16;
-    float furthest = -1;
     for (; count--; profile++, channel++, values++) {
-        float distance = fabsf(*values) * PROFILE(weight), excess;
         if (PROFILE(weight) < 0)
             continue;
-        if (channel->flag == MW_MISSING)
-            return MW_INCOMPLETE;
-        excess = mw_max(PROFILE(low) - *values, *values - PROFILE(high));
-        if (channel->flag != MW_PASS || (excess > PROFILE(blur) && spare-- == 0))
-            found = MW_EXPLAINED;
-        if (distance > furthest) {
-            *blamed = channel;
-            furthest = distance;
+        if (channel->flag != MW_PASS)
+            return 0;
+        *joined++ = channel;
+        *row++ = mw_limited(*values, MW_LARGEST);
+    }
+    return 1;
+}
+
+/* Which of them is furthest from its usual value; or -1 if more than `odd` are out of range. */
+static inline int mw_least_ordinary(const mw_profile *profile, int width, const float *row, int odd)
+{
+    float furthest = -1;
+    int i, blamed = 0;
+    for (i = 0; i < width; i++, profile++, row++) {
+        while (PROFILE(weight) < 0)
+            profile++;
+        if (mw_max(PROFILE(low) - *row, *row - PROFILE(high)) > PROFILE(blur) && odd-- == 0)
+            return -1;
+        if (fabsf(*row) * PROFILE(weight) > furthest) {
+            furthest = fabsf(*row) * PROFILE(weight);
+            blamed = i;
         }
     }
-    return found;
+    return blamed;
+}
+
+static inline int mw_largest(const float *row, int width)
+{
+    int i, largest = 0;
+    for (i = 1; i < width; i++)
+        if (fabsf(row[i]) > fabsf(row[largest]))
+            largest = i;
+    return largest;
+}
+
+static inline float mw_standing_out(const float *errors, int width, int blamed)
+{
+    float rest = 0;
+    int i;
+    for (i = 0; i < width; i++)
+        rest += i == blamed ? 0 : errors[i] * errors[i];
+    return errors[blamed] * errors[blamed] / (1 + rest / (float)(width - 1));
 }
 
 /* A kernel's distance levels off; the logarithm of its sum does not. */
@@ -36,12 +62,16 @@ static inline float mw_strangeness(float distance, float typical, float limit)
     return sqrtf(mw_min(mw_max(distance - typical, 0), FLT_MAX) / limit);
 }
 
-/* Flag a reading whose channels have been strange together for a while. */
-static inline void mw_judge_together(float *smoothed, mw_channel *blamed, float strangeness)
+/* Flag the blamed channel, if there is one, while the node's channels are strange together. */
+static inline void mw_flag_strange(mw_joint *joint, mw_channel *blamed, float strangeness,
+                                   float weight)
 {
-    *smoothed += 2 * MW_SMOOTHING * (mw_min(strangeness, 2) - *smoothed);
-    if (mw_min(*smoothed, strangeness) > 1) {
-        blamed->score = strangeness;
+    joint->strangeness += weight * (mw_min(strangeness, MW_STRANGEST) - joint->strangeness);
+    if (joint->strangeness < MW_ALARM_ENDS)
+        joint->alarmed = 0;
+    if (blamed && mw_min(joint->strangeness, strangeness) > (joint->alarmed ? MW_ALARM_ENDS : 1)) {
+        joint->alarmed = 1;
+        blamed->score = mw_max(strangeness, 1);
         blamed->kind = MW_UNUSUAL;
         blamed->flag = MW_SUSPECT;
     }

@@ -12,7 +12,6 @@ from motewatch.detect.series import Series
 from motewatch.scanning.partitions.groups import Group, renumbering
 
 _SHARED = ("channels", "clock", "settings")  # all else in a model has a row for each node
-_RECENT = ("recent_cells", "recent_distances")  # all other arrays of a state have too
 
 
 def model_part(model: Model, group: Group) -> Model:
@@ -54,7 +53,7 @@ def whole_state(groups: Sequence[Group], parts: Sequence[State]) -> State:
 def _picked(state: State, nodes: np.ndarray, recent: np.ndarray) -> State:
     recent = recent[state.recent.node[recent].argsort(kind="stable")]
     arrays = {
-        name: getattr(state, name).take(recent if name in _RECENT else nodes, axis=0)
+        name: getattr(state, name).take(recent if name == "recent_cells" else nodes, axis=0)
         for name in _arrays(state)
     }
     return State(recent=state.recent.take(recent), **arrays)

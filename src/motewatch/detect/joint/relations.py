@@ -1,0 +1,174 @@
+"""Learning how a node's channels go together, and how far they stray on days that were not seen."""
+
+from typing import Any
+
+import numpy as np
+
+from motewatch.detect.joint.residuals import FREEDOM, VIEWS, Relations, average
+from motewatch.detect.records import MEMORY
+from motewatch.numerics.jit import borrowing
+
+PARTS = 24  # of a history, which is what a limit is set by; the long span is one of them
+_FOLDS = 12  # each is held out in turn
+_SPOILT = 3  # parts that faults may spoil without raising a limit
+_MOST_SELDOM = 3  # times what most parts reach: the most that more faults than that can raise it to
+_SHORT, _FEWEST = 1 / 500, 4  # the short span: a share of the history, or so many readings
+_TO_AVERAGE = 16  # readings in a short span that are enough to learn from
+_TO_FIT = 20  # averages in each part, likewise
+_WITNESS = 0.75  # the correlation from which one channel can speak for another
+_RIDGE = 0.01  # no channel is taken to follow the others to within a tenth of its spread
+_STEPS, _BULK, _FAR = 3, 0.75, 4  # see `_near_bulk`
+_TRUSTED = 0.97  # the most of the averages that is fitted to
+_ROOM = 0.1  # standard deviations by which an average may go beyond those seen
+_MARGIN = 1.35  # on the residual that few parts reach
+_SEASON = 180  # days over which the level view's residual may wander on, as a random walk does
+# Shares of a channel's range. A smaller residual is no fault, and a larger limit says nothing.
+_LEAST_LIMIT, _MOST_LIMIT = 0.2, 0.6
+
+
+def seldom(sizes: np.ndarray) -> Any:
+    """The size, along the first axis, that only a few parts of a history exceed."""
+    maxima = np.maximum.reduceat(sizes, np.arange(PARTS) * len(sizes) // PARTS)
+    maxima.sort(axis=0)
+    return np.minimum(maxima[-1 - _SPOILT], _MOST_SELDOM * maxima[PARTS // 2])
+
+
+def learn_relations(
+    times: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    interval: float,
+    days: float,
+) -> tuple[Relations, np.ndarray] | None:
+    """From the healthy rows of some columns: their relations, if any, and residuals held out."""
+    short, width = max(_SHORT * len(rows), _FEWEST), len(columns)
+    spans = interval * np.array([short, max(len(rows) / PARTS, 4 * short)])
+    rows = rows[:: max(int(short) // _TO_AVERAGE, 1)].copy()
+    averages, memories = np.empty((len(rows), 2 * width)), np.zeros(values.shape[1], MEMORY)
+    count = _averages(times, values, rows, columns, spans, memories, averages)
+    if not (fitted := PARTS * min(count // PARTS, _TO_FIT)):
+        return None
+    averages = averages.take(np.arange(fitted) * count // fitted, axis=0)
+
+    ordered = np.sort(values.take(rows[:: 1 + len(rows) // 500], axis=0).T[columns])
+    spreads, tail = ordered.std(axis=1), len(ordered.T) // 20
+    ranges, scales = (ordered[:, -1 - tail] - ordered[:, tail]) / spreads, np.tile(spreads, 2)
+    z = (averages - averages[0]) / scales
+    near = _near_bulk(z[:, :width])
+    covariance = _scatter(z[:, :width], near)[1]
+    alike = covariance**2 > _WITNESS**2 * np.outer(*[covariance.diagonal()] * 2)
+    if not (witnessed := alike.sum(axis=1) > 1).any():
+        return None
+
+    squared = _squared_distances(z, near)
+    trusted = near & (squared <= np.sort(squared)[int(_TRUSTED * fitted)])
+    z -= (shift := trusted @ z / np.count_nonzero(trusted))
+    precisions, residuals = _held_out(z, trusted)
+    margins = _MARGIN * np.sqrt([[1 + _SEASON / days], [1]])
+    limits = np.maximum(margins * seldom(np.abs(residuals)), _LEAST_LIMIT * ranges)
+    weights = np.where(witnessed & (limits < _MOST_LIMIT * ranges), 1 / limits, 0)
+    if not weights.any():
+        return None
+    ordered = np.sort(z.T)
+    bounds = np.array([ordered[:, 0] - _ROOM, ordered[:, -1] + _ROOM])
+    relations = Relations(spans, averages[0] + shift * scales, scales, precisions, weights, bounds)
+    return relations, _larger(*(residuals * weights).transpose(1, 0, 2))
+
+
+def steady_residuals(relations: Relations, rows: np.ndarray) -> np.ndarray:
+    """Those of readings that have lasted a short span, while the long averages are as usual."""
+    width, (level, change) = rows.shape[1], relations.precisions
+    z = (rows - relations.means[:width]) / relations.scales[:width]
+    by_level = _residuals(z, level[:width, :width], width) * relations.weights[0]
+    by_change = _residuals(np.hstack([z, 0 * z]), change, width) * relations.weights[1]
+    return _larger(by_level, by_change)
+
+
+def least_faults(relations: Relations) -> np.ndarray:
+    """The residuals with each channel in turn just so far off that the largest is at its limit."""
+    width = relations.weights.shape[1]
+    precisions = relations.precisions[:, :width, :width]
+    gaps = precisions / precisions.diagonal(0, 1, 2)[:, None]
+    residuals = _larger(*gaps * relations.weights[:, None])[relations.weights.any(axis=0)]
+    return residuals / np.abs(residuals).max(axis=1, keepdims=True)
+
+
+def _residuals(z: np.ndarray, precision: np.ndarray, width: int) -> np.ndarray:
+    """Of one view, as `measure` has them but for their weights. It takes stacks of both."""
+    pulls, size = z @ precision, z.shape[-1]
+    squared = (pulls * z) @ np.ones((size, 1))
+    gaps = pulls[..., :width] / precision.diagonal(0, -2, -1)[..., None, :width]
+    return gaps / np.sqrt((FREEDOM + squared - gaps * pulls[..., :width]) / (FREEDOM + size))
+
+
+def _larger(level: np.ndarray, change: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(change) > np.abs(level), change, level)
+
+
+@borrowing
+def _averages(
+    times: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    spans: np.ndarray,
+    memories: Any,
+    out: np.ndarray,
+) -> int:
+    """Write the averages at those of the rows where they can be trusted, and say how many."""
+    count = 0
+    for row in rows:
+        trust = average(memories, columns, values[row], times[row], spans)
+        for j in range(len(columns)):
+            memory = memories[columns[j]]
+            out[count, j], out[count, len(columns) + j] = memory.short_mean, memory.long_mean
+        count += trust > 0.8
+    return count
+
+
+def _inverse(covariances: np.ndarray) -> np.ndarray:
+    return np.linalg.inv(covariances + _RIDGE * np.eye(covariances.shape[-1]))
+
+
+def _scatter(z: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows less the mean of those chosen, and the covariance of those."""
+    shares = chosen / np.count_nonzero(chosen)
+    centred = z - shares @ z
+    return centred, (centred.T * shares) @ centred
+
+
+def _squared_distances(z: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Mahalanobis's, of each row from those chosen."""
+    centred, covariance = _scatter(z, chosen)
+    return (centred @ _inverse(covariance) * centred) @ np.ones(z.shape[1])
+
+
+def _near_bulk(z: np.ndarray) -> np.ndarray:
+    """The rows that are not far from the tightest `_BULK` of them, so that a long fault stays out.
+
+    These are the concentration steps of Rousseeuw and Van Driessen's FAST-MCD.
+    """
+    bulk = np.ones(len(z), bool)
+    for _ in range(1 + _STEPS):
+        squared = _squared_distances(z, bulk)
+        edge = np.sort(squared)[int(_BULK * len(z))]
+        bulk = squared <= edge
+    return squared <= _FAR * edge
+
+
+def _held_out(z: np.ndarray, trusted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each view's precision, and its residuals by row, view and channel, from the other folds'."""
+    width = z.shape[1] // 2
+    folds, trusted = z.reshape(_FOLDS, -1, 2 * width), trusted.reshape(_FOLDS, 1, -1)
+    # After the folds comes an empty one, so that the last fit is to them all.
+    sums, counts = np.zeros((_FOLDS + 1, 2 * width, 2 * width)), np.zeros((_FOLDS + 1, 1, 1))
+    sums[:-1], counts[:-1, 0] = (folds.transpose(0, 2, 1) * trusted) @ folds, trusted.sum(axis=2)
+    covariances = (sums.sum(axis=0) - sums) / (counts.sum() - counts)
+    precisions, residuals = np.zeros((VIEWS, *sums.shape[1:])), np.empty((len(z), VIEWS, width))
+    for view in range(VIEWS):
+        size = width * (view + 1)
+        inverses = _inverse(covariances[:, :size, :size])
+        precisions[view, :size, :size] = inverses[-1]
+        residuals[:, view] = _residuals(folds[..., :size], inverses[:-1], width).reshape(-1, width)
+    return precisions, residuals

@@ -1,0 +1,86 @@
+/* How far each channel is from what the others make of it: motewatch/detect/joint/residuals.py
+   gives the reasons. Here the averages are kept standardised, and time is counted in short spans. */
+
+typedef struct {
+    float value, blame;
+    int8_t away; /* whether the reading itself is away, and not only its average */
+} mw_contrast;
+
+/* Standardise a reading, and take it into the averages. The table holds a shift and a factor for
+   each channel, and `ratio` is the short span over the long. Returns the trust in the averages. */
+static inline float mw_average(const float *table, int width, float ratio, mw_joint *joint,
+                               float *averages, float *row)
+{
+    float passed = joint->short_weight > 0 ? joint->passed : FLT_MAX;
+    float step = mw_min(passed, MW_LONGEST_SHARE), *longs = averages + width;
+    joint->passed = 0;
+    joint->short_weight = joint->short_weight * mw_max(1 - passed, 0) + step;
+    joint->long_weight = joint->long_weight * mw_max(1 - passed * ratio, 0) + step;
+    mw_scale(table, (size_t)width, row);
+    for (; width--; averages++, longs++, row++) {
+        *averages += (*row - *averages) * (step / joint->short_weight);
+        *longs += (*row - *longs) * (step / joint->long_weight);
+    }
+    return mw_min(joint->short_weight / MW_FILLED, 1);
+}
+
+/* Take their means from the averages, into `z`. The table holds each one's mean and its bounds.
+   Returns the only one that is out of bounds: -1 if there is none, and `width` if there are more. */
+static inline int mw_stray(const float *table, int width, const float *averages,
+                           const float *blames, float *z)
+{
+    int i, stray = -1;
+    for (i = 0; i < 2 * width; i++, table += 3) {
+        z[i] = averages[i] - mw_read(table);
+        if (i >= width && blames[i - width] > MW_DRAGGING)
+            continue;
+        if (z[i] < mw_read(table + 1) || z[i] > mw_read(table + 2))
+            stray = stray < 0 ? i : width;
+    }
+    return stray;
+}
+
+/* Raise the residuals to those of one view, which takes `size` averages. The table holds its
+   precision matrix and then each channel's weight. `pulls` is room for `size` numbers. */
+static MW_APART void mw_view(const float *table, int size, int width, const float *z, int stray,
+                             const float *row, float *pulls, mw_contrast *out)
+{
+    const float *weight = table + size * size;
+    float squared = MW_FREEDOM;
+    int i, j;
+    for (j = 0; j < size; j++) {
+        pulls[j] = mw_dot(table + j * size, (size_t)size, z);
+        squared += pulls[j] * z[j];
+    }
+    for (j = 0; j < width; j++, table += size, out++) {
+        float gap = pulls[j] / mw_read(table + j), pull = pulls[j], value;
+        if (!(mw_read(weight + j) > 0) || (stray >= 0 && stray != j))
+            continue;
+        value = mw_max(squared - gap * pull, MW_FREEDOM) / (MW_FREEDOM + (float)size);
+        value = mw_limited(mw_read(weight + j) * gap / sqrtf(value), MW_LARGEST);
+        out->blame += value * value * (size > width ? 1 : MW_LEVEL_BLAME);
+        if (fabsf(value) > fabsf(out->value)) {
+            for (i = 0; i < width; i++) /* the pull on the reading itself */
+                pull += mw_read(table + i) * (row[i] - z[i]);
+            out->value = value;
+            out->away = pull / pulls[j] > MW_STILL_AWAY;
+        }
+    }
+}
+
+/* Put the residuals in `row`. Returns the channel to blame, or -1 if its reading looks right. */
+static inline int mw_blame(const mw_contrast *found, int width, float trust, float *blames,
+                           float *row)
+{
+    int j, worst = 0, stirred = 0;
+    for (j = 0; j < width; j++) {
+        row[j] = trust * found[j].value;
+        stirred |= fabsf(row[j]) > MW_QUIET;
+    }
+    for (j = 0; j < width; j++) {
+        blames[j] = (stirred ? blames[j] : 0) + trust * trust * found[j].blame;
+        if (blames[j] > blames[worst])
+            worst = j;
+    }
+    return found[worst].away ? worst : -1;
+}
