@@ -15,7 +15,11 @@ _MOST_SELDOM = 3  # times what most parts reach: the most that more faults than 
 _SHORT, _FEWEST = 1 / 500, 4  # the short span: a share of the history, or so many readings
 _TO_AVERAGE = 16  # readings in a short span that are enough to learn from
 _TO_FIT = 20  # averages in each part, likewise
-_WITNESS = 0.75  # the correlation from which one channel can speak for another
+_WITNESS = 0.79  # the correlation from which one channel can speak for another
+_FLATTERED = 0.06  # how much leaving out the far rows raises a correlation of that size by itself
+_UNRELATED = 0.3  # below this over all rows, the bulk is not worth seeking
+# A loose relation does not follow floods and plumes, which top the range by this much of itself.
+_PEAKS, _PEAKY_WITNESS = 1.0, 0.92
 _RIDGE = 0.01  # no channel is taken to follow the others to within a tenth of its spread
 _STEPS, _BULK, _FAR = 3, 0.75, 4  # see `_near_bulk`
 _TRUSTED = 0.97  # the most of the averages that is fitted to
@@ -23,7 +27,7 @@ _ROOM = 0.1  # standard deviations by which an average may go beyond those seen
 _MARGIN = 1.35  # on the residual that few parts reach
 _SEASON = 180  # days over which the level view's residual may wander on, as a random walk does
 # Shares of a channel's range. A smaller residual is no fault, and a larger limit says nothing.
-_LEAST_LIMIT, _MOST_LIMIT = 0.2, 0.6
+_LEAST_LIMIT, _MOST_LIMIT = 0.2, 0.7
 
 
 def seldom(sizes: np.ndarray) -> Any:
@@ -55,10 +59,13 @@ def learn_relations(
     spreads, tail = ordered.std(axis=1), len(ordered.T) // 20
     ranges, scales = (ordered[:, -1 - tail] - ordered[:, tail]) / spreads, np.tile(spreads, 2)
     z = (averages - averages[0]) / scales
+    closest = _closest(z[:, :width], np.ones(fitted))
+    if not closest.max() > _UNRELATED:
+        return None
     near = _near_bulk(z[:, :width])
-    covariance = _scatter(z[:, :width], near)[1]
-    alike = covariance**2 > _WITNESS**2 * np.outer(*[covariance.diagonal()] * 2)
-    if not (witnessed := alike.sum(axis=1) > 1).any():
+    closest = np.fmax(closest, _closest(z[:, :width], near) - _FLATTERED)
+    peaky = ordered[:, -1] - ordered[:, -1 - tail] > _PEAKS * ranges * spreads
+    if not (witnessed := closest > np.where(peaky, _PEAKY_WITNESS, _WITNESS)).any():
         return None
 
     squared = _squared_distances(z, near)
@@ -136,6 +143,14 @@ def _scatter(z: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     shares = chosen / np.count_nonzero(chosen)
     centred = z - shares @ z
     return centred, (centred.T * shares) @ centred
+
+
+def _closest(z: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Each column's strongest correlation with another, over the rows chosen."""
+    covariance = _scatter(z, chosen)[1]
+    spreads = np.sqrt(covariance.diagonal())
+    others = np.abs(covariance / spreads / spreads[:, None] - np.eye(len(spreads)))
+    return np.fmax.reduce(others, initial=0)
 
 
 def _squared_distances(z: np.ndarray, chosen: np.ndarray) -> np.ndarray:
