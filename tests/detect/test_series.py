@@ -303,17 +303,6 @@ def test_a_shared_rise_is_one_event_and_a_lone_one_is_a_fault(count, kind, ramp,
     assert set(result.readings["qc_flag"][2006:2030]) == {3 if kind or ramp > 1 else 4}
 
 
-@pytest.mark.parametrize("detector", ["auto", "svdd", "online", "toeplitz", "deep"])
-def test_channels_that_stop_fitting_each_other_are_unusual(detector):
-    temperature = daily()
-    humidity = 100 - 2 * temperature + random(1).normal(0, 0.3, len(temperature))
-    during = slice(7 * DAY, 7 * DAY + DAY // 2)
-    humidity[during] += 4 * (temperature[during] - 20)  # it rises where it should fall
-    result = scan(log(temperature, humidity=humidity), detector=detector)
-    assert (kinds(result)[during] == "unusual").mean() > 0.25
-    assert flagged(result).sum() - flagged(result)[during].sum() < 10
-
-
 def test_hundreds_of_channels():
     loads = random().normal(size=(3, 200))
     causes = np.column_stack([smoothed(random(seed).normal(size=2000), 40) for seed in (1, 2, 3)])

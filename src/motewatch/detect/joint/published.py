@@ -6,13 +6,14 @@ from motewatch.boundary import Boundary
 from motewatch.detect import codes
 from motewatch.detect.joint.blame import blame
 from motewatch.detect.joint.detectors import fit_detector
+from motewatch.detect.joint.strangeness import HIGHEST_SCORE, LEAST_SCORE
 from motewatch.detect.model import Model
 from motewatch.training.sample import thinned
 
 _FEWEST = 8  # complete readings that a node needs
 _SEED = 209_652_396  # what the estimators draw from their default `random_state`
 _PROBES = 256  # readings, of which the innermost scores 0
-_HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
+
 
 
 def learn_as_published(model: Model, node: int, values: np.ndarray) -> Boundary | None:
@@ -50,8 +51,9 @@ def judge_as_published(
     blamed, expected, _ = blame(boundary, model.profiles[node, columns], values[judged])
     scores = np.sqrt(np.maximum(distances - joint["typical"], 0) / joint["limit"])
     cells["flag"][judged], cells["score"][judged] = codes.PASS, 0
-    cells["score"][rows, columns[blamed]] = np.fmin(scores, _HIGHEST_SCORE)
     outside = ~(distances <= boundary.squared_radius)
+    scores = np.where(outside, np.fmax(scores, LEAST_SCORE), np.minimum(scores, 1))
+    cells["score"][rows, columns[blamed]] = np.minimum(scores, HIGHEST_SCORE)
     flagged = rows[outside], columns[blamed[outside]]
     cells["flag"][flagged], cells["kind"][flagged] = codes.SUSPECT, codes.UNUSUAL
     cells["expected"][flagged] = expected[outside]

@@ -19,15 +19,17 @@ _WITNESS = 0.79  # the correlation from which one channel can speak for another
 _FLATTERED = 0.06  # how much leaving out the far rows raises a correlation of that size by itself
 _UNRELATED = 0.3  # below this over all rows, the bulk is not worth seeking
 # A loose relation does not follow floods and plumes, which top the range by this much of itself.
-_PEAKS, _PEAKY_WITNESS = 1.0, 0.92
+_PEAKS, _PEAKY_WITNESS = 1.0, 0.88
 _RIDGE = 0.01  # no channel is taken to follow the others to within a tenth of its spread
 _STEPS, _BULK, _FAR = 3, 0.75, 4  # see `_near_bulk`
 _TRUSTED = 0.97  # the most of the averages that is fitted to
 _ROOM = 0.1  # standard deviations by which an average may go beyond those seen
 _MARGIN = 1.35  # on the residual that few parts reach
-_SEASON = 180  # days over which the level view's residual may wander on, as a random walk does
+# A short history shows little of how far the level view's residual wanders. Its means over `_SLOW`
+# stretches are carried on as a random walk for `_SEASON` days, and `_WANDERS` times that is allowed.
+_SLOW, _SEASON, _WANDERS = 6, 180, 4
 # Shares of a channel's range. A smaller residual is no fault, and a larger limit says nothing.
-_LEAST_LIMIT, _MOST_LIMIT = 0.2, 0.7
+_LEAST_LIMIT, _MOST_LIMIT = 0.2, np.array([[0.55], [0.7]])  # the latter by view
 
 
 def seldom(sizes: np.ndarray) -> Any:
@@ -72,8 +74,11 @@ def learn_relations(
     trusted = near & (squared <= np.sort(squared)[int(_TRUSTED * fitted)])
     z -= (shift := trusted @ z / np.count_nonzero(trusted))
     precisions, residuals = _held_out(z, trusted)
-    margins = _MARGIN * np.sqrt([[1 + _SEASON / days], [1]])
-    limits = np.maximum(margins * seldom(np.abs(residuals)), _LEAST_LIMIT * ranges)
+    limits = _MARGIN * seldom(np.abs(residuals))
+    slow = (residuals[:, 0] * trusted[:, None]).reshape(_SLOW, -1, width).mean(axis=1)
+    wander = np.sqrt(_SEASON / days * (slow * slow).mean(axis=0))
+    limits[0] = np.hypot(limits[0], _WANDERS * wander)
+    limits = np.maximum(limits, _LEAST_LIMIT * ranges)
     weights = np.where(witnessed & (limits < _MOST_LIMIT * ranges), 1 / limits, 0)
     if not weights.any():
         return None

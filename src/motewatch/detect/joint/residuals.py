@@ -28,10 +28,10 @@ VIEWS = 2  # level and change; view v takes the first v + 1 sets of averages
 FREEDOM = 4.0  # degrees of the t distribution: a usual choice for heavy tails
 LONGEST_SHARE = 1 / 3  # of the short span: the most that one reading stands for
 FILLED = 0.75  # the share of the short span that readings must fill to count in full
-QUIET = 0.4  # while every residual is below this, no channel gathers blame
+QUIET = 0.4  # a residual below this gathers no blame, and a reading with one is not flagged
 DRAGGING = 1.0  # the blame from which a channel is taken to drag its own long average
 LEVEL_BLAME = 0.1  # the level view counts for little in it, since it cannot tell which one moved
-STILL_AWAY = 0.3  # the share of its residual that a reading must show itself, to be flagged
+
 
 
 class Relations(NamedTuple):
@@ -158,7 +158,8 @@ def measure(
 
     If `kept` has rows, the residuals are left in it for the boundaries that are not.
     """
-    z, pulls, residuals, gaps, views, blames = room[0], room[1], room[2], room[3], room[4], room[5]
+    z, pulls = room[0], room[1]
+    residuals, gaps, views, blames = room[2], room[3], room[4], room[5]
     spans, means, scales, precisions, weights, bounds = stack.relations
     for node in nodes:
         width, memories = stack.widths[node], work.memories[node]
@@ -217,7 +218,7 @@ def measure(
             gap = (
                 _dot(precision[view, worst], z, width * (view + 1)) / precision[view, worst, worst]
             )
-            away = gap * gaps[worst] > STILL_AWAY * gaps[worst] ** 2
+            away = gap / gaps[worst] * abs(residuals[worst]) > QUIET
             out.distances[row], out.blamed[row] = distance, columns[worst]
             out.expected[row] = (
                 values[columns[worst]] - gap * scales[node, worst] if away else np.nan

@@ -16,7 +16,8 @@ FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's 
 ALARM_ENDS, _ALARM_BEGAN = 0.5, 0.3
 READING_WEIGHT = 1 / 6  # in smoothing the strangeness of readings, which residuals need no more
 STRANGEST = 2.0  # the most that one reading counts for in that
-_HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
+LEAST_SCORE = 1.000001  # of a flagged reading
+HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
 
 
 def depth_at(ceiling: float, distance: Any) -> Any:
@@ -64,5 +65,5 @@ def _flag(memory: Any, cells: Any, measures: Measures, row: int, time: int, scor
             memory.strange_since = time
         memory.accused, verdict = 1 + channel, cells[channel]
         verdict.flag, verdict.kind, verdict.expected = SUSPECT, UNUSUAL, expected
-        verdict.score = min(max(score, 1.0), _HIGHEST_SCORE)
+        verdict.score = min(max(score, LEAST_SCORE), HIGHEST_SCORE)
         verdict.since = memory.strange_since or time

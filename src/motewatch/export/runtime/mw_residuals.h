@@ -2,8 +2,7 @@
    gives the reasons. Here the averages are kept standardised, and time is counted in short spans. */
 
 typedef struct {
-    float value, blame;
-    int8_t away; /* whether the reading itself is away, and not only its average */
+    float value, blame, own; /* `own` is the part of it that the reading itself shows */
 } mw_contrast;
 
 /* Standardise a reading, and take it into the averages. The table holds a shift and a factor for
@@ -63,7 +62,7 @@ static MW_APART void mw_view(const float *table, int size, int width, const floa
             for (i = 0; i < width; i++) /* the pull on the reading itself */
                 pull += mw_read(table + i) * (row[i] - z[i]);
             out->value = value;
-            out->away = pull / pulls[j] > MW_STILL_AWAY;
+            out->own = pull / pulls[j] * fabsf(value);
         }
     }
 }
@@ -82,5 +81,5 @@ static inline int mw_blame(const mw_contrast *found, int width, float trust, flo
         if (blames[j] > blames[worst])
             worst = j;
     }
-    return found[worst].away ? worst : -1;
+    return trust * found[worst].own > MW_QUIET ? worst : -1;
 }

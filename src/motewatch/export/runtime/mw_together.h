@@ -71,7 +71,7 @@ static inline void mw_flag_strange(mw_joint *joint, mw_channel *blamed, float st
         joint->alarmed = 0;
     if (blamed && mw_min(joint->strangeness, strangeness) > (joint->alarmed ? MW_ALARM_ENDS : 1)) {
         joint->alarmed = 1;
-        blamed->score = mw_max(strangeness, 1);
+        blamed->score = mw_max(strangeness, MW_LEAST_SCORE);
         blamed->kind = MW_UNUSUAL;
         blamed->flag = MW_SUSPECT;
     }
