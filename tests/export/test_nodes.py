@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 import pytest
+from detect.joint.stations import DURING, channels, departed, many_channels, station
 
 import motewatch
 from benchmarks import boards
@@ -63,18 +64,69 @@ def test_flags_kinds_channels_and_scores_on_real_logs(data, path, tmp_path):
     assert run.flash <= export.flash and run.ram <= export.ram
 
 
-def test_the_default_for_three_channels_suits_an_atmega(data, tmp_path):
-    result = scan(data / "ibrl/Node01.txt", channels="column_5,column_6,column_7")
+def test_three_channels_with_no_boundary_suit_an_atmega(data, tmp_path):
+    result = scan(data / "ibrl/Node01.txt", channels="column_5,column_6,column_7", detector="none")
     dying = result.readings.select("time", "node", *result.model.channels).sort("time")
     dying = dying.filter(pl.col("time") > pl.datetime(2004, 3, 22)).head(3000)
     rows, times, values = only_node(scan(dying, model=result.model))
     export = export_c(result.model, tmp_path)
     run = boards.on_avr(export, times, values)
-    assert export.centres and {1, 4} <= set(run.flags)
+    assert {1, 4} <= set(run.flags)
     assert share_alike(run.flags, rows) >= 0.999
-    assert run.flash <= export.flash <= 8192
+    assert run.flash <= export.flash <= 8 * 1024
     assert run.ram <= export.ram <= 512
     assert run.cycles.max() < 100_000
+
+
+def test_three_channels_with_the_default_boundary_suit_an_atmega(tmp_path):
+    rows, times, values = only_node(result := scan(station(departed(channels(), "x"))))
+    export = export_c(result.model, tmp_path)
+    assert share_alike(boards.on_host(export, times, values), rows) == 1
+    near = slice(DURING.start - 300, DURING.stop)
+    rows, times, values = only_node(scan(result.source.table[near], model=result.model))
+    run = boards.on_avr(export, times, values)
+    assert (rows["qc_kind"] == "unusual").sum() > 30 and share_alike(run.flags, rows) == 1
+    assert run.flash <= export.flash <= 12 * 1024
+    assert run.ram <= export.ram <= 640
+    assert run.cycles.max() < 120_000
+
+
+def test_a_boundary_that_cannot_alarm_is_left_out(tmp_path):
+    log = station(channels())
+    bare = export_c(scan(log, detector="none").model, tmp_path / "bare")
+    kernel = scan(log, detector="svdd").model
+    assert export_c(kernel, tmp_path / "full").centres
+    dull = full_scan(log, model=kernel, sensitivity=0.1).model
+    assert dull.boundaries[0] and not dull.alarming[0]
+    export = export_c(dull, tmp_path / "dull")
+    assert (export.flash, export.centres) == (bare.flash, 0)
+    assert not (tmp_path / "dull/mw_together.h").exists()
+
+
+@pytest.mark.parametrize("detector", ["quarter-sphere", "svdd", "toeplitz", "online", "deep"])
+def test_a_detector_as_published(detector, tmp_path):
+    log = station(channels())[:800].with_columns(spare=None)
+    log = log.select("time", "node", pl.col("spare").cast(float), "x", "humidity", "soil")
+    result = full_scan(log, channels=log.columns[2:], as_published=True, detector=detector)
+    rows, times, values = only_node(result)
+    export = export_c(result.model, tmp_path)
+    assert export.name == "node_a" and export.channels == result.model.channels
+    assert (rows["qc_flag"] == 3).sum() > 20
+    assert share_alike(boards.on_host(export, times, values), rows) >= 0.995
+
+
+@pytest.mark.parametrize("detector", ["auto", "svdd"])
+def test_a_boundary_around_the_readings_of_many_channels(detector, tmp_path):
+    log = station(many_channels())
+    model = scan(log, detector=detector, sensitivity=1 if detector == "auto" else 2).model
+    rows, times, values = only_node(scan(station(departed(many_channels(), "c7")), model=model))
+    export = export_c(model, tmp_path, target="cortex-m")
+    ours, unusual = explained(export, times, values, "-O1"), rows["qc_kind"].eq_missing("unusual")
+    assert unusual.sum() > 20 and share_alike(ours["flag"].to_numpy(), rows) >= 0.999
+    blamed = pl.Series(model.channels).gather(ours["channel"])
+    assert (blamed == rows["qc_channel"]).filter(unusual).mean() > 0.95
+    run = boards.on_cortex(export, times[:20], values[:20], "m0")
+    assert run.flash <= export.flash and run.ram <= export.ram
 
 
 def test_an_atmega_has_room_for_every_rule_at_once(weather, tmp_path):

@@ -111,7 +111,9 @@ def test_constants_round_trip(value):
     assert np.float32(literal[:-1]) == value == float(literals.double(value))
 
 
-def test_the_command_reduces_a_node_to_its_budget(cli, model_file, scanned, tmp_path):
+def test_the_command_reduces_a_node_to_its_budget(cli, weather, tmp_path):
+    scanned = scan(weather().with_columns(node=7), detector="quarter-sphere", as_mote=True)
+    (model_file := tmp_path / "model.mw").write_bytes(model_to_bytes(scanned.model))
     full = export_c(model_file, tmp_path / "full")
     budget = ["--flash", full.flash - 100, "--ram", "1K"]
     done = cli("export", model_file, "--node", "7", "--out", tmp_path / "mote", *budget)

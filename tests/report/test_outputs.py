@@ -112,8 +112,13 @@ def test_the_plot_of_a_node_marks_its_failures(result):
 def test_the_plotted_boundary_holds_most_healthy_readings(result):
     pair = scan(result.source.table.drop("pressure").rename({"humidity": r"$\frac$"}))
     figure = pair.plot_boundary("n01")
-    healthy, outline = figure.axes[0].lines[0].get_xydata(), figure.axes[0].collections[0]
-    assert 0.85 < outline.get_paths()[0].contains_points(healthy).mean() < 1
+    (chart,) = figure.axes
+    healthy, outer = chart.lines[0].get_xydata(), chart.collections[-1].get_paths()[0]
+    across, up = healthy.T
+    slope, level = np.polyfit(across, up, 1)
+    offsets = outer.vertices[:, 1] - (slope * outer.vertices[:, 0] + level)
+    assert offsets.min() < 0 < offsets.max()  # a band, along the line that the two follow
+    assert np.median(np.abs(offsets)) > np.quantile(np.abs(up - slope * across - level), 0.85)
     assert figure._repr_png_().startswith(b"\x89PNG")
 
 

@@ -42,6 +42,7 @@ class Node(NamedTuple):
     interval: float  # in seconds, or else in reading numbers
     profiles: list[dict[str, float]]
     joint: dict[str, float]
+    weights: np.ndarray  # of each channel's level in the blame; -1 if the boundary does not take it
     features: dict[str, bool]  # the rules that some channel needs; the others take no flash
 
 
@@ -130,7 +131,10 @@ def node_device(model: Model, node: str, learn: bool) -> Device:
         spans, means = boundary.relations.spans, boundary.relations.means
         means = means - np.tile(origins[columns], 2)
         relations = boundary.relations._replace(spans=tick * spans, means=means)
-    own = Node(node, model.clock, interval, fields, limits, features)
+    weights = np.where(
+        profiles["joined"], 1 / np.fmax(profiles["above"] + profiles["below"], 1 / LARGEST), -1
+    )
+    own = Node(node, model.clock, interval, fields, limits, weights, features)
     doubles = coarse.any()
     return Device(model.channels, origins, doubles, boundary, columns, own, learning, relations)
 
@@ -197,7 +201,6 @@ def _profile(profile: Any, tick: float, coarse: bool) -> dict[str, float]:
     values["held"] = math.inf if values["jumps_by_nature"] else values["hold"]
     values["plausible"] = IMPLAUSIBLE * (abs(centre) + values["above"])
     values["band"] = BAND * values["step"]
-    values["weight"] = 1 / (values["above"] + values["below"]) if values["joined"] else -1.0
     return {name: values[name] for name in records()["profile"]}
 
 

@@ -15,7 +15,9 @@ class Footprint(NamedTuple):
 
 class _Target(NamedTuple):
     double: int  # bytes
-    code: dict[str, int]  # of each part at -Os, with the library functions that it brings in
+    code: dict[
+        str, int
+    ]  # of each part or rule at -Os, with the library functions that it brings in
     stack: dict[str, int]  # the deepest that a call to each part goes, besides its arrays
 
 
@@ -24,16 +26,16 @@ class _Target(NamedTuple):
 TARGETS = {
     "avr": _Target(
         double=4,
-        code={"input": 1780, "evidence": 5500, "node": 420, "together": 900, "boundary": 0}
+        code={"input": 1780, "evidence": 4930, "node": 420, "together": 900, "boundary": 0}
         | {"rbf": 830, "polynomial": 100, "waves": 620, "deep": 800, "online": 1400}
-        | {"residuals": 2650},
+        | {"residuals": 2850, "ANGLES": 250, "RATIOS": 300, "COUNTERS": 100, "RANGES": 90},
         stack={"input": 110, "evidence": 180},
     ),
     "cortex-m": _Target(
         double=8,
-        code={"input": 6500, "evidence": 4800, "node": 500, "together": 500, "boundary": 0}
+        code={"input": 6500, "evidence": 4400, "node": 500, "together": 500, "boundary": 0}
         | {"rbf": 3100, "polynomial": 200, "waves": 5200, "deep": 900, "online": 2700}
-        | {"residuals": 1200},
+        | {"residuals": 1200, "ANGLES": 130, "RATIOS": 220, "COUNTERS": 50, "RANGES": 90},
         stack={"input": 260, "evidence": 340},
     ),
 }
@@ -51,14 +53,14 @@ def footprint(device: Device, target: str) -> Footprint:
     flash = sum(chip.code[part] for part in parts) + channels * chip.double
     ram = max(chip.stack.get(part, 0) for part in parts) + channels * (chip.double + 4)
     if device.node:
+        flash += sum(chip.code[rule] for rule, needed in device.node.features.items() if needed)
         flash += channels * record_size("profile")
         ram += channels * (_VERDICT + record_size("memory"))
     if scorer:
         flash += 4 * sum(map(len, scorer.tables.values())) + _LAYER * len(scorer.rows)
         width = len(device.columns)
         flash += _PICK * width * (width < channels and not device.node)
-        ram += (_JOINT + _JOINED * width) * bool(device.node) + _RESIDUAL * width * bool(
-            device.relations
-        )
+        if device.node:
+            ram += _JOINT + width * (_JOINED + _RESIDUAL * bool(device.relations))
         ram += 4 * sum(scorer.rows.values()) + (20 + 8 * scorer.width) * bool(device.learning)
     return Footprint(flash, ram)

@@ -18,11 +18,9 @@ from motewatch.export.literals import LARGEST, single, text
 from motewatch.numerics import online
 
 _DECAY_STEPS = 16
-# Beside what is learnt: BAND × step, how far rounding may move a value, the size from
-# which a jump is held, that up to which an amount is plausible, and the
-# weight of a
-# channel's level in the blame for an unusual reading (negative if the boundary does not take it).
-_DERIVED = ("band", "blur", "weight", "held", "plausible")
+# Beside what is learnt: BAND × step, how far rounding may move a value, the size from which a
+# jump is held, and that up to which an amount is plausible.
+_DERIVED = ("band", "blur", "held", "plausible")
 
 
 @cache

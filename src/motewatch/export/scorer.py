@@ -50,6 +50,8 @@ def scorer_of(device: Device) -> Scorer | None:
     scorer.steps.append(f"if (!mw_scale(scaling, {scorer.width}, scaled)) return NAN")
     for layer in layers:
         _add_layer(scorer, layer)
+    if device.node:
+        scorer.tables["weights"] = device.node.weights
     if device.relations:
         _add_relations(scorer, device.relations)
     elif device.node and rebuilds(boundary):

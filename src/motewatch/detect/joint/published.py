@@ -15,7 +15,6 @@ _SEED = 209_652_396  # what the estimators draw from their default `random_state
 _PROBES = 256  # readings, of which the innermost scores 0
 
 
-
 def learn_as_published(model: Model, node: int, values: np.ndarray) -> Boundary | None:
     """Fit to the channels that the node mostly has, on the readings that have them all."""
     present = np.isfinite(values)

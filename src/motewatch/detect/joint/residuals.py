@@ -33,7 +33,6 @@ DRAGGING = 1.0  # the blame from which a channel is taken to drag its own long a
 LEVEL_BLAME = 0.1  # the level view counts for little in it, since it cannot tell which one moved
 
 
-
 class Relations(NamedTuple):
     """What is learnt of d channels. Stacked, each array has a row for each node, padded with 0."""
 

@@ -19,7 +19,7 @@
 #ifdef __AVR__
 #include <avr/pgmspace.h>
 #define MW_FLASH PROGMEM
-#define MW_APART __attribute__((noinline, unused)) /* its own small frame makes shorter code */
+#define MW_APART __attribute__((noinline, noclone, unused)) /* its own frame: shorter code */
 #define mw_read(from) pgm_read_float(from)
 #define mw_min fminf
 #define mw_max fmaxf

@@ -12,7 +12,7 @@ static MW_APART float gap(float value, const float *other)
 
 static inline float within(float value, const float *middle, float reach)
 {
-    return mw_min(mw_max(value, *middle - reach), *middle + reach);
+    return mw_max(mw_min(value, *middle + reach), *middle - reach);
 }
 
 static MW_APART float beyond(float level, const mw_profile *profile)
@@ -36,7 +36,7 @@ static MW_APART void smooth(float value, float *mean)
     *mean += MW_SMOOTHING * (value - *mean);
 }
 
-static MW_APART int is_near(float value, const float *table, const float *reach)
+static MW_APART int8_t is_near(float value, const float *table, const float *reach)
 {
     return fabsf(value - mw_read(table)) <= mw_read(reach);
 }
@@ -60,9 +60,9 @@ static MW_APART void unwrap(float value, float *angle)
 
 static inline float run_limit(const mw_profile *profile, mw_memory *memory, float value)
 {
-    int gentle = memory->mean_move <= PROFILE(gentle) && memory->kind != MW_STUCK;
-    int low = is_near(value, &profile->low_end, &profile->end_band);
-    int high = is_near(value, &profile->high_end, &profile->end_band);
+    int8_t gentle = memory->mean_move <= PROFILE(gentle) && memory->kind != MW_STUCK;
+    int8_t low = is_near(value, &profile->low_end, &profile->end_band);
+    int8_t high = is_near(value, &profile->high_end, &profile->end_band);
     const float *limit = gentle ? &profile->calm_run : &profile->run;
     memory->mid_move = 0;
     if (gentle && (low || high || magnitude(value, profile) <= PROFILE(end_band)))
@@ -76,7 +76,7 @@ static inline float run_limit(const mw_profile *profile, mw_memory *memory, floa
     return mw_read(limit);
 }
 
-static MW_APART float repeats(const mw_profile *profile, mw_memory *memory, float value)
+static inline float repeats(const mw_profile *profile, mw_memory *memory, float value)
 {
     float move = gap(value, &memory->last);
     memory->repeats = move == 0 ? memory->repeats + 1 : 0;
@@ -87,7 +87,7 @@ static MW_APART float repeats(const mw_profile *profile, mw_memory *memory, floa
     return memory->repeats / memory->run_limit;
 }
 
-static inline float noise(mw_memory *memory, float value, float limit)
+static MW_APART float noise(mw_memory *memory, float value, float limit)
 {
     float size = mw_min(gap(value, &memory->last), gap(value, &memory->baseline)) / limit;
     smooth(mw_min(size, MW_GROWTH * memory->roughness + 1), &memory->roughness);
@@ -121,7 +121,7 @@ static inline float step_limit(const mw_profile *profile, mw_memory *memory, flo
     return mw_max(step, MW_LIVELY * memory->liveliness);
 }
 
-static MW_APART void follow(const mw_profile *profile, mw_memory *memory, float value, float step)
+static inline void follow(const mw_profile *profile, mw_memory *memory, float value, float step)
 {
     float move = value - memory->last, jump = value - memory->baseline;
     float size = mw_min(fabsf(move), fabsf(jump));
@@ -135,7 +135,7 @@ static MW_APART void follow(const mw_profile *profile, mw_memory *memory, float 
 }
 
 /* `limit` is the step if the move was abrupt, or else the hold. */
-static inline float jumps(const mw_profile *profile, mw_memory *memory, float value, int abrupt,
+static inline float jumps(const mw_profile *profile, mw_memory *memory, float value, int8_t abrupt,
                           float limit)
 {
     float size, baseline = memory->baseline, age = memory->since;
@@ -154,7 +154,7 @@ static inline float jumps(const mw_profile *profile, mw_memory *memory, float va
 
     size = gap(value, &memory->baseline);
     if (memory->peak > PROFILE(held)) {
-        int ordinary = gap(value, &memory->season) < gap(memory->baseline, &memory->season);
+        int8_t ordinary = gap(value, &memory->season) < gap(memory->baseline, &memory->season);
         limit = mw_min(2 * PROFILE(rate) * memory->since, PROFILE(hold));
         limit = mw_max(mw_max(limit, PROFILE(step)), MW_SETTLED * memory->peak);
         memory->normal_for = mw_max(memory->normal_for + (ordinary ? memory->time : -memory->time), 0);
@@ -172,11 +172,11 @@ static inline float jumps(const mw_profile *profile, mw_memory *memory, float va
 
 static inline const float *usual(const mw_profile *profile, const mw_memory *memory)
 {
-    int strayed = gap(memory->baseline, &memory->season) > MW_STRAYED * PROFILE(hold);
+    int8_t strayed = gap(memory->baseline, &memory->season) > MW_STRAYED * PROFILE(hold);
     return strayed ? &memory->season : &memory->recent;
 }
 
-static inline float far_off(const mw_profile *profile, mw_memory *memory, float value, int abrupt)
+static inline float far_off(const mw_profile *profile, mw_memory *memory, float value, int8_t abrupt)
 {
     float size = abrupt ? memory->season : memory->level + MW_SMOOTHING * (value - memory->level);
     memory->level = mw_limited(size - value, PROFILE(band)) + value;
@@ -193,7 +193,7 @@ static inline void follow_season(const mw_profile *profile, mw_memory *memory)
     memory->season += mw_limited(drag - memory->season, most);
 }
 
-static inline int8_t kind(int8_t before, float stuck, float noisy, float departure, int abrupt)
+static inline int8_t kind(int8_t before, float stuck, float noisy, float departure, int8_t abrupt)
 {
     departure = mw_min(departure, 1);
     if (stuck > mw_max(departure, mw_min(noisy, 1)))
@@ -206,11 +206,11 @@ static inline int8_t kind(int8_t before, float stuck, float noisy, float departu
 }
 
 /* Whether no real process could give a flagged value. */
-static MW_APART int is_sure(const mw_profile *profile, const mw_memory *memory, float value)
+static inline int8_t is_sure(const mw_profile *profile, const mw_memory *memory, float value)
 {
     float far = mw_min(beyond(value, profile), beyond(value - memory->season, profile));
     float size = magnitude(value, profile);
-    int amount = MW_HAS_RATIOS && PROFILE(ratios_above) < INFINITY;
+    int8_t amount = MW_HAS_RATIOS && PROFILE(ratios_above) < INFINITY;
     if ((MW_HAS_ANGLES && PROFILE(period) > 0) || (size <= PROFILE(blur) && PROFILE(switches_off) > 0))
         return 0;
     if (memory->sheer &&
@@ -228,7 +228,7 @@ static inline float mw_judge(float value, const mw_profile *profile, mw_memory *
 {
     float widening, rough, step, stuck, noisy, departure, score;
     const float *truth;
-    int abrupt, impossible = MW_HAS_RANGES && (value < PROFILE(least) || value > PROFILE(most));
+    int8_t abrupt, impossible = MW_HAS_RANGES && (value < PROFILE(least) || value > PROFILE(most));
     if (!memory->started)
         start(profile, memory, value);
     if (MW_HAS_ANGLES && PROFILE(period) > 0) {

@@ -22,22 +22,22 @@ static MW_APART void mw_sweep(float value, float elapsed, const mw_profile *prof
     channel->kind = found;
 }
 
-static inline int8_t rank(int8_t flag)
+static MW_APART int8_t rank(int8_t flag)
 {
     return (int8_t)(flag == MW_MISSING ? -1 : flag == MW_NOT_EVALUATED ? 0 : flag);
 }
 
 /* A reading takes the flag of its most telling channel; among equals, the highest score tells. */
-static inline int mw_most_telling(const mw_channel *channel, int count)
+static inline int mw_most_telling(const mw_channel *channel, int count, int *blamed)
 {
     const mw_channel *worst = channel;
-    int i, blamed = 0;
-    for (i = 0; i < count; i++, channel++) {
+    int i;
+    for (*blamed = i = 0; i < count; i++, channel++) {
         if (channel->flag == worst->flag ? channel->score > worst->score
                                          : rank(channel->flag) > rank(worst->flag)) {
             worst = channel;
-            blamed = i;
+            *blamed = i;
         }
     }
-    return blamed;
+    return worst->flag;
 }

@@ -7,7 +7,7 @@ typedef struct {
 
 /* Standardise a reading, and take it into the averages. The table holds a shift and a factor for
    each channel, and `ratio` is the short span over the long. Returns the trust in the averages. */
-static inline float mw_average(const float *table, int width, float ratio, mw_joint *joint,
+static MW_APART float mw_average(const float *table, int width, float ratio, mw_joint *joint,
                                float *averages, float *row)
 {
     float passed = joint->short_weight > 0 ? joint->passed : FLT_MAX;

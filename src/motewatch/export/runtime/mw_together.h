@@ -1,11 +1,12 @@
 /* A node's channels together, as in motewatch/detect/joint/scoring.py and strangeness.py. */
 
-/* Pick out the channels that the boundary takes, and their values. Says whether they all passed. */
-static inline int mw_gather(const mw_profile *profile, mw_channel *channel, int count,
-                            const float *values, mw_channel **joined, float *row)
+/* Pick out the channels that the boundary takes, and their values. Says whether they all passed.
+   The table holds a weight for each channel, which is negative if it is not taken. */
+static inline int mw_gather(const float *table, mw_channel *channel, int count, const float *values,
+                            mw_channel **joined, float *row)
 {
-    for (; count--; profile++, channel++, values++) {
-        if (PROFILE(weight) < 0)
+    for (; count--; channel++, values++) {
+        if (mw_read(table++) < 0)
             continue;
         if (channel->flag != MW_PASS)
             return 0;
@@ -16,17 +17,18 @@ static inline int mw_gather(const mw_profile *profile, mw_channel *channel, int 
 }
 
 /* Which of them is furthest from its usual value; or -1 if more than `odd` are out of range. */
-static inline int mw_least_ordinary(const mw_profile *profile, int width, const float *row, int odd)
+static inline int mw_least_ordinary(const float *table, const mw_profile *profile, int width,
+                                    const float *row, int odd)
 {
     float furthest = -1;
     int i, blamed = 0;
-    for (i = 0; i < width; i++, profile++, row++) {
-        while (PROFILE(weight) < 0)
+    for (i = 0; i < width; i++, table++, profile++, row++) {
+        for (; mw_read(table) < 0; table++)
             profile++;
         if (mw_max(PROFILE(low) - *row, *row - PROFILE(high)) > PROFILE(blur) && odd-- == 0)
             return -1;
-        if (fabsf(*row) * PROFILE(weight) > furthest) {
-            furthest = fabsf(*row) * PROFILE(weight);
+        if (fabsf(*row) * mw_read(table) > furthest) {
+            furthest = fabsf(*row) * mw_read(table);
             blamed = i;
         }
     }
