@@ -9,6 +9,7 @@ import pytest
 from detect.joint.stations import DURING, channels, departed, many_channels, station
 
 import motewatch
+import motewatch
 from benchmarks import boards
 from benchmarks.boards.logs import readings_of
 from motewatch import ChannelFacts, export_c
@@ -82,7 +83,7 @@ def test_three_channels_with_the_default_boundary_suit_an_atmega(tmp_path):
     rows, times, values = only_node(result := scan(station(departed(channels(), "x"))))
     export = export_c(result.model, tmp_path)
     assert share_alike(boards.on_host(export, times, values), rows) == 1
-    near = slice(DURING.start - 300, DURING.stop)
+    near = slice(DURING.start - 600, DURING.stop)
     rows, times, values = only_node(scan(result.source.table[near], model=result.model))
     run = boards.on_avr(export, times, values)
     assert (rows["qc_kind"] == "unusual").sum() > 30 and share_alike(run.flags, rows) == 1
@@ -96,7 +97,7 @@ def test_a_boundary_that_cannot_alarm_is_left_out(tmp_path):
     bare = export_c(scan(log, detector="none").model, tmp_path / "bare")
     kernel = scan(log, detector="svdd").model
     assert export_c(kernel, tmp_path / "full").centres
-    dull = full_scan(log, model=kernel, sensitivity=0.1).model
+    dull = motewatch.scan(log, model=kernel, sensitivity=0.1).model
     assert dull.boundaries[0] and not dull.alarming[0]
     export = export_c(dull, tmp_path / "dull")
     assert (export.flash, export.centres) == (bare.flash, 0)
@@ -107,7 +108,7 @@ def test_a_boundary_that_cannot_alarm_is_left_out(tmp_path):
 def test_a_detector_as_published(detector, tmp_path):
     log = station(channels())[:800].with_columns(spare=None)
     log = log.select("time", "node", pl.col("spare").cast(float), "x", "humidity", "soil")
-    result = full_scan(log, channels=log.columns[2:], as_published=True, detector=detector)
+    result = motewatch.scan(log, channels=log.columns[2:], as_published=True, detector=detector)
     rows, times, values = only_node(result)
     export = export_c(result.model, tmp_path)
     assert export.name == "node_a" and export.channels == result.model.channels

@@ -26,7 +26,7 @@ _TRUSTED = 0.97  # the most of the averages that is fitted to
 _ROOM = 0.1  # standard deviations by which an average may go beyond those seen
 _MARGIN = 1.35  # on the residual that few parts reach
 # A short history shows little of how far the level view's residual wanders. Its means over `_SLOW`
-# stretches are carried on as a random walk for `_SEASON` days, and `_WANDERS` times that is allowed.
+# stretches are carried on as a random walk for `_SEASON` days, and may go `_WANDERS` times as far.
 _SLOW, _SEASON, _WANDERS = 6, 180, 4
 # Shares of a channel's range. A smaller residual is no fault, and a larger limit says nothing.
 _LEAST_LIMIT, _MOST_LIMIT = 0.2, np.array([[0.55], [0.7]])  # the latter by view

@@ -14,6 +14,7 @@ FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's 
 # Strangeness is 1 at the limit. An alarm lasts while it stays above ALARM_ENDS, and is taken to
 # have begun when it last rose through ALARM_BEGAN.
 ALARM_ENDS, _ALARM_BEGAN = 0.5, 0.3
+REPAIRED = 1.5  # a reading that looks right while the averages are this strange ends it at once
 READING_WEIGHT = 1 / 6  # in smoothing the strangeness of readings, which residuals need no more
 STRANGEST = 2.0  # the most that one reading counts for in that
 LEAST_SCORE = 1.000001  # of a flagged reading
@@ -51,6 +52,8 @@ def flag_strange(
                 memory.strange_since = time
             memory.strangeness += weight * (min(strangeness, STRANGEST) - memory.strangeness)
             lesser = min(memory.strangeness, strangeness)
+            if strangeness > REPAIRED and math.isnan(measures.expected[row]):
+                memory.accused, memory.strange_since = 0, time
             if memory.strangeness < ALARM_ENDS:
                 memory.accused = 0
             if lesser > (ALARM_ENDS if memory.accused else 1.0):

@@ -16,12 +16,12 @@ static inline int mw_gather(const float *table, mw_channel *channel, int count, 
     return 1;
 }
 
-/* Which of them is furthest from its usual value; or -1 if more than `odd` are out of range. */
+/* Which of them is furthest from its usual value; or -1 if too many are out of range. */
 static inline int mw_least_ordinary(const float *table, const mw_profile *profile, int width,
-                                    const float *row, int odd)
+                                    const float *row)
 {
     float furthest = -1;
-    int i, blamed = 0;
+    int i, blamed = 0, odd = (int)((float)width * MW_ODD_SHARE);
     for (i = 0; i < width; i++, table++, profile++, row++) {
         for (; mw_read(table) < 0; table++)
             profile++;
@@ -66,10 +66,11 @@ static inline float mw_strangeness(float distance, float typical, float limit)
 
 /* Flag the blamed channel, if there is one, while the node's channels are strange together. */
 static inline void mw_flag_strange(mw_joint *joint, mw_channel *blamed, float strangeness,
-                                   float weight)
+                                   int averaged)
 {
+    float weight = averaged ? 1 : MW_READING_WEIGHT;
     joint->strangeness += weight * (mw_min(strangeness, MW_STRANGEST) - joint->strangeness);
-    if (joint->strangeness < MW_ALARM_ENDS)
+    if (joint->strangeness < MW_ALARM_ENDS || (!blamed && strangeness > MW_REPAIRED))
         joint->alarmed = 0;
     if (blamed && mw_min(joint->strangeness, strangeness) > (joint->alarmed ? MW_ALARM_ENDS : 1)) {
         joint->alarmed = 1;
