@@ -2,6 +2,7 @@
 
 import subprocess
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,9 @@ import pytest
 from detect.joint.stations import DURING, channels, departed, many_channels, station
 
 import motewatch
-import motewatch
 from benchmarks import boards
 from benchmarks.boards.logs import readings_of
-from motewatch import ChannelFacts, export_c
+from motewatch import ChannelFacts, export_c, load_model
 from motewatch.export.footprint import TARGETS
 
 scan = partial(motewatch.scan, as_mote=True)
@@ -116,12 +116,26 @@ def test_a_detector_as_published(detector, tmp_path):
     assert share_alike(boards.on_host(export, times, values), rows) >= 0.995
 
 
-@pytest.mark.parametrize("detector", ["auto", "svdd"])
-def test_a_boundary_around_the_readings_of_many_channels(detector, tmp_path):
-    log = station(many_channels())
-    model = scan(log, detector=detector, sensitivity=1 if detector == "auto" else 2).model
-    rows, times, values = only_node(scan(station(departed(many_channels(), "c7")), model=model))
-    export = export_c(model, tmp_path, target="cortex-m")
+def many_channels_with_a_departure():
+    return scan(station(many_channels())).model, station(departed(many_channels(), "c7"))
+
+
+def a_broken_relation_under_a_model_of_format_1():
+    model = load_model(Path(__file__).parents[1] / "detect/format_1.mw")
+    low, high = (model.profiles[end][0] for end in ("low", "high"))
+    phases = np.arange(1000)[:, None] / [46, 61]
+    values = (low + high) / 2 + 0.45 * (high - low) * np.sin(phases)
+    log = station(dict(zip(model.channels, values.T, strict=True)), model.nodes[0])
+    return scan(log, model=model, sensitivity=2).model, log
+
+
+@pytest.mark.parametrize(
+    "case", [many_channels_with_a_departure, a_broken_relation_under_a_model_of_format_1]
+)
+def test_a_boundary_around_the_readings_themselves(case, tmp_path):
+    model, log = case()
+    rows, times, values = only_node(scan(log, model=model))
+    export = export_c(model, tmp_path, node=model.nodes[0], target="cortex-m")
     ours, unusual = explained(export, times, values, "-O1"), rows["qc_kind"].eq_missing("unusual")
     assert unusual.sum() > 20 and share_alike(ours["flag"].to_numpy(), rows) >= 0.999
     blamed = pl.Series(model.channels).gather(ours["channel"])

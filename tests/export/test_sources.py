@@ -119,7 +119,7 @@ def test_the_command_reduces_a_node_to_its_budget(cli, weather, tmp_path):
     done = cli("export", model_file, "--node", "7", "--out", tmp_path / "mote", *budget)
     assert done.returncode == 0, done.stderr
     assert f"at most {full.flash - 112:,} bytes of flash" in done.stdout
-    pattern = rf"from {full.centres} centres to {full.centres - 7}: (9\d\.\d)% agreement"
+    pattern = rf"from {full.centres} centres to {full.centres - 7}: (9\d|100)\.\d% agreement"
     assert re.search(pattern, done.stdout)
     with_main = [c.name for c in (tmp_path / "mote").glob("*.c") if "main(" in c.read_text()]
     assert with_main == ["replay.c"]

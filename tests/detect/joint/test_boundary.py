@@ -34,9 +34,10 @@ from motewatch.detect.settings import PAPERS
 def test_a_smooth_departure_is_blamed_on_its_channel_with_the_value_expected(channel, sign):
     true = channels()
     frame = station(departed(true, channel, sign))
-    judged = scan(frame).readings[DURING].with_columns(true=true[channel][DURING])
+    assert (kinds(scan(frame))[DURING] == "unusual").mean() > 0.6
+    judged = scan(frame, hindsight=False).readings[DURING].with_columns(true=true[channel][DURING])
     found = judged.filter(qc_kind="unusual")
-    assert found.height > 0.6 * judged.height
+    assert found.height > 0.4 * judged.height
     assert set(found["qc_flag"]) == {3} and set(found["qc_channel"]) == {channel}
     wrong, missed = ((found[c] - found["true"]).abs().mean() for c in (channel, "qc_expected"))
     assert missed < wrong / 3

@@ -10,7 +10,7 @@ import numpy as np
 from motewatch.boundary import Boundary, KernelSum
 from motewatch.detect.codes import PASS
 from motewatch.detect.days import DAY, READINGS_A_DAY
-from motewatch.detect.joint.blame import blame, rebuilds
+from motewatch.detect.joint.blame import blame
 from motewatch.detect.joint.detectors import fit_detector
 from motewatch.detect.joint.published import learn_as_published
 from motewatch.detect.joint.relations import PARTS, learn_relations, least_faults, seldom
@@ -22,19 +22,19 @@ from motewatch.detect.settings import NU
 from motewatch.numerics.threads import map_in_turn
 from motewatch.training.sample import thinned
 
-MANY_CHANNELS = 32  # above this, the boundary is around the readings, and "auto" is "deep"
-_FEWEST_ROWS, _WIDE_ROWS = 100, 2048  # healthy rows that a boundary needs, and a wide one takes
+MANY_CHANNELS = 32  # above this, relations cost too much, and the deep detector takes their place
+_FEWEST_ROWS, _DEEP_ROWS = 100, 2048  # healthy rows that a boundary needs, and a deep one takes
 _SQUARABLE = 1e150
-_MARGIN = 1.15  # on the distance that few parts of a history reach
-_WIDE_MARGIN = 1.35
-_FEW = {"n_centers": 16}
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "quarter-sphere": _FEW,
-    "svdd": _FEW,
-    "toeplitz": {"max_draws": 3},
+_MARGIN, _DEEP_MARGIN = 1.15, 1.35  # on the distance that few parts of a history reach
+# The kernels' widths suit residuals whose limit is 1. Waves repeat, and so need a wider one.
+_FITS: dict[str, tuple[str, dict[str, Any]]] = {
+    "auto": ("online", {"robust": False}),  # the quarter-sphere with no kernel and no scaling
+    "quarter-sphere": ("quarter-sphere", {"gamma": 2.0, "n_centers": 16}),
+    "svdd": ("svdd", {"gamma": 2.0, "n_centers": 16}),
+    "toeplitz": ("toeplitz", {"gamma": 0.25, "max_draws": 3}),
+    "online": ("online", {}),
+    "deep": ("deep", {}),
 }
-# A residual's limit is 1. Waves repeat, so they need a wider kernel than a kernel sum does.
-_GAMMAS = {"quarter-sphere": 2.0, "svdd": 2.0, "toeplitz": 0.25}
 
 
 def learn_boundaries(model: Model, sample: Series, cells: np.ndarray) -> Model:
@@ -74,8 +74,8 @@ def _learn_node(
     joint, interval = model.joints[node], model.intervals[node]
     days = len(rows) * (interval / DAY if model.clock else 1 / READINGS_A_DAY)
     if len(columns) > MANY_CHANNELS:
-        readings = values[thinned(rows, _WIDE_ROWS)][:, columns]
-        boundary = _around_readings(joint, profiles[columns], readings, detector)
+        readings = values[thinned(rows, _DEEP_ROWS)][:, columns]
+        boundary = _around_readings(joint, profiles[columns], readings)
     elif learnt := learn_relations(times, values, rows, columns, interval, days):
         boundary = _around_residuals(joint, *learnt, detector)
     else:
@@ -90,33 +90,23 @@ def _around_residuals(
     """Fit to the held-out residuals that are within their limits, and fill the JOINT record."""
     width = residuals.shape[1]
     within = residuals.compress(~((np.abs(residuals) > 1) @ np.ones(width, bool)), axis=0)
-    if detector == "auto":  # the quarter-sphere with no kernel, on the columns as they are
-        boundary = fit_detector("online", within, NU, robust=False)
-    else:
-        gamma = {"gamma": _GAMMAS[detector]} if detector in _GAMMAS else {}
-        boundary = fit_detector(detector, within, NU, **_OPTIONS.get(detector, {}), **gamma)
-    depths = _depths(joint, boundary, np.concatenate([residuals, least_faults(relations)]))
+    method, options = _FITS[detector]
+    boundary = fit_detector(method, within, NU, **options)
+    if isinstance(boundary.head, KernelSum):
+        joint["ceiling"] = 1 + boundary.head.offset
+    # However closely the channels have agreed, each may go as far as its limit.
+    distances = boundary.distance(np.concatenate([residuals, least_faults(relations)]))
+    depths = depth_at(joint["ceiling"], distances)
     _set_limit(joint, depths[: len(residuals)], _MARGIN, depths[len(residuals) :].min())
     return ResidualBoundary.of(boundary, relations)
 
 
-def _around_readings(joint: Any, profiles: Any, rows: np.ndarray, detector: str) -> Boundary:
-    """Fit to every other part of the history, and set the limit by the rest."""
+def _around_readings(joint: Any, profiles: Any, rows: np.ndarray) -> Boundary:
+    """Fit a deep boundary to every other part of the history, and set the limit by the rest."""
     seen = np.arange(len(rows)) * PARTS // len(rows) % 2 == 0
-    detector = "deep" if detector == "auto" else detector
-    boundary = fit_detector(detector, rows[seen], NU, **_OPTIONS.get(detector, {}))
-    if rebuilds(boundary):
-        joint["by_blame"], depths = True, blame(boundary, profiles, rows[~seen])[2]
-    else:
-        depths = _depths(joint, boundary, rows[~seen])
-    _set_limit(joint, depths, _WIDE_MARGIN, 0.0)
+    boundary, joint["by_blame"] = fit_detector("deep", rows[seen], NU), True
+    _set_limit(joint, blame(boundary, profiles, rows[~seen])[2], _DEEP_MARGIN, 0.0)
     return boundary
-
-
-def _depths(joint: Any, boundary: Boundary, rows: np.ndarray) -> np.ndarray:
-    if isinstance(boundary.head, KernelSum):
-        joint["ceiling"] = 1 + boundary.head.offset
-    return depth_at(joint["ceiling"], boundary.distance(rows))
 
 
 def _set_limit(joint: Any, depths: np.ndarray, margin: float, least: float) -> None:
