@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from benchmarks import accuracy, labelled
+from benchmarks import accuracy, field, labelled
 from motewatch import Monitor
 from motewatch.evaluation.metrics import Counts
 
@@ -30,6 +30,16 @@ def ours(name):
     log, flags = live(name)
     faulty, warm = (log["label"] != 0).to_numpy(), flags != 2
     return [Counts.of(faulty[warm], f[warm]) for f in (np.isin(flags, (3, 4)), accuracy.found(log))]
+
+
+def replayed(name):
+    """A field set's figures, when `Monitor` learns it from nothing in order of time."""
+    log, monitor, pieces = field.log_of(name), Monitor(), []
+    flags = {"seq": pl.Int64} | {f"{channel}_qc": pl.Int8 for channel in log.columns[2:]}
+    for piece in log.with_row_index("seq").sort("time", maintain_order=True).iter_slices(20_000):
+        pieces.append(pl.DataFrame(monitor.update_many(piece.iter_rows(named=True)), flags))
+    pieces.append(pl.DataFrame(monitor.flush(), flags))
+    return field.figures_of(name, pl.concat(pieces).sort("seq"))
 
 
 def river_scores(readings):
@@ -59,6 +69,10 @@ def river_f1(name):
 
 
 if __name__ == "__main__":
+    print("| field set | F1 | kept failed | kept flagged |\n|---|---|---|---|")
+    for name in field.SETS:
+        print(f"| `{name}` | {field.as_cells(replayed(name))} |", flush=True)
+    print()
     print(
         "| data | warm-up | F1 live | F1 of scan | F1 of HalfSpaceTrees, tuned |\n"
         + "|---" * 5
