@@ -90,8 +90,22 @@ def test_a_season_is_learnt_from_a_bounded_history(nodes, monkeypatch):
     monkeypatch.setattr(history, "_MOST", 2000)
     monitor = Monitor()
     assert flagged(judged(weather(90, nodes, season=0.25), monitor), pl.lit(True)) < 0.01
-    assert monitor.model.profiles["centre"].min() > 25
+    assert monitor.model.profiles["high"].min() > 30
+    assert monitor.model.silences.max() == 30 * 600e6  # the thinning leaves no pauses
     assert len(monitor._stream.learner.past.doubted) <= 2500 * len(nodes)
+
+
+def test_a_season_that_a_young_model_objects_to_is_learnt_in_the_end():
+    rise = ((pl.int_range(pl.len()) / 144 - 9) * 20).clip(0, 40)
+    log = weather(60, "a").with_columns(pl.col("x") + rise)
+    found = judged(log).with_columns(time=log["time"])
+    assert flagged(found, since(10), ~since(13)) > 0.5 and 4 not in found["qc_flag"]
+    assert flagged(found, since(25)) < 0.01
+
+
+@pytest.mark.parametrize("name", ["soil", "city"])
+def test_a_replay_of_a_field_set_fails_few_kept_values(data, name):
+    assert live_accuracy.replayed(name).kept_failed <= 0.01
 
 
 def test_a_lasting_event_is_learnt():

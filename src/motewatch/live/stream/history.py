@@ -11,9 +11,10 @@ from motewatch.detect.statistics import median
 from motewatch.incidents.runs import PATIENCE
 from motewatch.numerics.spreading import phase_of
 
-DAYS = 28
+DAYS = 365  # so that it has every season
 _VALUES = 1_200_000  # in the whole history, unless the nodes are too many for `_LEAST` each
 _LEAST, _MOST = 80, 4_096  # readings of a node
+_LATEST = 0.25  # times the budget again, for the last readings with no gap
 _BLOCK = 4  # consecutive readings, at the least
 
 
@@ -46,28 +47,24 @@ def gathered(pieces: list[Past], channels: int) -> Past:
 
 
 def compacted(past: Past, ages: np.ndarray, intervals: np.ndarray, day: float) -> Past:
-    """In order of node and time, with long faults blanked, and thinned to the budget.
+    """In order of node and time, and thinned to the budget.
 
     `ages` is the time for which each node has reported. What is kept is blocks of time that are
     spread evenly over its last `DAYS`, and that all nodes share so that they can be compared.
     """
     past = past.take(past.series.order())
     node, time, values, _ = past.series
-    for channel, rows, lengths, _ in _stretches(past):
-        values[rows[lengths > day], channel] = np.nan
-
     most = budget(len(ages), values.shape[1])
     ends = past.series.starts(len(ages))[1:][node]
     shares = np.where(intervals > 0, most * intervals / np.clip(ages, 1, DAYS * day), 1)
     usual = max(_BLOCK, most // 64) * median(intervals[intervals > 0])
     block = 1 << int(usual).bit_length()  # a power of two, so that it seldom changes
     phase = phase_of(time // block)
-    recent = (_ages(past.series, ends, day) < DAYS * day) | (
-        ends - np.arange(len(node)) <= 4 * _LEAST
-    )
-    past = past.take(np.flatnonzero(recent & (phase < shares[node])))
+    after = ends - np.arange(len(node))
+    recent = (_ages(past.series, ends, day) < DAYS * day) | (after <= 4 * _LEAST)
+    past = past.take(np.flatnonzero(recent & (phase < shares[node]) | (after <= _LATEST * most)))
     ends = past.series.starts(len(ages))[1:][past.series.node]
-    return past.take(np.flatnonzero(ends - np.arange(len(ends)) <= 5 * most // 4))
+    return past.take(np.flatnonzero(ends - np.arange(len(ends)) <= (1 + _LATEST) * most))
 
 
 def _ages(series: Series, ends: np.ndarray, day: float) -> np.ndarray:
@@ -83,15 +80,15 @@ def _is_shuffled(series: Series) -> bool:
     return bool(((np.diff(series.ticket) < 0) & (np.diff(series.node) == 0)).any())
 
 
-def lessons(past: Past) -> Series:
-    """A compacted history, less the faults that are still going on.
+def lessons(past: Past, day: float) -> Series:
+    """A compacted history, less the faults that are still going on or that lasted over a day.
 
     Short faults that have ended stay, as they do in a log: learning sees past them, and whatever
     happens most days is thereby found to be no fault.
     """
     values = past.series.values.copy()
-    for channel, rows, _, going_on in _stretches(past):
-        values[rows[going_on], channel] = np.nan
+    for channel, rows, lengths, going_on in _stretches(past):
+        values[rows[going_on | (lengths > day)], channel] = np.nan
     return past.series._replace(values=values)
 
 

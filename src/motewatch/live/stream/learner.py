@@ -23,8 +23,10 @@ from motewatch.detect.series import Series
 from motewatch.detect.statistics import median
 from motewatch.live.stream import history
 from motewatch.live.stream.history import Past
+from motewatch.live.stream.holds import Holds
 from motewatch.live.stream.modesty import modest
 from motewatch.live.stream.noted import Noted
+from motewatch.live.stream.pauses import Pauses
 from motewatch.live.stream.renewals import Step
 from motewatch.live.stream.resizing import final_memory, refitted
 
@@ -52,7 +54,7 @@ class Learner:
     """
 
     def __init__(self, noted: Noted) -> None:
-        self._noted = noted
+        self._noted, self.holds, self.pauses = noted, Holds(), Pauses()
         self.past = history.gathered([], 0)
         self.fresh: list[Past] = []
         self.counts, self.fitted, self.fitting = (np.empty((0, 0), np.int64) for _ in range(3))
@@ -65,6 +67,8 @@ class Learner:
         shape = model.profiles.shape
         self.counts, self.fitted = padded(self.counts, shape), padded(self.fitted, shape)
         self.fitting = padded(self.fitting, shape)
+        self.holds.grow(shape)
+        self.pauses.grow(shape[0])
         span = self.fitted * model.profiles["interval"]
         self._seasoned = (self.fitted >= _SURE) & (span >= _SEASONED_DAYS * _day(model))
 
@@ -77,7 +81,11 @@ class Learner:
 
     def remember(self, verdicts: Verdicts) -> None:
         series, kinds = verdicts.series, verdicts.cells["kind"]
-        doubted = self._doubted(kinds, series.node) if kinds.any() else kinds.astype(bool)
+        doubted = kinds.astype(bool)
+        if doubted.any():
+            doubted = self._doubted(kinds, series.node) & ~self.holds.released[series.node]
+            rows, channels = np.nonzero(doubted)
+            self.holds.scores[series.node[rows], channels] = verdicts.cells["score"][rows, channels]
         self.fresh.append(Past(series, doubted))
         if len(self.fresh) >= _PIECES:
             self.fresh = [history.gathered(self.fresh, kinds.shape[1])]
@@ -98,23 +106,27 @@ class Learner:
         A refit is taken only if `wait`. It is seldom still running, unless readings come faster
         than real time, as a broker's queue does; and those would all be judged by the old model.
         """
+        memory, holds = final_memory(engine), self.holds
+        doubted = self._doubted(memory["kind"], slice(None)) & ~memory["shared"]
+        doubted &= ~self._noted.accepted(engine.model, engine.state.latest)
+        ended = holds.review(doubted, memory, now, _day(engine.model))
         if self._refit and wait:
-            memory = final_memory(engine)
-            doubted = self._doubted(memory["kind"], slice(None)) & ~memory["shared"]
-            doubted &= ~self._noted.accepted(engine.model, engine.state.latest)
             if error := self._refit.exception():  # readings must go on being judged and stored
                 log.error("a refit failed, so the last model stays", exc_info=error)
             else:
-                engine = refitted(engine, self._refit.result(), doubted)
+                held = doubted & ~(holds.released & ~ended)
+                engine = refitted(engine, self._refit.result(), held)
+                model = engine.model
+                model.silences[:] = self.pauses.silences(model.silences, model.intervals)
             self._refit, self.fitted, self.refits = None, self.fitting, self.refits + 1
             self.grow(engine.model)
         model = engine.model
-        fresh = self._count()
+        fresh = self._count(_day(model))
         grown = self.counts >= np.maximum(_GROWTH * self.fitted, WARM_UP)
         stale = self.refits and abs(now - self._began) >= _REFIT_DAYS * _day(model)
-        due = not self._refit and (grown.any() or stale)
-        if due or fresh > _FRESH * len(self.past.doubted):
-            self._compact(model)
+        due = not self._refit and (grown.any() or stale or ended.any())
+        if due or ended.any() or fresh > _FRESH * len(self.past.doubted):
+            self._compact(model, ended)
         if due:
             self.fitting, self._began = self.counts.copy(), now
             self._begin(model)
@@ -134,21 +146,23 @@ class Learner:
         believed = np.where(slow, self._seasoned[nodes], self.fitted[nodes] >= _SURE)
         return believed & ~np.isin(kinds, (codes.HEALTHY, codes.EVENT, codes.ABSENT))
 
-    def _count(self) -> int:
+    def _count(self, day: float) -> int:
         """Bring `counts` up to date. Returns how many readings are fresh."""
         nodes, channels = self.counts.shape
         self.fresh = [history.gathered(self.fresh, channels)]
         _, new = self.fresh[0].series.split(self._counted)
         for counts, values in zip(self.counts.T, new.values.T, strict=True):
             counts += np.bincount(new.node[~np.isnan(values)], minlength=nodes)
+        self.pauses.note(new, day)
         self._counted += len(new.time)
         return self._counted
 
-    def _compact(self, model: Model) -> None:
+    def _compact(self, model: Model, released: np.ndarray) -> None:
         fresh, self.fresh, self._counted = self.fresh, [], 0
         ages = self.counts.max(axis=1, initial=0) * model.intervals
         heard = int(np.flatnonzero(self.counts.any(axis=1)).max(initial=0)) + 1
         past = history.gathered([self.past, *fresh], len(model.channels))
+        past.doubted[released[past.series.node]] = False
         past = past.take(np.flatnonzero(past.series.node < heard))
         self.past = history.compacted(past, ages[:heard], model.intervals[:heard], _day(model))
 
@@ -159,7 +173,7 @@ class Learner:
 
         def fit() -> None:
             try:
-                sample = history.lessons(past)
+                sample = history.lessons(past, _day(model))
                 sample = sample._replace(values=np.ascontiguousarray(sample.values[:, :channels]))
                 sample = without_copies(sample.take(np.flatnonzero(sample.node < nodes)), nodes)
                 learnt = learn(sample, *names, model.clock, model.settings)
@@ -174,6 +188,8 @@ class Learner:
         """All but `past`, which changes seldom and is stored apart."""
         return {name: pack(getattr(self, name)) for name in _ARRAYS} | {
             "fresh": history.gathered(self.fresh, self.counts.shape[1]).to_data(),
+            "holds": self.holds.to_data(),
+            "pauses": self.pauses.to_data(),
             "counted": self._counted,
             "milestone": self.milestone,
             "refits": self.refits,
@@ -187,6 +203,9 @@ class Learner:
         self.milestone, self.refits, self._began = data["milestone"], data["refits"], data["began"]
         self._counted = data.get("counted", 0)
         self.grow(model)
+        if "holds" in data:  # format 1 has neither
+            self.holds.restore(data["holds"])
+            self.pauses.restore(data["pauses"])
         if data["refitting"]:
             self._begin(model)
 

@@ -42,6 +42,9 @@ class Strays:
             shape = model.profiles.shape
             self.state = self.state.grown(*shape) if self.state else State.fresh(*shape)
             none = model.neighbours[:, :0].copy(), model.links[:, :0].copy()
-            alone = replace(model, neighbours=none[0], links=none[1])
+            alone = replace(
+                model, profiles=model.profiles.copy(), neighbours=none[0], links=none[1]
+            )
+            alone.profiles["excursion"] = np.inf  # a wrong clock does not tell the time of day
             self._model, self._engine = model, Engine(alone, self.state)
         return self._engine

@@ -18,7 +18,6 @@ from motewatch.live.alerts.flapping import Flapping
 from motewatch.live.alerts.tracker import Alert, Alerts
 from motewatch.live.payloads.parser import Arrivals
 from motewatch.live.payloads.values import is_marker
-from motewatch.live.stream import history
 from motewatch.live.stream.clock import NetworkClock, Placed
 from motewatch.live.stream.echoes import Echoes
 from motewatch.live.stream.history import Past
@@ -32,6 +31,7 @@ from motewatch.live.stream.strays import Strays
 from motewatch.notes.table import Notes
 from motewatch.tables.names import some
 
+_BACKLOG = 30  # days for which a late reading is still learnt from
 _PARTS = ("conditions", "flapping", "echoes", "strays", "noted")  # which a state in format 1 lacks
 
 
@@ -221,7 +221,7 @@ class Stream:
         node, time = verdicts.series[:2]
         astray = clock.skews.by[node] != 0
         if not self.given:
-            recent = (time <= clock.front) & (time > clock.front - history.DAYS * clock.pace.day)
+            recent = (time <= clock.front) & (time > clock.front - _BACKLOG * clock.pace.day)
             rows = np.flatnonzero(astray | recent)
             self.learner.remember(Verdicts(verdicts.series.take(rows), verdicts.cells[rows]))
         return self._given(verdicts, np.where(clock.skews.by != 0, END, clock.front))
