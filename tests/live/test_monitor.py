@@ -10,6 +10,7 @@ import pytest
 from benchmarks import live_accuracy
 from motewatch import InputError, Monitor, scan
 from motewatch.live.stream import history
+from motewatch.live.stream.preview import Preview
 from motewatch.simulate import simulate
 
 
@@ -51,6 +52,26 @@ def test_single_readings_give_the_rows_of_scan(site):
     rows = sorted(rows + monitor.flush(), key=lambda row: row.pop("seq"))
     expected = site.scan.readings.with_columns(pl.col("time").dt.to_string("%FT%T"))
     assert rows == expected.to_dicts()
+
+
+@pytest.mark.parametrize("detector", [None, "svdd", "learning"])
+@pytest.mark.parametrize("nodes", [1, 3])
+def test_verdicts_given_ahead_of_the_stream_are_its_own(nodes, detector, monkeypatch):
+    log = simulate(nodes=nodes, days=6, interval=600, seed=2).readings
+    model = None if detector == "learning" else scan(log, detector=detector, neighbours=False).model
+    rows = log.with_row_index("seq").to_dicts()
+    rows[300]["humidity"], rows[400]["pressure"], rows[500]["temperature"] = None, -9999.0, 99.0
+    rows[600:600] = [rows[599], rows[200], rows[599] | {"time": datetime(2031, 1, 1)}]
+
+    def results():
+        monitor, found = Monitor(model, neighbours=False), []
+        for k, row in enumerate(rows):
+            found += [monitor.update(row), monitor.incidents() if k % 250 == 0 else []]
+        return [*found, monitor.flush(), monitor.incidents()]
+
+    ahead = results()
+    monkeypatch.setattr(Preview, "suits", lambda stream: False)
+    assert ahead == results()
 
 
 @pytest.mark.parametrize("years", [70, -50])

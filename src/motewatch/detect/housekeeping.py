@@ -6,6 +6,7 @@ from motewatch.detect.batteries import is_battery, low_level
 from motewatch.detect.model import Model
 from motewatch.detect.series import Series
 
+_LARGEST = 2.0**52  # beyond which every number is whole
 _PER_SECOND = np.array([1 / 3600, 1 / 60, 1, 1e3])  # the units that a clock may count in
 _CHANGES, _LEVELS = 4, 8  # of a setting: the least changes, among the most values
 _HELD = 0.9  # the least share of its readings that repeat the one before
@@ -33,9 +34,9 @@ def leave_unjudged(model: Model, sample: Series) -> None:
         if is_battery(name):
             profiles["interval"] = 0
             continue
-        uneven = np.bincount(
-            sample.node[2 * values > np.floor(2 * values)], minlength=len(profiles)
-        )
+        halves = 2 * values.clip(-_LARGEST, _LARGEST)
+        uneven = (halves > np.floor(halves)) | (np.abs(values) > _LARGEST)
+        uneven = np.bincount(sample.node[uneven], minlength=len(profiles))
         for node in np.flatnonzero((uneven == 0) & (profiles["interval"] > 0)).tolist():
             rows = starts[node] + np.flatnonzero(~np.isnan(values[starts[node] : starts[node + 1]]))
             if _is_setting(values[rows]) or (

@@ -12,7 +12,8 @@ from motewatch.detect.settings import ChannelFacts
 from motewatch.live.alerts.tracker import Alert
 from motewatch.live.payloads.parser import PREVIEW, MessageParser
 from motewatch.live.payloads.times import TimeParser
-from motewatch.live.stream.judged import as_dicts
+from motewatch.live.stream.judged import Judged, as_dicts
+from motewatch.live.stream.preview import Preview
 from motewatch.live.stream.stream import Stream
 from motewatch.scanning.job import choose_settings
 from motewatch.tables.options import ReadOptions
@@ -60,6 +61,7 @@ class Monitor:
         self._parser = MessageParser(
             options, time_parser, self._stream.model, fixed=model is not None
         )
+        self._preview: Preview | None = None
 
     @property
     def model(self) -> Model:
@@ -74,9 +76,11 @@ class Monitor:
         heard. A reading that cannot be understood raises `InputError`, and changes nothing.
         """
         self._parser.add(dict(reading), time.time_ns() // 1000)
+        readings, preview = self._parser.readings, self._preview
+        if preview and len(readings) == preview.given + 1 and (row := preview.judge(*readings[-1])):
+            return [row]
         # Verdicts wait for a round of the network anyway, so the engine runs once a round.
-        model = self.model
-        if model.neighbours.size and len(self._parser.readings) < len(model.nodes):
+        if self.model.neighbours.size and len(readings) < len(self.model.nodes):
             return []
         return self._judge()
 
@@ -95,11 +99,26 @@ class Monitor:
 
     def incidents(self) -> list[Alert]:
         """The incidents that have opened, worsened or closed since the last call."""
+        if self._preview and self._preview.given == len(self._parser.readings) > 0:
+            self._take()
         return self._stream.changes()
 
     def _judge(self) -> list[dict[str, Any]]:
-        stream, parser = self._stream, self._parser
+        stream = self._stream
+        judged = self._take()
+        return as_dicts(stream.model, judged, bool(stream.aware))
+
+    def _take(self) -> Judged:
+        """The verdicts that have not been given ahead."""
+        stream, parser, preview = self._stream, self._parser, self._preview
         stream.aware = parser.time_parser.aware
         stream.grow(parser.nodes, parser.channels, bool(parser.time_parser.clock))
-        judged = stream.take(parser.batch())
-        return as_dicts(stream.model, judged, bool(stream.aware))
+        (series, cells, carried), given = (
+            stream.take(parser.batch()),
+            preview.given if preview else 0,
+        )
+        if preview and preview.model is stream.model:
+            preview.reset()
+        else:
+            self._preview = Preview(stream) if Preview.suits(stream) else None
+        return Judged(series.split(given)[1], cells[given:], carried[given:])

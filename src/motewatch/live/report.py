@@ -91,7 +91,7 @@ def _found(
 ) -> tuple[Findings, Callable[[], Iterator[Judged]]]:
     """The findings of the batches from the `first` on, and a function that gives their readings."""
     stream = recovered(database)
-    if stream is None or not stream.tickets:
+    if stream is None or not (stream.tickets and stream.model.channels):
         raise InputError(f"{database.path} holds no readings yet")
     waiting, model, aware = stream.flush(), stream.model, bool(stream.aware)
     source = _account(database, as_table(model, waiting.series, aware).clear(), model)

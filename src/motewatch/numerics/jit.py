@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -64,6 +64,11 @@ def embedded(function: Function) -> Function:
     Unlike `inlined` it is typed once, not once for each caller, so that deep nests compile quickly.
     """
     return helping(function, forceinline=True, _nrt=False)
+
+
+def bound(function: Any, *arguments: Any) -> Callable[[], None]:
+    """A call to repeat on the same arguments. Finding their types can cost more than the work."""
+    return partial(function.compile(tuple(map(numba.typeof, arguments))), *arguments)
 
 
 class _Cache(caching.FunctionCache):

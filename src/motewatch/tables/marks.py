@@ -1,13 +1,13 @@
 """What the outputs say of each row: the verdict of its most telling channel, and every flag."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from motewatch.detect.codes import FAIL, KINDS, MISSING, NOT_EVALUATED, PASS, SUSPECT
-from motewatch.numerics.jit import compiled
+from motewatch.numerics.jit import bound, compiled
 
 _RANK = np.zeros(MISSING + 1, np.int8)  # from the least to the most telling
 _RANK[[MISSING, NOT_EVALUATED, PASS, SUSPECT, FAIL]] = range(5)
@@ -32,6 +32,12 @@ class Marks(NamedTuple):
         marks = cls(np.empty(len(cells), _ROW), np.empty(cells.shape, np.int8))
         _summarise(np.ascontiguousarray(cells), *marks)
         return marks
+
+    @classmethod
+    def following(cls, cells: np.ndarray) -> tuple["Marks", Callable[[], None]]:
+        """Those of records that are written again and again, and what brings them up to date."""
+        marks = cls.of(cells)
+        return marks, bound(_summarise, cells, *marks)
 
     def take(self, rows: np.ndarray) -> "Marks":
         return Marks(*(part.take(rows, axis=0) for part in self))

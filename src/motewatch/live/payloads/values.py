@@ -12,6 +12,7 @@ import polars as pl
 from motewatch.tables import units
 from motewatch.tables.numbers import MARKERS, to_numbers
 
+LEAST_UNMARKED = max(MARKERS) + 0.01
 _WITH_UNIT = re.compile(units.AFTER_NUMBER)
 _SPELT = re.compile(r"[-+−–(]?[0-9][0-9.,'’ ]*[-)]?")  # as spreadsheets write numbers
 
@@ -26,7 +27,7 @@ def measure(value: Any) -> tuple[float, str]:
 
 def is_marker(values: np.ndarray) -> np.ndarray:
     """Whether each value is one of the usual marks for "no value", such as -9999."""
-    low = values <= max(MARKERS) + 0.01
+    low = values <= LEAST_UNMARKED
     return np.isin(values.clip(-1e9, 0).round(2), MARKERS) if low.any() else low
 
 

@@ -58,7 +58,7 @@ def as_one(pieces: Sequence[Judged], channels: int) -> Judged:
 
 
 def time_text(time: int, clock: bool, aware: bool) -> str | int:
-    return (_1970 + timedelta(microseconds=time)).isoformat() + "Z" * aware if clock else time
+    return (_1970 + timedelta(0, 0, time)).isoformat() + "Z" * aware if clock else time
 
 
 def time_number(time: str | int) -> int:
@@ -107,18 +107,42 @@ def is_flagged(cells: np.ndarray) -> np.ndarray:
     return np.asarray((cells["score"] > 1).any(axis=1))
 
 
-def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
-    """As the lines are. A table costs too much for a few rows."""
-    series, marks, names = judged.series, Marks.of(judged.cells), model.channels
-    blamed, headings, rows = (None, *names), [f"{name}_qc" for name in names], []
-    columns = (column.tolist() for column in (*series[:3], *marks))
-    for node, time, values, mark, flags, carried in zip(*columns, judged.carried, strict=True):
+class RowMaker:
+    """Makes the dict of a reading and its marks, as its line would be."""
+
+    def __init__(self, model: Model, aware: bool) -> None:
+        self._model, self._aware, self._blamed = model, aware, (None, *model.channels)
+        own = "qc_flag", "qc_score", "qc_kind", "qc_channel", "qc_expected"
+        self._keys = ("time", "node", *model.channels, *own, *(f"{c}_qc" for c in model.channels))
+
+    def __call__(
+        self,
+        node: int,
+        time: int,
+        values: Sequence[Any],
+        mark: Any,
+        flags: list[int],
+        carried: bytes,
+    ) -> dict[str, Any]:
+        """A missing value must be None."""
         expected, score, channel, kind, flag = mark
-        row = {"time": time_text(time, model.clock, aware), "node": model.nodes[node]}
-        row.update(zip(names, [value if value == value else None for value in values], strict=True))
-        row["qc_flag"], row["qc_score"] = flag, score if score == score else None
-        row["qc_kind"], row["qc_channel"] = KINDS[kind] or None, blamed[channel]
-        row["qc_expected"] = expected if expected == expected else None
-        row.update(zip(headings, flags, strict=True))
-        rows.append(row | other_fields(carried, row) if carried else row)
-    return rows
+        fields = (
+            time_text(time, self._model.clock, self._aware),
+            self._model.nodes[node],
+            *values,
+            flag,
+            score if score == score else None,
+            KINDS[kind] or None,
+            self._blamed[channel],
+            expected if expected == expected else None,
+            *flags,
+        )
+        row = dict(zip(self._keys, fields, strict=False))
+        return row | other_fields(carried, row) if carried else row
+
+
+def as_dicts(model: Model, judged: Judged, aware: bool) -> list[dict[str, Any]]:
+    """A table costs too much for a few rows."""
+    node, time, values, _ = judged.series
+    columns = node, time, np.where(np.isnan(values), None, values), *Marks.of(judged.cells)  # type: ignore[call-overload]
+    return list(map(RowMaker(model, aware), *(c.tolist() for c in columns), judged.carried))
