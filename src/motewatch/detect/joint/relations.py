@@ -16,7 +16,7 @@ _SHORT, _FEWEST = 1 / 500, 4  # the short span: a share of the history, or so ma
 _TO_AVERAGE = 16  # readings in a short span that are enough to learn from
 _TO_FIT = 20  # averages in each part, likewise
 _WITNESS = 0.79  # the correlation from which one channel can speak for another
-_FLATTERED = 0.06  # how much leaving out the far rows raises a correlation of that size by itself
+_FLATTERED = 0.06  # more is asked of that of the bulk alone, or of moves from the long average
 _UNRELATED = 0.3  # below this over all rows, the bulk is not worth seeking
 # A loose relation does not follow floods and plumes, which top the range by this much of itself.
 _PEAKS, _PEAKY_WITNESS = 1.0, 0.88
@@ -61,11 +61,12 @@ def learn_relations(
     spreads, tail = ordered.std(axis=1), len(ordered.T) // 20
     ranges, scales = (ordered[:, -1 - tail] - ordered[:, tail]) / spreads, np.tile(spreads, 2)
     z = (averages - averages[0]) / scales
-    closest = _closest(z[:, :width], np.ones(fitted))
-    if not closest.max() > _UNRELATED:
+    levels, everything = z[:, :width], np.ones(fitted)
+    closest, moves = _closest(levels, everything), _closest(levels - z[:, width:], everything)
+    if not max(closest.max(), moves.max()) > _UNRELATED:
         return None
-    near = _near_bulk(z[:, :width])
-    closest = np.fmax(closest, _closest(z[:, :width], near) - _FLATTERED)
+    near = _near_bulk(levels)
+    closest = np.fmax(closest, np.fmax(moves, _closest(levels, near)) - _FLATTERED)
     peaky = ordered[:, -1] - ordered[:, -1 - tail] > _PEAKS * ranges * spreads
     if not (witnessed := closest > np.where(peaky, _PEAKY_WITNESS, _WITNESS)).any():
         return None

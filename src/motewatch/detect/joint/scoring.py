@@ -12,6 +12,7 @@ from motewatch.detect.sweep import Work
 from motewatch.numerics.threads import in_parts
 
 ODD_SHARE = 1 / 16  # of the channels may be outside their usual range, in a reading that is judged
+_SECONDED = 0.8  # the share of a channel's error that its neighbours must find too
 _JUDGING = 400  # multiplications that take as long as judging one row
 
 
@@ -66,8 +67,7 @@ def _measure_readings(
 def keep_unusual(work: Work, nodes: np.ndarray) -> None:
     """Carry those verdicts into the pass with neighbours, given each row's node.
 
-    A value that is nearer to what the neighbours expect than halfway to what the node's other
-    channels do is the weather.
+    It is the weather unless the neighbours, if they have a say, find much the same error.
     """
     rows, channels = np.divmod(np.flatnonzero(work.alone["kind"] == UNUSUAL), work.out.shape[1])
     due = (rows >= work.first[nodes[rows]]) & (rows < work.end[nodes[rows]])
@@ -76,7 +76,7 @@ def keep_unusual(work: Work, nodes: np.ndarray) -> None:
     rows, channels = rows[due], channels[due]
     places, values = rows + work.shifts[nodes[rows]], work.values[rows, channels]
     alone, together = work.alone[rows, channels], work.out[places, channels]
-    weather = 2 * np.abs(values - together["expected"]) < np.abs(values - alone["expected"])
+    weather = (values - together["expected"]) / (values - alone["expected"]) < _SECONDED
     weather &= np.isfinite(work.profiles["apart"][nodes[rows], channels])
     kept = (together["flag"] == PASS) & ~weather
     work.out[places[kept], channels[kept]] = alone[kept]
