@@ -24,7 +24,7 @@ _RIDGE = 0.01  # no channel is taken to follow the others to within a tenth of i
 _STEPS, _BULK, _FAR = 3, 0.75, 4  # see `_near_bulk`
 _TRUSTED = 0.97  # the most of the averages that is fitted to
 _ROOM = 0.1  # standard deviations by which an average may go beyond those seen
-_MARGIN = 1.35  # on the residual that few parts reach
+_MARGIN = 1.25  # on the residual that few parts reach
 # A short history shows little of how far the level view's residual wanders. Its means over `_SLOW`
 # stretches are carried on as a random walk for `_SEASON` days, and may go `_WANDERS` times as far.
 _SLOW, _SEASON, _WANDERS = 6, 180, 4

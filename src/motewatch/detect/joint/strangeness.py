@@ -13,7 +13,7 @@ from motewatch.numerics.jit import borrowing, embedded
 FAINTEST = 1e-5  # a kernel sum below this is as good as none, also in a mote's arithmetic
 # Strangeness is 1 at the limit. An alarm lasts while it stays above ALARM_ENDS, and is taken to
 # have begun when it last rose through ALARM_BEGAN.
-ALARM_ENDS, _ALARM_BEGAN = 0.5, 0.3
+ALARM_ENDS, _ALARM_BEGAN = 0.4, 0.25
 REPAIRED = 1.5  # a reading that looks right while the averages are this strange ends it at once
 READING_WEIGHT = 1 / 6  # in smoothing the strangeness of readings, which residuals need no more
 STRANGEST = 2.0  # the most that one reading counts for in that
