@@ -49,7 +49,7 @@ def sizes():
         result = scan(log, channels=CHANNELS.split(",")[:count])
         _, times, values = readings_of(result, "1")
         measure(f"node, default, {count} channel{'s' * (count > 1)}", result.model, times, values)
-    for detector in "svdd", "toeplitz", "deep", "online":
+    for detector in "none", "svdd", "toeplitz", "deep", "online":
         model = scan(log, channels=CHANNELS, detector=detector).model
         measure(f"node, `--detector {detector}`", model, times, values)
     measure("the same with `--learn`", model, times, values, learn=True)

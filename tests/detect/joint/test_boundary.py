@@ -189,3 +189,20 @@ def test_a_model_whose_boundary_does_not_fit_its_channels_is_refused():
     profiles["joined"][0, 1] = False
     with pytest.raises(InputError, match="damaged"):
         model_from_bytes(model_to_bytes(replace(model, profiles=profiles)))
+
+
+@pytest.mark.parametrize(
+    "third",
+    [
+        lambda x: 0 * x,
+        lambda x: 1.0 * (np.arange(ROWS) % 997 == 0),  # a gauge that is nearly always dry
+        lambda x: x,
+        lambda x: 1e200 * x,
+        lambda x: np.where(np.arange(ROWS) < 0.6 * ROWS, np.nan, x),
+        lambda x: np.cumsum(np.abs(x)),
+    ],
+)
+def test_an_awkward_channel_does_not_blind_the_others(third):
+    values = departed(channels(), "humidity")
+    frame = station(values).with_columns(third=third(values["soil"]))
+    assert (kinds(scan(frame))[DURING] == "unusual").mean() > 0.5

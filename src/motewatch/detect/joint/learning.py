@@ -13,7 +13,14 @@ from motewatch.detect.days import DAY, READINGS_A_DAY
 from motewatch.detect.joint.blame import blame
 from motewatch.detect.joint.detectors import fit_detector
 from motewatch.detect.joint.published import learn_as_published
-from motewatch.detect.joint.relations import PARTS, learn_relations, least_faults, seldom
+from motewatch.detect.joint.relations import (
+    PARTS,
+    Extent,
+    averages_of,
+    learn_relations,
+    least_faults,
+    seldom,
+)
 from motewatch.detect.joint.residuals import Relations, ResidualBoundary
 from motewatch.detect.joint.strangeness import depth_at
 from motewatch.detect.model import Model
@@ -24,6 +31,7 @@ from motewatch.training.sample import thinned
 
 MANY_CHANNELS = 32  # above this, relations cost too much, and the deep detector takes their place
 _FEWEST_ROWS, _DEEP_ROWS = 100, 2048  # healthy rows that a boundary needs, and a deep one takes
+_EXTENT_ROWS = 500
 _SQUARABLE = 1e150
 _MARGIN, _DEEP_MARGIN = 1.15, 1.35  # on the distance that few parts of a history reach
 # The kernels' widths suit residuals whose limit is 1. Waves repeat, and so need a wider one.
@@ -57,7 +65,7 @@ def learn_boundaries(model: Model, sample: Series, cells: np.ndarray) -> Model:
 def _learn_node(
     model: Model, node: int, times: np.ndarray, values: np.ndarray, cells: np.ndarray
 ) -> Boundary | None:
-    profiles, detector = model.profiles[node], model.settings.detector
+    profiles = model.profiles[node]
     joined = np.isfinite(profiles["above"])  # neither an angle nor a counter
     if np.count_nonzero(joined) < 2:
         return None
@@ -66,20 +74,21 @@ def _learn_node(
     rows = np.flatnonzero(passed[joined].all(axis=0))
     if len(rows) < _FEWEST_ROWS:
         return None
-    widths = np.ptp(values.take(rows[:: 1 + len(rows) // 128], axis=0).T.copy(), axis=1)
-    joined &= (widths > 1 / _SQUARABLE) & (widths < _SQUARABLE)
+    extent = Extent.of(values.take(rows[:: 1 + len(rows) // _EXTENT_ROWS], axis=0))
+    joined &= (extent.ranges > 1 / _SQUARABLE) & (extent.spreads < _SQUARABLE)
     if len(columns := np.flatnonzero(joined)) < 2:
         return None
 
-    joint, interval = model.joints[node], model.intervals[node]
-    days = len(rows) * (interval / DAY if model.clock else 1 / READINGS_A_DAY)
+    joint, interval = model.joints[node], model.intervals[node] or 1.0
     if len(columns) > MANY_CHANNELS:
         readings = values[thinned(rows, _DEEP_ROWS)][:, columns]
         boundary = _around_readings(joint, profiles[columns], readings)
-    elif learnt := learn_relations(times, values, rows, columns, interval, days):
-        boundary = _around_residuals(joint, *learnt, detector)
     else:
-        return None
+        days = len(rows) * (interval / DAY if model.clock else 1 / READINGS_A_DAY)
+        history = averages_of(times, values, rows, columns, interval)
+        if not (learnt := learn_relations(*history, Extent(*np.array(extent)[:, columns]), days)):
+            return None
+        boundary = _around_residuals(joint, *learnt, model.settings.detector)
     profiles["joined"] = joined
     return boundary
 

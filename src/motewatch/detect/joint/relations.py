@@ -1,9 +1,10 @@
 """Learning how a node's channels go together, and how far they stray on days that were not seen."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from motewatch.detect.joint.covariance import closest_correlations, inverse, mahalanobis, near_bulk
 from motewatch.detect.joint.residuals import FREEDOM, VIEWS, Relations, average
 from motewatch.detect.records import MEMORY
 from motewatch.numerics.jit import borrowing
@@ -15,13 +16,11 @@ _MOST_SELDOM = 3  # times what most parts reach: the most that more faults than 
 _SHORT, _FEWEST = 1 / 500, 4  # the short span: a share of the history, or so many readings
 _TO_AVERAGE = 16  # readings in a short span that are enough to learn from
 _TO_FIT = 20  # averages in each part, likewise
+_SETTLED = 0.8  # the trust from which an average is learnt from
 _WITNESS = 0.79  # the correlation from which one channel can speak for another
 _FLATTERED = 0.06  # more is asked of that of the bulk alone, or of moves from the long average
 _UNRELATED = 0.3  # below this over all rows, the bulk is not worth seeking
-# A loose relation does not follow floods and plumes, which top the range by this much of itself.
-_PEAKS, _PEAKY_WITNESS = 1.0, 0.88
-_RIDGE = 0.01  # no channel is taken to follow the others to within a tenth of its spread
-_STEPS, _BULK, _FAR = 3, 0.75, 4  # see `_near_bulk`
+_PEAKY_WITNESS = 0.88  # for a channel with floods or plumes, which no loose relation follows
 _TRUSTED = 0.97  # the most of the averages that is fitted to
 _ROOM = 0.1  # standard deviations by which an average may go beyond those seen
 _MARGIN = 1.25  # on the residual that few parts reach
@@ -39,54 +38,74 @@ def seldom(sizes: np.ndarray) -> Any:
     return np.minimum(maxima[-1 - _SPOILT], _MOST_SELDOM * maxima[PARTS // 2])
 
 
-def learn_relations(
-    times: np.ndarray,
-    values: np.ndarray,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    interval: float,
-    days: float,
-) -> tuple[Relations, np.ndarray] | None:
-    """From the healthy rows of some columns: their relations, if any, and residuals held out."""
-    short, width = max(_SHORT * len(rows), _FEWEST), len(columns)
-    spans = interval * np.array([short, max(len(rows) / PARTS, 4 * short)])
-    rows = rows[:: max(int(short) // _TO_AVERAGE, 1)].copy()
-    averages, memories = np.empty((len(rows), 2 * width)), np.zeros(values.shape[1], MEMORY)
-    count = _averages(times, values, rows, columns, spans, memories, averages)
-    if not (fitted := PARTS * min(count // PARTS, _TO_FIT)):
-        return None
-    averages = averages.take(np.arange(fitted) * count // fitted, axis=0)
+class Extent(NamedTuple):
+    """Of each channel's healthy values. Its range is from the 5th to the 95th percentile."""
 
-    ordered = np.sort(values.take(rows[:: 1 + len(rows) // 500], axis=0).T[columns])
-    spreads, tail = ordered.std(axis=1), len(ordered.T) // 20
-    ranges, scales = (ordered[:, -1 - tail] - ordered[:, tail]) / spreads, np.tile(spreads, 2)
-    z = (averages - averages[0]) / scales
-    levels, everything = z[:, :width], np.ones(fitted)
-    closest, moves = _closest(levels, everything), _closest(levels - z[:, width:], everything)
+    spreads: np.ndarray
+    ranges: np.ndarray
+    peaks: np.ndarray  # how far the highest is above the range
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "Extent":
+        ordered, tail = np.sort(rows.T), len(rows) // 20
+        top = ordered[:, -1 - tail]
+        return cls(ordered.std(axis=1), top - ordered[:, tail], ordered[:, -1] - top)
+
+
+def averages_of(
+    times: np.ndarray, values: np.ndarray, rows: np.ndarray, columns: np.ndarray, interval: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The spans that suit a history's healthy rows, and as many averages from each of its parts."""
+    short = max(_SHORT * len(rows), _FEWEST)
+    spans = interval * np.array([short, max(len(rows) / PARTS, _FEWEST * short)])
+    rows = rows[:: max(int(short) // _TO_AVERAGE, 1)].copy()
+    averages, memories = np.empty((len(rows), 2 * len(columns))), np.zeros(values.shape[1], MEMORY)
+    count = _averages(times, values, rows, columns, spans, memories, averages)
+    kept = PARTS * min(count // PARTS, _TO_FIT)
+    return spans, averages.take(np.arange(kept) * count // max(kept, 1), axis=0)
+
+
+def learn_relations(
+    spans: np.ndarray, averages: np.ndarray, extent: Extent, days: float
+) -> tuple[Relations, np.ndarray] | None:
+    """The relations, if some channel can be judged by the others; and the residuals held out."""
+    if not len(averages):
+        return None
+    scales = np.tile(extent.spreads, 2)
+    z, everything = (averages - averages[0]) / scales, np.ones(len(averages))
+    levels, seasons = np.hsplit(z, 2)
+    closest, moves = (closest_correlations(each, everything) for each in (levels, levels - seasons))
     if not max(closest.max(), moves.max()) > _UNRELATED:
         return None
-    near = _near_bulk(levels)
-    closest = np.fmax(closest, np.fmax(moves, _closest(levels, near)) - _FLATTERED)
-    peaky = ordered[:, -1] - ordered[:, -1 - tail] > _PEAKS * ranges * spreads
-    if not (witnessed := closest > np.where(peaky, _PEAKY_WITNESS, _WITNESS)).any():
+    near = near_bulk(levels)
+    closest = np.fmax(closest, np.fmax(moves, closest_correlations(levels, near)) - _FLATTERED)
+    witnessed = closest > np.where(extent.peaks > extent.ranges, _PEAKY_WITNESS, _WITNESS)
+    if not witnessed.any():
         return None
 
-    squared = _squared_distances(z, near)
-    trusted = near & (squared <= np.sort(squared)[int(_TRUSTED * fitted)])
+    squared = mahalanobis(z, near)
+    trusted = near & (squared <= np.sort(squared)[int(_TRUSTED * len(z))])
     z -= (shift := trusted @ z / np.count_nonzero(trusted))
     precisions, residuals = _held_out(z, trusted)
-    limits = _MARGIN * seldom(np.abs(residuals))
-    slow = (residuals[:, 0] * trusted[:, None]).reshape(_SLOW, -1, width).mean(axis=1)
-    wander = np.sqrt(_SEASON / days * (slow * slow).mean(axis=0))
-    limits[0] = np.hypot(limits[0], _WANDERS * wander)
-    limits = np.maximum(limits, _LEAST_LIMIT * ranges)
-    weights = np.where(witnessed & (limits < _MOST_LIMIT * ranges), 1 / limits, 0)
+    weights = witnessed * _weights(residuals, trusted, extent.ranges / extent.spreads, days)
     if not weights.any():
         return None
     ordered = np.sort(z.T)
     bounds = np.array([ordered[:, 0] - _ROOM, ordered[:, -1] + _ROOM])
     relations = Relations(spans, averages[0] + shift * scales, scales, precisions, weights, bounds)
     return relations, _larger(*(residuals * weights).transpose(1, 0, 2))
+
+
+def _weights(
+    residuals: np.ndarray, trusted: np.ndarray, ranges: np.ndarray, days: float
+) -> np.ndarray:
+    """1 / each residual's limit, by view and channel; or 0 if that is too wide to tell anything."""
+    limits = _MARGIN * seldom(np.abs(residuals))
+    slow = (residuals[:, 0] * trusted[:, None]).reshape(_SLOW, -1, len(ranges)).mean(axis=1)
+    wander = np.sqrt(_SEASON / days * (slow * slow).mean(axis=0))
+    limits[0] = np.hypot(limits[0], _WANDERS * wander)
+    limits = np.maximum(limits, _LEAST_LIMIT * ranges)
+    return np.where(limits < _MOST_LIMIT * ranges, 1 / limits, 0)
 
 
 def steady_residuals(relations: Relations, rows: np.ndarray) -> np.ndarray:
@@ -136,46 +155,8 @@ def _averages(
         for j in range(len(columns)):
             memory = memories[columns[j]]
             out[count, j], out[count, len(columns) + j] = memory.short_mean, memory.long_mean
-        count += trust > 0.8
+        count += trust > _SETTLED
     return count
-
-
-def _inverse(covariances: np.ndarray) -> np.ndarray:
-    return np.linalg.inv(covariances + _RIDGE * np.eye(covariances.shape[-1]))
-
-
-def _scatter(z: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows less the mean of those chosen, and the covariance of those."""
-    shares = chosen / np.count_nonzero(chosen)
-    centred = z - shares @ z
-    return centred, (centred.T * shares) @ centred
-
-
-def _closest(z: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Each column's strongest correlation with another, over the rows chosen."""
-    covariance = _scatter(z, chosen)[1]
-    spreads = np.sqrt(covariance.diagonal())
-    others = np.abs(covariance / spreads / spreads[:, None] - np.eye(len(spreads)))
-    return np.fmax.reduce(others, initial=0)
-
-
-def _squared_distances(z: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Mahalanobis's, of each row from those chosen."""
-    centred, covariance = _scatter(z, chosen)
-    return (centred @ _inverse(covariance) * centred) @ np.ones(z.shape[1])
-
-
-def _near_bulk(z: np.ndarray) -> np.ndarray:
-    """The rows that are not far from the tightest `_BULK` of them, so that a long fault stays out.
-
-    These are the concentration steps of Rousseeuw and Van Driessen's FAST-MCD.
-    """
-    bulk = np.ones(len(z), bool)
-    for _ in range(1 + _STEPS):
-        squared = _squared_distances(z, bulk)
-        edge = np.sort(squared)[int(_BULK * len(z))]
-        bulk = squared <= edge
-    return squared <= _FAR * edge
 
 
 def _held_out(z: np.ndarray, trusted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -189,7 +170,7 @@ def _held_out(z: np.ndarray, trusted: np.ndarray) -> tuple[np.ndarray, np.ndarra
     precisions, residuals = np.zeros((VIEWS, *sums.shape[1:])), np.empty((len(z), VIEWS, width))
     for view in range(VIEWS):
         size = width * (view + 1)
-        inverses = _inverse(covariances[:, :size, :size])
+        inverses = inverse(covariances[:, :size, :size])
         precisions[view, :size, :size] = inverses[-1]
         residuals[:, view] = _residuals(folds[..., :size], inverses[:-1], width).reshape(-1, width)
     return precisions, residuals

@@ -114,10 +114,7 @@ class Chart {
       together = series.leeway > 0;
     const [low, high] = series.usual.map((value) => clamp(value, y.from, y.to));
     const banded = (together ? 2 * series.leeway : high - low) <= MOST_FILLED * (y.to - y.from);
-    // Of an unusual value no more was expected than the channel's median, which is no prediction.
-    const predicted = series.expected.map((value, k) =>
-      log.kinds[series.marks[k] >> 3] === "unusual" ? NaN : value,
-    );
+    const predicted = series.expected;
     pen.globalCompositeOperation = "destination-over";
     if (banded && together) drawBand(pen, series.leeway, pieces(series, predicted, shown, x), y);
     else if (banded) box(pen, "band", x.left, y(high), x.right - x.left, y(low) - y(high));

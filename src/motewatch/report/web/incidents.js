@@ -10,7 +10,7 @@ const MEANINGS = {
   offset:
     "An offset is a sudden shift that stays. The sensor may have been moved, covered or damaged.",
   drift: "A drift is a slow departure. It suggests fouling, lost calibration or a failing battery.",
-  unusual: "Each channel is ordinary alone, but this node has seldom given them together.",
+  unusual: "Each channel is ordinary alone, but the node's other channels contradict this one.",
   implicated: "Several other channels of this node failed at once, which puts the rest in doubt.",
   runaway: "A gauge went on counting while its neighbours saw nothing. It may be shaken or shorted.",
   event: "Neighbours saw the same change at the same time, so it is taken as real.",
