@@ -13,7 +13,7 @@ from benchmarks.harness import DATA
 from motewatch import SVDD, DeepQuarterSphere, OnlineQuarterSphere, QuarterSphere, ToeplitzSVDD
 from motewatch.incidents.runs import PATIENCE
 
-CHANNELS = "column_5,column_6,column_7"  # temperature, humidity and light
+CHANNELS = "column_5,column_8,column_6"  # temperature, voltage and humidity
 EMULATED = 1000  # readings on the ATmega
 HEARTBEAT = 3600  # seconds
 BATTERIES_FAIL = pl.datetime(2004, 3, 18)

@@ -114,9 +114,8 @@ class Chart {
       together = series.leeway > 0;
     const [low, high] = series.usual.map((value) => clamp(value, y.from, y.to));
     const banded = (together ? 2 * series.leeway : high - low) <= MOST_FILLED * (y.to - y.from);
-    const predicted = series.expected;
     pen.globalCompositeOperation = "destination-over";
-    if (banded && together) drawBand(pen, series.leeway, pieces(series, predicted, shown, x), y);
+    if (banded && together) drawBand(pen, series.leeway, pieces(series, series.expected, shown, x), y);
     else if (banded) box(pen, "band", x.left, y(high), x.right - x.left, y(low) - y(high));
     pen.globalCompositeOperation = "source-over";
     if (banded && (together || high > low)) this.keys.add(together ? "band" : "usual");
@@ -124,7 +123,7 @@ class Chart {
       this.remarks.push(`the band, ±${figure(series.leeway, 2)}, is too wide to draw`);
     if (together ? banded : !this.incident) return;
     const flagged = (value, k) => (series.marks[k] % 8 > PASS ? value : NaN);
-    const parts = pieces(series, together ? predicted : series.expected.map(flagged), shown, x);
+    const parts = pieces(series, together ? series.expected : series.expected.map(flagged), shown, x);
     drawLine(pen, "guess", 1.5, parts, y);
     if (parts.length) this.keys.add("guess");
   }
