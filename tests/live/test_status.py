@@ -193,3 +193,19 @@ def test_the_documented_queries_run(troubled):
     first = next(yard.readings(0, 1, ["east"]))
     assert (start / 1000, "east", first["temperature"]) in panel
     assert sorted(time - start / 1000 for time, *_ in annotations) == [11_400, 12_000]
+
+
+def test_a_state_of_format_2_opens_and_goes_on(tmp_path, reported):
+    """It was left by a kill, with a model, notes, a muted incident and a journal."""
+    with closing(sqlite3.connect(state := tmp_path / "s")) as database:
+        database.executescript(FORMAT_1.with_name("format_2.sql").read_text())
+    muted = status(state)["b"]
+    assert (muted["condition"], muted["last_heard"]) == ("muted", "2023-11-14T23:27:20Z")
+    with yard.running(state) as watch:  # without the notes
+        watch.feed(json.loads(message.payload) for message in small(range(80)))
+        watch.ledger.settle(flush=True)
+        watch.database.commit()
+        assert [(alert["node"], alert["status"]) for alert in watch.sent()][:1] == [("b", "open")]
+    assert reported(state)["seq"].to_list() == [str(k // 2) for k in range(160)]
+    flagged = "SELECT count(*), sum(flag IN (3, 4) AND value >= 90) FROM readings_v1"
+    assert query(state, flagged) == [(160, 10)]
