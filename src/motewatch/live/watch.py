@@ -1,5 +1,6 @@
 """`watch`, put together from its parts."""
 
+import gc
 import logging
 import signal
 from collections.abc import Mapping
@@ -75,6 +76,7 @@ def watch(
             HomeAssistant(broker, lookout, identity)
         with closing(Routes(lookout, ledger.counts, service.trouble)) as routes:
             routes.listen(outputs.serve, outputs.metrics)
+            gc.freeze()  # or each full collection would look through all that was imported
             service.run()
         counts = ((ledger.counts[name], name.replace("_", " ")) for name in metrics.COUNTERS)
         log.info("in all: %s", ", ".join(f"{n:,} {name}" for n, name in counts if n) or "nothing")
