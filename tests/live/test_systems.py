@@ -166,6 +166,11 @@ def test_senml_that_cannot_be_understood_is_refused(more):
         Listener().hear("x", [{"n": "t", "v": 1} | more])
 
 
+def test_an_envelope_that_names_no_device_is_refused():
+    with pytest.raises(InputError, match="a list or an object"):
+        Listener().hear("x", uplink({"t": 1}, name=["a"]))
+
+
 def test_templates_exclusions_and_several_topics():
     listener = Listener(
         "farm/{node}/+/{channel}/now", "barn/#", "barn/+/t", excluded=["barn/test/#"]
@@ -203,8 +208,10 @@ def test_no_node_uses_up_the_channels_of_the_others():
 
 def test_a_unit_s_prefix_is_converted_and_another_unit_is_missing():
     listener = Listener()
-    found = [listener.hear("a", {"p": text})[0][1] for text in ("976 W", "1.02 kW", "3 V")]
-    assert found == [{"p": 976}, {"p": 1020}, {}]
+    found = [
+        listener.hear("a", {"p": text})[0][1] for text in ("976 W", "1.02 kW", "3 V", "1e400 kW")
+    ]
+    assert found == [{"p": 976}, {"p": 1020}, {}, {}]
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ class Register:
             return math.nan
         return (
             float(f"{number!r}e{shift}")
-            if shift and "e" not in repr(number)
+            if shift and 0.001 < abs(number) < 1e15
             else number * 10.0**shift
         )
 

@@ -64,6 +64,8 @@ def _line_records(where: str, line: str, topics: Topics) -> tuple[list[Any], str
         document = _decoded(where, line[topic.end() :] if topic else line)
     except msgspec.DecodeError:
         document = None
+    if document == {}:
+        return [], "it has no field"
     if not (isinstance(document, dict) or (isinstance(document, list) and "{" in line)):
         return [], "not a JSON object"
     try:

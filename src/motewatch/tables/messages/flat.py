@@ -20,6 +20,8 @@ def flattened(record: Record, prefix: str = "") -> Record:
 
 def enveloped(envelope: Record, values: Record) -> Record:
     """The envelope's node and time, which no field among the values can overrule."""
+    if any(isinstance(value, dict | list) for value in envelope.values()):
+        raise InputError("its device's name or its time is a list or an object")
     taken = {key.casefold() for key in envelope}
     return envelope | {OWN * (key.casefold() in taken) + key: v for key, v in values.items()}
 
