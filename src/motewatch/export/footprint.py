@@ -28,14 +28,14 @@ TARGETS = {
         double=4,
         code={"input": 1780, "evidence": 4930, "node": 420, "together": 900, "boundary": 0}
         | {"rbf": 830, "polynomial": 100, "waves": 620, "deep": 800, "online": 1400}
-        | {"residuals": 2850, "ANGLES": 250, "RATIOS": 300, "COUNTERS": 100, "RANGES": 90},
+        | {"residuals": 2400, "ANGLES": 250, "RATIOS": 300, "COUNTERS": 100, "RANGES": 90},
         stack={"input": 110, "evidence": 180},
     ),
     "cortex-m": _Target(
         double=8,
         code={"input": 6500, "evidence": 4400, "node": 500, "together": 500, "boundary": 0}
         | {"rbf": 3100, "polynomial": 200, "waves": 5200, "deep": 900, "online": 2700}
-        | {"residuals": 1200, "ANGLES": 130, "RATIOS": 220, "COUNTERS": 50, "RANGES": 90},
+        | {"residuals": 1500, "ANGLES": 130, "RATIOS": 220, "COUNTERS": 50, "RANGES": 90},
         stack={"input": 260, "evidence": 340},
     ),
 }

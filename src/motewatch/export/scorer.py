@@ -45,9 +45,13 @@ def scorer_of(device: Device) -> Scorer | None:
         return None
     shift = boundary.shift - (0 if device.relations else device.origins[device.columns])
     scorer, layers = Scorer(len(shift)), boundary.layers
-    _add_copy(scorer, device)
-    scorer.tables["scaling"] = _table(shift, 1 / boundary.scale)
-    scorer.steps.append(f"if (!mw_scale(scaling, {scorer.width}, scaled)) return NAN")
+    if device.node:  # its row is a copy already
+        scorer.features = "scaled"
+    else:
+        _add_copy(scorer, device)
+    if not device.node or shift.any() or (boundary.scale != 1).any():
+        scorer.tables["scaling"] = _table(shift, 1 / boundary.scale)
+        scorer.steps.append(f"if (!mw_scale(scaling, {scorer.width}, scaled)) return NAN")
     for layer in layers:
         _add_layer(scorer, layer)
     if device.node:
@@ -86,9 +90,9 @@ def _table(*columns: np.ndarray) -> np.ndarray:
 
 
 def _add_copy(scorer: Scorer, device: Device) -> None:
-    """The columns that the boundary takes, as the array `scaled`. A node's are picked already."""
+    """The columns that the boundary takes, as the array `scaled`."""
     scorer.features, scorer.rows["scaled"] = "scaled", scorer.width
-    if not device.node and scorer.width < len(device.channels):
+    if scorer.width < len(device.channels):
         scorer.steps += [f"scaled[{i}] = values[{at}]" for i, at in enumerate(device.columns)]
     else:
         scorer.steps.append(f"for (int i = 0; i < {scorer.width}; i++) scaled[i] = values[i]")

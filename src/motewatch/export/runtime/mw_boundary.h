@@ -21,7 +21,7 @@ static inline float mw_squared_distance(const float *table, size_t count, const 
     return sum;
 }
 
-static inline float mw_dot(const float *table, size_t count, const float *row)
+static MW_APART float mw_dot(const float *table, size_t count, const float *row)
 {
     float sum = 0;
     while (count--)

@@ -5,30 +5,35 @@ typedef struct {
     float value, blame, own; /* `own` is the part of it that the reading itself shows */
 } mw_contrast;
 
+static MW_APART void mw_weigh(float passed, float step, float *weight)
+{
+    *weight = *weight * mw_max(1 - passed, 0) + step;
+}
+
 /* Standardise a reading, and take it into the averages. The table holds a shift and a factor for
    each channel, and `ratio` is the short span over the long. Returns the trust in the averages. */
-static MW_APART float mw_average(const float *table, int width, float ratio, mw_joint *joint,
+static inline float mw_average(const float *table, int8_t width, float ratio, mw_joint *joint,
                                float *averages, float *row)
 {
     float passed = joint->short_weight > 0 ? joint->passed : FLT_MAX;
     float step = mw_min(passed, MW_LONGEST_SHARE), *longs = averages + width;
     joint->passed = 0;
-    joint->short_weight = joint->short_weight * mw_max(1 - passed, 0) + step;
-    joint->long_weight = joint->long_weight * mw_max(1 - passed * ratio, 0) + step;
+    mw_weigh(passed, step, &joint->short_weight);
+    mw_weigh(passed * ratio, step, &joint->long_weight);
     mw_scale(table, (size_t)width, row);
     for (; width--; averages++, longs++, row++) {
-        *averages += (*row - *averages) * (step / joint->short_weight);
-        *longs += (*row - *longs) * (step / joint->long_weight);
+        mw_approach(*row, step / joint->short_weight, averages);
+        mw_approach(*row, step / joint->long_weight, longs);
     }
     return mw_min(joint->short_weight / MW_FILLED, 1);
 }
 
 /* Take their means from the averages, into `z`. The table holds each one's mean and its bounds.
    Returns the only one that is out of bounds: -1 if there is none, and `width` if there are more. */
-static inline int mw_stray(const float *table, int width, const float *averages,
+static inline int8_t mw_stray(const float *table, int8_t width, const float *averages,
                            const float *blames, float *z)
 {
-    int i, stray = -1;
+    int8_t i, stray = -1;
     for (i = 0; i < 2 * width; i++, table += 3) {
         z[i] = averages[i] - mw_read(table);
         if (i >= width && blames[i - width] > MW_DRAGGING)
@@ -41,12 +46,12 @@ static inline int mw_stray(const float *table, int width, const float *averages,
 
 /* Raise the residuals to those of one view, which takes `size` averages. The table holds its
    precision matrix and then each channel's weight. `pulls` is room for `size` numbers. */
-static MW_APART void mw_view(const float *table, int size, int width, const float *z, int stray,
+static MW_APART void mw_view(const float *table, int8_t size, int8_t width, const float *z, int8_t stray,
                              const float *row, float *pulls, mw_contrast *out)
 {
     const float *weight = table + size * size;
     float squared = MW_FREEDOM;
-    int i, j;
+    int8_t j;
     for (j = 0; j < size; j++) {
         pulls[j] = mw_dot(table + j * size, (size_t)size, z);
         squared += pulls[j] * z[j];
@@ -59,8 +64,7 @@ static MW_APART void mw_view(const float *table, int size, int width, const floa
         value = mw_limited(mw_read(weight + j) * gap / sqrtf(value), MW_LARGEST);
         out->blame += value * value * (size > width ? 1 : MW_LEVEL_BLAME);
         if (fabsf(value) > fabsf(out->value)) {
-            for (i = 0; i < width; i++) /* the pull on the reading itself */
-                pull += mw_read(table + i) * (row[i] - z[i]);
+            pull += mw_dot(table, (size_t)width, row) - mw_dot(table, (size_t)width, z);
             out->value = value;
             out->own = pull / pulls[j] * fabsf(value);
         }
@@ -68,13 +72,14 @@ static MW_APART void mw_view(const float *table, int size, int width, const floa
 }
 
 /* Put the residuals in `row`. Returns the channel to blame, or -1 if its reading looks right. */
-static inline int mw_blame(const mw_contrast *found, int width, float trust, float *blames,
+static MW_APART int8_t mw_blame(const mw_contrast *found, int8_t width, float trust, float *blames,
                            float *row)
 {
-    int j, worst = 0, stirred = 0;
+    int8_t j, worst = 0, stirred = 0;
     for (j = 0; j < width; j++) {
         row[j] = trust * found[j].value;
-        stirred |= fabsf(row[j]) > MW_QUIET;
+        if (fabsf(row[j]) > MW_QUIET)
+            stirred = 1;
     }
     for (j = 0; j < width; j++) {
         blames[j] = (stirred ? blames[j] : 0) + trust * trust * found[j].blame;

@@ -1,5 +1,10 @@
 /* A node's channels together, as in motewatch/detect/joint/scoring.py and strangeness.py. */
 
+static MW_APART void mw_approach(float value, float share, float *mean)
+{
+    *mean += share * (value - *mean);
+}
+
 /* Pick out the channels that the boundary takes, and their values. Says whether they all passed.
    The table holds a weight for each channel, which is negative if it is not taken. */
 static inline int mw_gather(const float *table, mw_channel *channel, int count, const float *values,
@@ -69,7 +74,7 @@ static inline void mw_flag_strange(mw_joint *joint, mw_channel *blamed, float st
                                    int averaged)
 {
     float weight = averaged ? 1 : MW_READING_WEIGHT;
-    joint->strangeness += weight * (mw_min(strangeness, MW_STRANGEST) - joint->strangeness);
+    mw_approach(mw_min(strangeness, MW_STRANGEST), weight, &joint->strangeness);
     if (joint->strangeness < MW_ALARM_ENDS || (!blamed && strangeness > MW_REPAIRED))
         joint->alarmed = 0;
     if (blamed && mw_min(joint->strangeness, strangeness) > (joint->alarmed ? MW_ALARM_ENDS : 1)) {
