@@ -244,7 +244,7 @@ class Log:
         if found := re.fullmatch(
             rf"moved between ({NUMBER}) and ({NUMBER}) over ({LENGTH})", clause
         ):
-            return self._movement(found, flags, incident)
+            return self._movement(found, flags.filter(kind="stuck"), incident)
         kind, found = next((k, f) for k, p in CLAUSES if (f := re.fullmatch(p, clause)))
         said = {name: text for name, text in found.groupdict().items() if text}
         flags = flags.filter(kind=kind)
