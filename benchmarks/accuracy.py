@@ -91,9 +91,10 @@ def nab(series, **options):
     return pooled([log], [flags]), len(set(log["label"].filter(flags)) - {0}), log["label"].max()
 
 
-def rise(count, positions=False, **options):
+def rise(count, positions=False, minutes=0, **options):
     """Add 14 degrees for 90 minutes to `count` neighbouring nodes of the clean Intel log (of 10).
 
+    They take so many `minutes` of those to rise, and as many to fall.
     Returns the shares of those readings called an event, and a fault, over three trials at
     different places and times of day.
     """
@@ -108,7 +109,9 @@ def rise(count, positions=False, **options):
         onset = log["time"].min() + timedelta(hours=hours)
         during = pl.col("time").is_between(onset, onset + timedelta(minutes=90), "left")
         inside = during & pl.col("node").is_in(nodes.to_list())
-        result = scan(log.with_columns(pl.col("temperature") + 14 * inside), **options)
+        since = (pl.col("time") - onset).dt.total_seconds() / 60
+        share = (pl.min_horizontal(since, 90 - since) / minutes).clip(0, 1) if minutes else 1
+        result = scan(log.with_columns(pl.col("temperature") + 14 * inside * share), **options)
         risen.append(result.readings.filter(log.select(inside).to_series()))
     event = pl.col("qc_kind").eq_missing("event")
     shares = {"event": (FOUND & event).mean(), "fault": (FOUND & ~event).mean()}
@@ -196,6 +199,14 @@ def rise_rows():
             event, fault = rise(count, positions)
             kind, share = ("an event", event) if count > 1 else ("a fault", fault)
             yield f"14° rise on {nodes}, {how}", f"called {kind}", f"{share:.1%}", "≥ 90%"
+    for minutes in 4, 15:
+        event, _ = rise(10, minutes=minutes)
+        yield (
+            f"14° rise on all nodes, over {minutes} minutes",
+            "called an event",
+            f"{event:.1%}",
+            "≥ 90%",
+        )
 
 
 def simulated_rows():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.detect import codes
-from motewatch.detect.codes import ABSENT, EVENT, HEALTHY, SPIKE
+from motewatch.detect.codes import ABSENT, DRIFT, EVENT, HEALTHY, SPIKE
 from motewatch.detect.evidence import activity, missing
 from motewatch.detect.evidence.bounds import is_possible
 from motewatch.detect.evidence.common import growth, is_lost
@@ -118,7 +118,7 @@ def _judge(work: Work, node: int, channel: int, row: int, around: np.ndarray, op
         agreed = count > 1 and abs(value - predicted) < 0.5 * min(apart, abs(value - own))
         wild = memory.sheer and beyond(profile, value) > WILD
         links, values = work.links[node, :, channel], work.values[:, channel]
-        if (agreed and not memory.sheer) or is_shared(
+        if (agreed and (memory.shared or memory.kind == DRIFT)) or is_shared(
             links, around, values, alone, value, verdict, work.intervals[node], wild
         ):
             memory.unshared, memory.shared = 0, True

@@ -11,7 +11,7 @@ import polars as pl
 
 from motewatch.detect.engine import Engine, State
 from motewatch.detect.hindsight.reasoning import revisions_of
-from motewatch.detect.hindsight.revising import revise
+from motewatch.detect.hindsight.revisions import revise
 from motewatch.detect.learning.stages import StepsInMemory, learn
 from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings

@@ -32,17 +32,20 @@ MEMORY = {
 _HOUR = DAY // HOURS
 _DAYS = 5  # from which a cycle is learnt
 _OVER_COMMON, _OVER_RECURRING = 2.0, 1.1  # margins over such distances
-_NORMAL, _NEW_NORMAL = 10.0 * DAY, 2.0 * DAY  # the longest `normal`; and that on an excursion
+_NORMAL, _NEW_NORMAL = 10.0 * DAY, 1.0 * DAY  # the longest `normal`; and that on an excursion
 _SPANS = 10  # of `normal` in the history, to show how far the weather strays in one
 _UNSEEN_DAYS = 8  # of history, at which the limit is twice what was learnt
-_RETURNED = 0.5  # an excursion is over within this share of the limit
+_RETURNED = 0.65  # an excursion is over within this share of the limit
 
 
-@embedded
-def _added(profile: Any, time: int) -> float:
+def added(profile: Any, time: int) -> float:
+    """What a time of day adds to the level."""
     hour, part = divmod(time - _HOUR // 2, _HOUR)
     before, after = profile.cycle[hour % HOURS], profile.cycle[(hour + 1) % HOURS]
     return before + (after - before) * (part / _HOUR)
+
+
+_added = embedded(added)
 
 
 @helping

@@ -7,7 +7,7 @@ import numpy as np
 
 from motewatch.detect.days import recurring
 from motewatch.detect.evidence.fields import COUNT, LIMIT, NUMBER, TIME, TRUTH
-from motewatch.detect.evidence.history import History
+from motewatch.detect.evidence.history import PLENTY, History
 from motewatch.detect.evidence.stays import is_at, is_settled, lengths_at, stays_of
 from motewatch.detect.statistics import quantile
 from motewatch.numerics.jit import embedded, helping
@@ -23,7 +23,6 @@ MEMORY = {
     "must_leave": TRUTH,
 }
 
-_ENOUGH = 600  # readings that show how long a sensor lingers
 _DIGITS = 2.5  # one up and one down, and no tie
 _OVER_NATURAL, _LEAST = 4, 36  # the margin over natural stays, and a floor in readings
 
@@ -31,7 +30,7 @@ _OVER_NATURAL, _LEAST = 4, 36  # the margin over natural stays, and a floor in r
 @helping
 def learn(profile: Any, history: History) -> None:
     profile.flicker = max(_DIGITS * history.resolution, quantile(history.moves, 0.5))
-    if len(history.values) < _ENOUGH or profile.flicker == math.inf:
+    if len(history.values) < PLENTY or profile.flicker == math.inf:
         return
     stays = stays_of(history.values, profile.flicker, profile.gentle)
     among = np.empty(len(stays.values), np.bool_)

@@ -15,6 +15,7 @@ from motewatch.detect.statistics import differences, extremes, how_many, picked,
 from motewatch.numerics.jit import embedded, helping
 
 ENOUGH = 24  # readings needed to judge a sensor at all
+PLENTY = 600  # and to know what it seldom does
 WINDOW = 16  # readings over which roughness and slope are measured
 TURN = 360.0
 _SEAM = 20  # degrees on either side of north that an angle is seen to reach
@@ -103,7 +104,11 @@ def surges(
                 for row in range(first, last + 1):
                     surging[row] = True
                 upwards, downwards = upwards + (peak > 0), downwards + (peak < 0)
-                doublings += math.log2(1 + peak / centre) if peak / centre > 1 else 0.0
+                doublings += (
+                    math.log2(1 + peak / centre)
+                    if peak / centre > 1 and 2 * leap < _LEAP * abs(peak)
+                    else 0.0
+                )
             peak = leap = 0.0
     return surging, upwards, downwards, doublings
 

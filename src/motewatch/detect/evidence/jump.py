@@ -41,6 +41,7 @@ MEMORY = {
 }
 
 IMPLAUSIBLE = 8.0  # times its limit, a level is beyond all nature
+SURE_FOR = 2  # spans of patience, after which a jump that holds may be a new normal
 LIVELY = 6.0  # times the liveliness is a step limit too; for Gaussian noise, that is 5σ
 QUICKENING = 3.0  # one move raises the liveliness as if it were at most this many times that
 SHEER = 2.0  # step limits from which a jump may be sheer
@@ -108,12 +109,22 @@ def follow(profile: Any, memory: Any, value: float, step: float) -> None:
     memory.liveliness += SMOOTHING * (size - memory.liveliness)
 
 
-@embedded
 def could_be_real(profile: Any, value: float, before: float) -> bool:
     """Whether nature or a switch could make such a jump, however sheer."""
     surge = profile.ratios_above < math.inf and abs(before) < abs(value)
     plausible = abs(value) < IMPLAUSIBLE * (abs(profile.centre) + profile.above)
     return (surge and plausible) or (value == 0 and profile.switches_off) or profile.period > 0
+
+
+_could_be_real = embedded(could_be_real)
+
+
+@embedded
+def is_sure(profile: Any, memory: Any, time: int, value: float, beyond: float) -> bool:
+    """Whether no real process could make the present jump, to so many times the level's limit."""
+    fresh = time - memory.since <= SURE_FOR * profile.patience * profile.interval
+    unreal = memory.sheer and not _could_be_real(profile, value, memory.baseline)
+    return unreal and beyond > (1.0 if fresh else IMPLAUSIBLE)
 
 
 @embedded

@@ -19,6 +19,7 @@ from motewatch.detect.evidence import (
     neighbour,
     node,
     noise,
+    rise,
     stays,
     stuck,
     together,
@@ -27,12 +28,11 @@ from motewatch.detect.evidence.common import BAND, SMOOTHING, clip, growth, is_a
 from motewatch.numerics.jit import embedded
 
 ON_A_MOTE = (common, bounds, stays, stuck, noise, jump, level, together)  # see `export/runtime/`
-EVIDENCE = (*ON_A_MOTE, flicker, cycle, neighbour, activity, node, missing)
+EVIDENCE = (*ON_A_MOTE, flicker, rise, cycle, neighbour, activity, node, missing)
 
 RELEASE = 0.9  # a limit shrinks to this share while it is exceeded, so that flags do not flicker
 QUIET = 0.3  # a departure began when its evidence was last below this
 FAR_OUT = 2  # times its limit, a level at which nothing rests
-SURE_FOR = 2  # spans of patience, after which a jump that holds may be a new normal
 _HIGHEST_SCORE = 1e30  # finite in the single precision that scores are kept in
 
 
@@ -77,6 +77,7 @@ def judge(
     if widening:
         rough *= math.sqrt(1 + widening / profile.step)
     zigzag = noise.update(memory, time, value, rough, allowance)
+    was_sheer = memory.sheer
     jump.follow(profile, memory, value, step)
     jumps = jump.update(profile, memory, time, value, abrupt, step, predicted)
 
@@ -87,7 +88,8 @@ def judge(
     believed = not (is_lost(memory.kind) or memory.sheer)
     anew = jumps <= 1 and (abrupt or (memory.kind != HEALTHY and not memory.on_excursion))
     excursion = cycle.update(profile, memory, time, value, believed, anew)
-    far = max(far / RELEASE if is_away(memory.kind) else far, excursion)
+    risen = rise.update(profile, memory, value, intervals, was_sheer or not believed)
+    far = max(far / RELEASE if is_away(memory.kind) else far, max(excursion, risen))
     if not bounds.is_possible(profile, value):
         far = max(far, bounds.IMPOSSIBLE)
     if far < QUIET:
@@ -138,10 +140,8 @@ def _is_sure(
     if not bounds.is_possible(profile, value):
         return True
     beyond = min(level.beyond(profile, value), level.beyond(profile, value - memory.season))
-    if memory.sheer and not jump.could_be_real(profile, value, memory.baseline):
-        fresh = time - memory.since <= SURE_FOR * profile.patience * profile.interval
-        if beyond > (1.0 if fresh else jump.IMPLAUSIBLE):
-            return True
+    if jump.is_sure(profile, memory, time, value, beyond):
+        return True
     if memory.kind == STUCK and repeats > 1:
         off = value == 0 and profile.switches_off
         return (memory.mid_move or beyond > FAR_OUT) and profile.period == 0 and not off
@@ -174,6 +174,8 @@ def _kind(before: int, repeats: float, zigzag: float, departure: float, abrupt: 
 @embedded
 def _expected(profile: Any, memory: Any, time: int, value: float) -> float:
     """What a sensor's own past makes of a flagged reading."""
+    if memory.risen_for:
+        return memory.foot
     if memory.kind != SPIKE and profile.excursion < math.inf:
         return cycle.expected(profile, memory, time)
     if memory.baseline != value or not is_away(memory.kind):

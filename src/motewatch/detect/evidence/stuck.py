@@ -21,7 +21,7 @@ from motewatch.detect.evidence.stays import (
     longest_natural,
 )
 from motewatch.detect.evidence.wording import Part
-from motewatch.detect.statistics import extremes, median, picked, quantile
+from motewatch.detect.statistics import extremes, picked, quantile
 from motewatch.numerics.jit import embedded, helping
 
 KINDS = ("stuck",)
@@ -117,28 +117,6 @@ def learn(profile: Any, stays: Stays, days: Days) -> tuple[np.ndarray, np.ndarra
         resting[i] = (values[stay] == profile.rest_low) | (values[stay] == profile.rest_high)
         resting[i] |= (settings[stay] == FOR_EVER) & (lengths[stay] > profile.calm_run)
     return moving, resting
-
-
-def doubt_flat_lines(profiles: np.ndarray) -> None:
-    """Make a sensor stuck that has only lain flat, where its many peers never come to rest.
-
-    By itself, it could only be taken for healthy.
-    """
-    for channel in profiles.T:
-        known = channel["interval"] > 0
-        flat = known & (channel["low"] == channel["high"])
-        peers = channel[known & ~flat]
-        if not flat.any() or len(peers) < 2 * np.count_nonzero(flat):
-            continue
-        resting = peers[
-            (peers["low_run"] > _OVER_COMMON * peers["run"]) | (peers["run"] == math.inf)
-        ]
-        rests = np.concatenate([peers["rest_low"], peers["rest_high"]])
-        dead = flat & ~np.isin(channel["centre"], rests) & (len(resting) == 0)
-        for limit in "run", "calm_run":
-            channel[limit][dead] = median(peers["calm_run"])
-        channel["rest_low"][dead] = channel["rest_high"][dead] = math.nan
-        channel["end_band"][dead] = channel["gentle"][dead] = -1
 
 
 @helping

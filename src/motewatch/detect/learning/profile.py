@@ -6,8 +6,18 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.copies import usual_gap
-from motewatch.detect.days import DAY, Days, days_of, habitual
-from motewatch.detect.evidence import activity, cycle, flicker, jump, level, noise, stays, stuck
+from motewatch.detect.days import DAY, Days, days_of, habitual, recurring
+from motewatch.detect.evidence import (
+    activity,
+    cycle,
+    flicker,
+    jump,
+    level,
+    noise,
+    rise,
+    stays,
+    stuck,
+)
 from motewatch.detect.evidence.common import growth
 from motewatch.detect.evidence.history import (
     ENOUGH,
@@ -38,6 +48,7 @@ _SPIKE = 8  # limits of roughness from the running median, likewise
 _DIGITS_BACK = 3.5  # least moves by which a counter may fall
 _DOUBLINGS = 3  # that its surges add up to, if it is an amount
 _SURGES = 3  # beyond which they are its nature
+_SKEW = 1.3  # times further up than down, an amount reaches
 _IDLE = 3  # readings to a move, in a sensor that mostly stands still
 _COUNTER_STEPS, _ANGLE_STEPS = 10, 2  # factors on the step limit of what wanders freely
 
@@ -93,6 +104,7 @@ def learn_profile(
             profile.restart, profile.fall = profile.step, _DIGITS_BACK * digit
         profile.step *= _COUNTER_STEPS if is_counter else _ANGLE_STEPS
     elif profile.ratios_above == math.inf:
+        rise.learn(profile, history)
         cycle.learn(profile, history, times)
     idle = is_counter and idles
     if is_counter:  # any may be switched off for a day, and what has idled may idle for any time
@@ -134,7 +146,9 @@ def _learn_limits(
     surging, upwards, downwards, doublings = surges(steady, lowest, highest, profile.centre)
     least, most = quantile(values, 0.02) + profile.centre, quantile(values, 0.98) + profile.centre
     large = max(abs(lower + profile.centre), abs(upper + profile.centre))
-    amount = 0 <= least < large / 3 or ((least > 0 or most < 0) and doublings >= _DOUBLINGS)
+    small, big = quantile(values, 0.1), quantile(values, 0.9)
+    often_small = least >= 0 and small + profile.centre < large / 3 and big > -_SKEW * small
+    amount = often_small or ((least > 0 or most < 0) and doublings >= _DOUBLINGS)
     profile.ratios_above = large if amount else math.inf
     profile.surges = max(upwards, downwards if most < 0 else 0) > _SURGES
     lowest = min(lowest, -habitual(days, -steady) - spread)
@@ -142,8 +156,10 @@ def _learn_limits(
     ratios = np.empty(count)
     for i in range(count):
         ratios[i] = growth(profile, steady[i] + profile.centre, math.inf)
-        roughness[i] = roughness[i] > profile.rough * ratios[i]
-    unrest = running_mean(roughness, WINDOW)
+        roughness[i] /= ratios[i]
+    if amount:  # clouds, gusts and floods make it rough now and then, all the year round
+        profile.rough = max(profile.rough, recurring(roughness))
+    unrest = running_mean(1.0 * (roughness > profile.rough), WINDOW)
     for i in range(count):
         recurs = (upwards if values[i] > 0 else downwards) > 1
         near = ((values[i] >= lowest) & (values[i] <= highest)) | resting[i] | (surging[i] & recurs)

@@ -12,14 +12,14 @@ import numpy as np
 
 from motewatch.detect.codes import HEALTHY, OFFSET, PASS
 from motewatch.detect.copies import usual_gap
-from motewatch.detect.days import days_of, often
+from motewatch.detect.days import DAY, READINGS_A_DAY, days_of, often
 from motewatch.detect.engine import Engine
 from motewatch.detect.evidence import neighbour
 from motewatch.detect.evidence.history import ENOUGH
-from motewatch.detect.evidence.stuck import doubt_flat_lines
 from motewatch.detect.facts import fact_table
 from motewatch.detect.housekeeping import leave_unjudged
 from motewatch.detect.joint.learning import learn_boundaries
+from motewatch.detect.learning.peers import cap_limits, doubt_flat_lines
 from motewatch.detect.learning.profile import learn_profile
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
@@ -57,9 +57,14 @@ def run_steps(steps: Steps, blank: Model, positions: np.ndarray | None) -> Model
     model = replace(blank, settings=settings.for_learning())
     edges = steps.bin_edges(timekeepers(nodes)) if settings.neighbours and nodes > 1 else None
     model, counts = steps.learn_alone(model, edges)
-    if edges is not None:
-        model = _linked(model, counts, *steps.fit_links(positions))
-    return steps.learn_limits(model).tuned(settings)
+    if edges is None:
+        return steps.learn_limits(model).tuned(settings)
+    days = counts * model.intervals / DAY if model.clock else counts / READINGS_A_DAY
+    doubt_flat_lines(model.profiles)
+    cap_limits(model.profiles, days)
+    model = steps.learn_limits(_linked(model, *steps.fit_links(positions)))
+    cap_limits(model.profiles, days)  # for those that have just been learnt
+    return model.tuned(settings)
 
 
 class StepsInMemory:
@@ -118,9 +123,8 @@ def learn_alone(model: Model, sample: Series) -> np.ndarray:
     return cells
 
 
-def _linked(model: Model, counts: np.ndarray, neighbours: np.ndarray, links: np.ndarray) -> Model:
-    """The model with its nodes' neighbours. `counts` are their readings in the sample."""
-    doubt_flat_lines(model.profiles)
+def _linked(model: Model, neighbours: np.ndarray, links: np.ndarray) -> Model:
+    """The model with its nodes' neighbours."""
     unbounded = np.isinf(model.profiles["above"])[:, None]  # angles and counters
     links["misfit"] = np.where(unbounded, np.nan, links["misfit"])
     return replace(model, neighbours=neighbours, links=links)

@@ -11,7 +11,7 @@ import polars as pl
 
 from motewatch.detect.engine import Engine, State, Verdicts
 from motewatch.detect.hindsight.reasoning import revisions_of
-from motewatch.detect.hindsight.revising import revise
+from motewatch.detect.hindsight.revisions import revise
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import (
     model_from_bytes,

@@ -38,7 +38,8 @@ CLUE = np.dtype(
         ("value", "f8"),  # the one after, NaN if there is none; or a day's mean
         ("onward", "f4"),  # the share of a step by which a move beside it goes the same way
         ("score", "f4"),  # a run's highest
-        ("count", "i4"),  # a step's rivals among those moves, or the readings of a run or a day
+        ("rivals", "i4"),  # how many moves beside a step are of its order
+        ("readings", "i4"),  # in a run or a day
         ("sensor", "i4"),
         ("what", "i1"),
         ("kind", "i1"),  # a run's; spikes count as offsets
@@ -112,12 +113,12 @@ def _survey(
             found += _is_step(profiles[node, channel], recent, clues[found])
 
             kind = OFFSET if cell.kind == SPIKE else cell.kind
-            if run.count and kind != run.kind:
+            if run.readings and kind != run.kind:
                 run.value = value
                 clues[found], found = run, found + 1
-                run.count = 0
+                run.readings = 0
             if _IS_RUN[kind]:
-                if run.count == 0:
+                if run.readings == 0:
                     run.what, run.kind, run.flag, run.start, run.since = RUN, kind, 0, time, time
                 run.end, run.before, run.trimmed = (
                     time,
@@ -128,17 +129,17 @@ def _survey(
                     failed = run.sure_since if run.flag == codes.FAIL else time
                     run.sure_since, run.sure_until = min(failed, cell.since), time
                 run.since, run.flag = min(run.since, cell.since), max(run.flag, cell.flag)
-                run.score = max(run.score, cell.score) if run.count else cell.score
-                run.count += 1
+                run.score = max(run.score, cell.score) if run.readings else cell.score
+                run.readings += 1
 
-            if day.count and time - lengths[node] >= day.start:
-                day.value /= day.count
+            if day.readings and time - lengths[node] >= day.start:
+                day.value /= day.readings
                 clues[found], found = day, found + 1
-                day.count = 0
+                day.readings = 0
             if cell.flag != codes.FAIL:
-                if day.count == 0:
+                if day.readings == 0:
                     day.what, day.start, day.value = LEVEL, time, 0.0
-                day.end, day.value, day.count = time, day.value + value, day.count + 1
+                day.end, day.value, day.readings = time, day.value + value, day.readings + 1
             for clue in range(first, found):
                 clues[clue].sensor = node * channels + channel
     return found
@@ -157,10 +158,10 @@ def _is_step(profile: Any, recent: Any, step: Any) -> bool:
     if not abs(size) > (profile.step + widening) * growth(profile, before, value):
         return False
     step.what, step.start, step.end, step.before, step.value = STEP, start, end, before, value
-    step.count, step.onward = 0, 0.0
+    step.rivals, step.onward = 0, 0.0
     for lag in range(-SIDE, SIDE + 1):
         share = (values[(at + lag) % _RING] - values[(at + lag - 1) % _RING]) / size
-        step.count += lag != 0 and abs(share) > _RIVAL
+        step.rivals += lag != 0 and abs(share) > _RIVAL
         if abs(lag) == 1 and not math.isnan(share):
             step.onward = max(step.onward, share)
     return True

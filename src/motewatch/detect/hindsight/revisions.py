@@ -1,34 +1,37 @@
 """Revisions, and how they change verdicts."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from motewatch.detect import codes
-from motewatch.detect.codes import EVENT, HEALTHY, IMPLICATED, OFFSET, PASS, SPIKE
+from motewatch.detect.codes import DRIFT, EVENT, HEALTHY, IMPLICATED, OFFSET, PASS, SPIKE, STUCK
 from motewatch.detect.engine import Verdicts
+from motewatch.detect.evidence.bounds import is_possible
 from motewatch.detect.evidence.node import implicate
 from motewatch.detect.model import Model
 from motewatch.numerics.jit import borrowing, embedded
 from motewatch.numerics.spans import first_from
 
-# What is done to the values of a span of time, both ends included:
-# RAISE gives them at least a flag; SET gives them just that; BELIEVE takes their jump for real.
-RAISE, SET, BELIEVE = range(3)
-REVISION = np.dtype(
-    [
-        ("start", "i8"),
-        ("end", "i8"),
-        ("first_error", "f8"),  # value less truth, at the start and at the end; 0 if unknown
-        ("last_error", "f8"),
-        ("sensor", "i4"),
-        ("action", "i1"),
-        ("kind", "i1"),
-        ("flag", "i1"),
-    ],
-    align=True,
-)
+# RAISE gives values at least a flag, and CLEAR passes them. BELIEVE takes their jump for real: they
+# pass unless other evidence flags them, and then get at most a flag.
+RAISE, CLEAR, BELIEVE = range(3)
 _JUST_FLAGGED = 1.001  # the least score of a flagged value
+
+
+class Revision(NamedTuple):
+    """What is done to a sensor's values from one time to another, both included."""
+
+    action: int
+    start: int
+    end: int
+    kind: int = HEALTHY
+    flag: int = codes.SUSPECT
+    first_error: float = 0.0  # value less truth, at the start and at the end; 0 if unknown
+    last_error: float = 0.0
+
+
+REVISION = np.dtype({"names": ["sensor", *Revision._fields], "formats": ["i8"] * 6 + ["f8"] * 2})
 
 
 def revise(model: Model, revisions: np.ndarray, verdicts: Verdicts) -> None:
@@ -58,41 +61,29 @@ def _revise(
         node, channel = divmod(revision.sensor, values.shape[1])
         row = first_from(times, starts[node], starts[node + 1], revision.start)
         while row < starts[node + 1] and times[row] <= revision.end:
-            cell = cells[row, channel]
-            if cell.flag != codes.MISSING and cell.flag != codes.NOT_EVALUATED:
-                possible = (
-                    profiles[node, channel].least
-                    <= values[row, channel]
-                    <= profiles[node, channel].most
-                )
-                if possible:
-                    _change(revision, cell, times[row], values[row, channel])
-                    implicate(profiles[node], cells[row], times[row])
+            cell, value = cells[row, channel], values[row, channel]
+            if cell.flag != codes.NOT_EVALUATED and is_possible(profiles[node, channel], value):
+                _change(revision, cell, times[row], value)
+                implicate(profiles[node], cells[row], times[row])
             row += 1
 
 
 @embedded
 def _change(revision: Any, cell: Any, time: int, value: float) -> None:
     jumped = (cell.kind == SPIKE) | (cell.kind == OFFSET)
-    if revision.action == RAISE:
-        passed = (cell.flag == PASS) | (cell.kind == IMPLICATED)
-        if (cell.kind == EVENT and revision.kind != codes.STUCK) or (
-            passed and revision.kind == SPIKE
-        ):
-            return
+    passed = (cell.flag == PASS) | (cell.kind == IMPLICATED)
+    if revision.action == CLEAR or (revision.action == BELIEVE and jumped and cell.only_jumped):
+        cell.flag, cell.kind, cell.score = PASS, HEALTHY, min(cell.score, 1.0)
+    elif revision.action == BELIEVE:
+        if jumped:
+            cell.flag, cell.kind = min(cell.flag, revision.flag), revision.kind
+    # An event stays one, and a spike does not reach another reading at the same time.
+    elif not (revision.kind == SPIKE if passed else cell.kind == EVENT and revision.kind != STUCK):
         if passed and revision.last_error:
             share = (time - revision.start) / max(revision.end - revision.start, 1)
             error = revision.first_error + share * (revision.last_error - revision.first_error)
             cell.expected = value - error
-        if passed or revision.kind == codes.STUCK or (jumped and revision.kind != codes.DRIFT):
+        if passed or revision.kind == STUCK or (jumped and revision.kind != DRIFT):
             cell.kind = revision.kind
-        cell.flag, cell.since = (
-            max(cell.flag, revision.flag),
-            min(revision.start, time if passed else cell.since),
-        )
-        cell.score = max(cell.score, _JUST_FLAGGED)
-    elif revision.action == SET or jumped:
-        if revision.kind == HEALTHY or (revision.action == BELIEVE and cell.only_jumped):
-            cell.flag, cell.kind, cell.score = PASS, HEALTHY, min(cell.score, 1.0)
-        else:
-            cell.flag, cell.kind = min(cell.flag, revision.flag), revision.kind
+        cell.flag, cell.score = max(cell.flag, revision.flag), max(cell.score, _JUST_FLAGGED)
+        cell.since = min(revision.start, time if passed else cell.since)
