@@ -51,3 +51,10 @@ def test_a_report_that_comes_in_a_burst_is_judged_as_one():
     flags = scan(log).readings["qc_flag"].to_numpy()
     assert flags[900] > 2
     assert scan(thrice).readings["qc_flag"].to_list() == flags.repeat(3).tolist()
+
+
+def test_a_channel_that_is_sent_only_while_it_changes_is_not_missing_at_night():
+    log = pl.DataFrame({"time": TIME, "x": WARMTH, "load": np.where(DAY % 1 < 0.3, WARMTH, np.nan)})
+    assert "missing" not in scan(log).incidents["kind"]
+    dead = log.with_columns(load=pl.when(pl.Series(DAY < 3)).then("load"))
+    assert scan(dead).incidents.filter(kind="missing").height == 1

@@ -14,7 +14,7 @@ from motewatch.detect.codes import HEALTHY, OFFSET, PASS
 from motewatch.detect.copies import usual_gap
 from motewatch.detect.days import DAY, READINGS_A_DAY, days_of, often
 from motewatch.detect.engine import Engine
-from motewatch.detect.evidence import neighbour
+from motewatch.detect.evidence import missing, neighbour
 from motewatch.detect.evidence.history import ENOUGH
 from motewatch.detect.facts import fact_table
 from motewatch.detect.housekeeping import leave_unjudged
@@ -177,6 +177,7 @@ def _learn_alone(
         column = np.empty(len(own))
         for i in range(len(own)):
             column[i] = values[starts[node] + i, channel]
+        missing.learn(profiles[node, channel], own, column, clock)
         learn_profile(profiles[node, channel], own, column, clock, facts[node, channel])
 
 
