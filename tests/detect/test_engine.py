@@ -16,8 +16,8 @@ from motewatch.detect.model_file import (
     state_from_bytes,
     state_to_bytes,
 )
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
 from motewatch.incidents.grouping import incidents_of
 from motewatch.incidents.runs import flagged_runs, merge_runs

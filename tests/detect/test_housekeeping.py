@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from motewatch import scan
-from motewatch.detect.batteries import is_battery, low_level
+from motewatch.detect.channels.batteries import is_battery, low_level
 
 STEP = np.arange(144 * 8)
 DAY = STEP / 144

@@ -16,8 +16,8 @@ from motewatch.detect.days import DAY, days_of, habitual
 from motewatch.detect.learning.sample import Sampler
 from motewatch.detect.neighbours.grid import on_grid
 from motewatch.detect.neighbours.nearest import nearest, nearest_on_map
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.numerics.spans import firsts_from, ranges, take_spans
 from motewatch.numerics.spreading import phase_of
 

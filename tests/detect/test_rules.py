@@ -6,8 +6,8 @@ import pytest
 from motewatch.detect.codes import KINDS
 from motewatch.detect.engine import Engine
 from motewatch.detect.model import Model
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import OFF, PROFILE
-from motewatch.detect.series import Series
 from motewatch.detect.settings import Settings
 
 NAN = np.nan

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from motewatch.detect.span import ends_of, span_of
+from motewatch.detect.readings.span import ends_of, span_of
 
 HOUR = 3600 * 10**6
 YEAR = 8766 * HOUR

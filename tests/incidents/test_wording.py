@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from motewatch import scan
 from motewatch.detect.codes import FAIL, KINDS, MISSING, PASS, SUSPECT
 from motewatch.detect.engine import NEVER, Verdicts
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.incidents.grouping import incidents_of
 from motewatch.incidents.runs import RUN, flagged_runs, merge_runs, restored, silent_runs
 from motewatch.simulate import simulate

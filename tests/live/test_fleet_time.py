@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from motewatch import Monitor, scan
-from motewatch.live.stream.clock import NetworkClock
+from motewatch.live.stream.timing.clock import NetworkClock
 
 START, STEP, HOUR = datetime(2024, 10, 18), timedelta(minutes=10), timedelta(hours=1)
 A_DAY, GLITCH = 144, 45.5

@@ -7,11 +7,12 @@ import pytest
 from motewatch import scan
 from motewatch.detect.codes import EVENT, FAIL
 from motewatch.detect.engine import Verdicts
-from motewatch.detect.series import Series
-from motewatch.report import closeups, digest
+from motewatch.detect.readings.series import Series
+from motewatch.report import digest
+from motewatch.report.charts import closeups
+from motewatch.report.charts.thinning import STATES
 from motewatch.report.digest import Digest
 from motewatch.report.page import render
-from motewatch.report.thinning import STATES
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import pytest
 from motewatch import ChannelFacts, InputError, scan
 from motewatch.detect.learning import sample
 from motewatch.detect.neighbours.nearest import nearest
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
+from motewatch.scanning.partitions.disk.store import Store, store_piece, take_inventory
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.groups import split
 from motewatch.scanning.partitions.sizes import Sizes
-from motewatch.scanning.partitions.store import Store, store_piece, take_inventory
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.simulate import simulate
 from motewatch.tables import limits
 

@@ -7,7 +7,7 @@ import pytest
 from site_log import site
 
 from motewatch import InputError, scan
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.scanning.partitions.sizes import Sizes
 from motewatch.scanning.periods.history import Thinning
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from motewatch.cli.options import Paths, reads_logs
+from motewatch.cli.options.reading import Paths, reads_logs
 from motewatch.errors import InputError
 from motewatch.tables.options import ReadOptions
 

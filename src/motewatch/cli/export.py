@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from motewatch.cli import judging
+from motewatch.cli.options import judging
 
 
 def _bytes(size: str) -> int:

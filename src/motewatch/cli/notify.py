@@ -2,7 +2,7 @@
 
 import typer
 
-from motewatch.cli import alerting
+from motewatch.cli.options import alerting
 
 
 def notify(

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from motewatch.cli import connecting
-from motewatch.cli.options import reads_logs
+from motewatch.cli.options import connecting
+from motewatch.cli.options.reading import reads_logs
 from motewatch.tables.options import ReadOptions
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from motewatch.cli import judging
+from motewatch.cli.options import judging
 from motewatch.cli.scan import NotesFile
 
 

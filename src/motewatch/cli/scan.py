@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from motewatch.cli import judging
-from motewatch.cli.options import Paths, reads_logs
+from motewatch.cli.options import judging
+from motewatch.cli.options.reading import Paths, reads_logs
 from motewatch.tables.options import ReadOptions
 
 Format = Annotated[

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from motewatch.cli import alerting, connecting, judging
+from motewatch.cli.options import alerting, connecting, judging
 from motewatch.errors import InputError
 from motewatch.tables.options import ReadOptions
 

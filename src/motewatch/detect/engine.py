@@ -10,8 +10,8 @@ from motewatch.detect.model import Model
 from motewatch.detect.neighbours.alignment import WAIT
 from motewatch.detect.padding import padded, widened
 from motewatch.detect.passes import Batch, judge_alone, judge_together
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import MEMORY, VERDICT
-from motewatch.detect.series import Series
 from motewatch.numerics.jit import compiled
 from motewatch.numerics.spans import copy_spans, first_from, take_spans
 

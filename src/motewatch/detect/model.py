@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from motewatch.boundary import Boundary
-from motewatch.detect.facts import fact_table, sensitivities
+from motewatch.detect.channels.facts import fact_table, sensitivities
 from motewatch.detect.joint.residuals import Stack
 from motewatch.detect.joint.strangeness import FAINTEST
 from motewatch.detect.records import JOINT, LIMITS, LINK, NOT_ON_A_MOTE, OFF, blank_profiles

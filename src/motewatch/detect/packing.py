@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import OFF
-from motewatch.detect.series import Series
 
 _SERIES_TYPES = (np.int32, np.int64, np.float64, np.int64)
 _RENAMED = {  # since format 1

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 
 
 def padded(array: np.ndarray, shape: tuple[int, ...], fill: Any = 0) -> np.ndarray:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motewatch.detect.copies import originals_of
 from motewatch.detect.joint.published import judge_as_published
 from motewatch.detect.joint.scoring import judge_jointly, keep_unusual
 from motewatch.detect.model import Model
+from motewatch.detect.readings.copies import originals_of
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.detect.sweep import Work, room_to_sweep, sweep
 from motewatch.numerics.spans import offsets
 from motewatch.numerics.threads import in_parts

@@ -4,8 +4,8 @@ from types import ModuleType
 
 import numpy as np
 
-from motewatch.detect.evidence.fields import Field
 from motewatch.detect.evidence.rules import EVIDENCE, ON_A_MOTE
+from motewatch.detect.evidence.shared.fields import Field
 
 
 def _record(**types: str) -> np.dtype:

@@ -9,10 +9,10 @@ from motewatch.detect import codes
 from motewatch.detect.codes import ABSENT, DRIFT, EVENT, HEALTHY, SPIKE
 from motewatch.detect.evidence import activity, missing
 from motewatch.detect.evidence.bounds import is_possible
-from motewatch.detect.evidence.common import growth, is_lost
 from motewatch.detect.evidence.level import beyond
 from motewatch.detect.evidence.node import find_frozen, implicate
 from motewatch.detect.evidence.rules import judge
+from motewatch.detect.evidence.shared.common import growth, is_lost
 from motewatch.detect.neighbours.alignment import align
 from motewatch.detect.neighbours.consensus import (
     NEIGHBOURS,

@@ -8,8 +8,8 @@ import numpy as np
 
 from motewatch.boundary import Boundary, Centre, KernelSum, Waves
 from motewatch.detect.days import DAY
-from motewatch.detect.evidence.common import BAND
 from motewatch.detect.evidence.jump import IMPLAUSIBLE
+from motewatch.detect.evidence.shared.common import BAND
 from motewatch.detect.joint.residuals import Relations, ResidualBoundary
 from motewatch.detect.joint.strangeness import alarming_distance, depth_at
 from motewatch.detect.model import Model

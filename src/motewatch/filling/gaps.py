@@ -11,7 +11,7 @@ import polars as pl
 
 from motewatch.detect.days import DAY
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.filling.bridge import Predictors, bridged
 from motewatch.filling.schedule import with_missed
 from motewatch.notes.table import Scope, node_slices

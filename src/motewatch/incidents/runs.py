@@ -6,12 +6,12 @@ A flagged reading is a run of one. Merging is associative, so runs can be gather
 import numpy as np
 import polars as pl
 
+from motewatch.detect.channels.housekeeping import is_battery, low_batteries
 from motewatch.detect.codes import ABSENT, FAIL, KINDS, STUCK
 from motewatch.detect.days import DAY
 from motewatch.detect.engine import NEVER, Verdicts
-from motewatch.detect.housekeeping import is_battery, low_batteries
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.numerics.jit import compiled
 
 PATIENCE = 30  # intervals without a flag that end a run

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from motewatch.detect.codes import EVENT, KINDS, STUCK
 from motewatch.detect.evidence import bounds
 from motewatch.detect.evidence.rules import EVIDENCE
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.model import Model
 from motewatch.incidents.parts import Member, Run, is_unbroken, onset, parts_of, pooled
 from motewatch.incidents.runs import MOVING

@@ -14,7 +14,7 @@ from msgspec import msgpack
 from motewatch.detect.codes import NOT_EVALUATED
 from motewatch.detect.engine import NEVER, Verdicts
 from motewatch.detect.model import Model
-from motewatch.detect.span import ends_of, span_of
+from motewatch.detect.readings.span import ends_of, span_of
 from motewatch.errors import InputError
 from motewatch.incidents import runs
 from motewatch.incidents.grouping import incidents_from, members_of

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import polars as pl
 
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.notes.table import LAST, MUTE, RENEWING, RETIRED, Note, Notes, Scope
 from motewatch.tables.names import some
 from motewatch.tables.readings import Finding

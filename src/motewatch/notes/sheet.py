@@ -11,7 +11,7 @@ from typing import NamedTuple
 from motewatch.errors import InputError
 from motewatch.notes.table import COLUMNS
 from motewatch.tables import names
-from motewatch.tables.block import NotALog
+from motewatch.tables.cells.block import NotALog
 from motewatch.tables.formats import text
 from motewatch.tables.formats.sources import find_sources
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.notes.table import RENEWING, Notes, Scope, node_slices
 from motewatch.numerics.digits import decimals_of
 

@@ -12,7 +12,7 @@ import numpy as np
 from motewatch.errors import InputError
 
 if TYPE_CHECKING:  # it brings Numba, which `status` has no time to load
-    from motewatch.detect.series import Series
+    from motewatch.detect.readings.series import Series
 
 COLUMNS = ("node", "channel", "start", "end", "action", "by", "reason")
 ACTIONS = ("reject", "accept", "visit", "calibrated", "replaced", "retired", "mute")

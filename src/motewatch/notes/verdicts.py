@@ -9,7 +9,7 @@ import polars as pl
 from motewatch.detect import codes
 from motewatch.detect.engine import Verdicts
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.notes.table import (
     ACCEPT,
     DECIDING,

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from motewatch.detect.channels.housekeeping import is_unjudged
 from motewatch.detect.days import DAY
 from motewatch.detect.engine import NEVER
-from motewatch.detect.housekeeping import is_unjudged
 from motewatch.detect.model import Model
 from motewatch.incidents.runs import PATIENCE, SILENCE
 from motewatch.incidents.sentences import duration
 from motewatch.notes.table import MUTE, RETIRED, Note, Notes
 from motewatch.report.battery import battery_advice
+from motewatch.report.charts.thinning import FAIL, NOT_EVALUATED, PASS
 from motewatch.report.digest import Digest
-from motewatch.report.thinning import FAIL, NOT_EVALUATED, PASS
 from motewatch.report.words import count, moment, percent
 from motewatch.tables.names import some
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from motewatch.detect.batteries import is_battery
+from motewatch.detect.channels.batteries import is_battery
 from motewatch.detect.model import Model
 from motewatch.report.digest import Points
 

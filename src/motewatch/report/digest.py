@@ -10,12 +10,12 @@ import polars as pl
 
 from motewatch.detect.engine import NEVER, Verdicts
 from motewatch.detect.model import Model
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.incidents.runs import flagged_runs
-from motewatch.report.closeups import closeups, within_budget
+from motewatch.report.charts.closeups import closeups, within_budget
+from motewatch.report.charts.thinning import POINT, STATES, marks_of, tally, thin, windows_of
 from motewatch.report.packing import singles
-from motewatch.report.thinning import POINT, STATES, marks_of, tally, thin, windows_of
 
 WHOLE = 2_500_000  # values up to which every reading is held
 # Stretches in all series together: few series share the first, and many the second.

@@ -13,13 +13,13 @@ from motewatch.detect.model import Model
 from motewatch.notes.table import FIRST, LAST, RENEWING, Note, Notes
 from motewatch.numerics.threads import thread_map
 from motewatch.report.attention import Standing
-from motewatch.report.bands import leeways, usual_ranges
-from motewatch.report.closeups import CONTEXT, NEIGHBOURS
+from motewatch.report.charts.bands import leeways, usual_ranges
+from motewatch.report.charts.closeups import CONTEXT, NEIGHBOURS
+from motewatch.report.charts.health import health_cells
+from motewatch.report.charts.thinning import STATES
 from motewatch.report.digest import Grid, Points
 from motewatch.report.findings import Findings
-from motewatch.report.health import health_cells
 from motewatch.report.packing import as_words, deflated, pack_words, singles
-from motewatch.report.thinning import STATES
 
 MOST_INCIDENTS = 20_000  # the gravest; incidents.csv has them all
 MOST_FILLED = 400_000  # values, taken evenly; filled.csv has them all

@@ -10,8 +10,8 @@ from typing import Any
 import polars as pl
 
 from motewatch.detect.settings import ChannelFacts
+from motewatch.report.charts.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.report.findings import Findings
-from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.report.words import Html, count, joined, table, tag
 from motewatch.tables.names import some
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 import numpy as np
 import polars as pl
 
+from motewatch.report.charts.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.report.findings import Findings
-from motewatch.report.thinning import EVENT, FAIL, MISSING, NOT_EVALUATED, PASS, SUSPECT
 from motewatch.report.words import Html, count, joined, percent, period, tag
 from motewatch.tables.meaning.roles import NO_VALUES
 from motewatch.tables.names import some

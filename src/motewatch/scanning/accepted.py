@@ -12,8 +12,8 @@ from motewatch.detect.engine import Engine
 from motewatch.detect.evidence import cycle, flicker, level, neighbour
 from motewatch.detect.evidence.rules import EVIDENCE
 from motewatch.detect.model import Model
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import LIMITS
-from motewatch.detect.series import Series
 from motewatch.notes.table import ACCEPT, Notes, Scope
 from motewatch.numerics.spans import take_spans
 from motewatch.scanning.partitions.groups import Group

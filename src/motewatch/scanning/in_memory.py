@@ -13,9 +13,9 @@ from motewatch.detect.engine import Engine, State
 from motewatch.detect.hindsight.reasoning import revisions_of
 from motewatch.detect.hindsight.revisions import revise
 from motewatch.detect.learning.stages import StepsInMemory, learn
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
+from motewatch.detect.readings.span import ends_of, span_of
 from motewatch.detect.settings import Settings
-from motewatch.detect.span import ends_of, span_of
 from motewatch.incidents.runs import flagged_runs
 from motewatch.notes.table import Scope
 from motewatch.notes.verdicts import Overruling

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.notes.account import findings_on, matches_in
 from motewatch.notes.steps import STEPS, reach_of_steps, steps_in
 from motewatch.notes.table import ACCEPT, RENEWING, Notes, Scope, node_slices

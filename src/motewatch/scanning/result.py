@@ -61,7 +61,7 @@ class Result(ScanInMemory):
 
         `start` and `end` are dates, times or text, read as those of a note are.
         """
-        from motewatch.report.plots import plot_node
+        from motewatch.report.charts.plots import plot_node
 
         series, cells = self._verdicts_of(node)
         first, last = period_of(start, end, self.source.table["time"].dtype, self.job.options)
@@ -71,7 +71,7 @@ class Result(ScanInMemory):
 
     def plot_boundary(self, node: str, channels: Sequence[str] | None = None) -> "Figure":
         """A Matplotlib figure of a node's joint boundary, in the plane of two channels."""
-        from motewatch.report.plots import plot_boundary
+        from motewatch.report.charts.plots import plot_boundary
 
         return plot_boundary(self.model, self._verdicts_of(node), channels)
 

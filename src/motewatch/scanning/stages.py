@@ -14,7 +14,7 @@ import polars as pl
 from motewatch.detect.engine import END, Engine, State, Verdicts
 from motewatch.detect.learning.stages import Steps, run_steps
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.incidents.grouping import incidents_from, members_of
 from motewatch.incidents.runs import all_silences, silent_runs
 from motewatch.notes.verdicts import Overruling, unexpected_silences

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from motewatch.detect.copies import without_copies
-from motewatch.detect.series import Series
+from motewatch.detect.readings.copies import without_copies
+from motewatch.detect.readings.series import Series
 from motewatch.notes.table import Notes
 from motewatch.notes.verdicts import untaught
 from motewatch.numerics.spans import take_spans

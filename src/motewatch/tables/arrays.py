@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.tables.account import count_repeats
 from motewatch.tables.readings import Readings
 from motewatch.tables.timing import autumn

@@ -8,8 +8,9 @@ from typing import TypeVar
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import ditto, limits, missing, nodes, numbers, units
-from motewatch.tables.block import FILE, LINE, Block, check_cells, check_header
+from motewatch.tables import limits, nodes
+from motewatch.tables.cells import ditto, missing, numbers, units
+from motewatch.tables.cells.block import FILE, LINE, Block, check_cells, check_header
 from motewatch.tables.meaning.layout import Layout
 from motewatch.tables.meaning.plan import Plan
 from motewatch.tables.positions import places

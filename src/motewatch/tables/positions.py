@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import names, nodes, numbers
+from motewatch.tables import names, nodes
+from motewatch.tables.cells import numbers
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning import find_node, roles
 from motewatch.tables.meaning.excerpt import examine

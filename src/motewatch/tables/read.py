@@ -12,7 +12,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
-from motewatch.tables.block import Block
+from motewatch.tables.cells.block import Block
 from motewatch.tables.convert import Converted, Converter, in_any_order
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning.plan import Plan, make_plan

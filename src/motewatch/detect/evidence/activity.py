@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.codes import HEALTHY, MISSING, RUNAWAY, STUCK
-from motewatch.detect.evidence.fields import LIMIT, NUMBER, TIME
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER, TIME
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.numerics.jit import embedded
 
 KINDS = ("runaway",)

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from motewatch.detect.evidence.fields import Field
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.fields import Field
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.numerics.jit import embedded
 
 PROFILE = {"least": Field(off=-math.inf), "most": Field(off=math.inf)}

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import DAY, recurring
-from motewatch.detect.evidence.common import clip
-from motewatch.detect.evidence.fields import CODE, LIMIT, NUMBER, Field
-from motewatch.detect.evidence.history import History
+from motewatch.detect.evidence.shared.common import clip
+from motewatch.detect.evidence.shared.fields import CODE, LIMIT, NUMBER, Field
+from motewatch.detect.evidence.shared.history import History
 from motewatch.detect.statistics import quantile
 from motewatch.numerics.jit import embedded, helping
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import recurring
-from motewatch.detect.evidence.fields import COUNT, LIMIT, NUMBER, TIME, TRUTH
-from motewatch.detect.evidence.history import PLENTY, History
-from motewatch.detect.evidence.stays import is_at, is_settled, lengths_at, stays_of
+from motewatch.detect.evidence.shared.fields import COUNT, LIMIT, NUMBER, TIME, TRUTH
+from motewatch.detect.evidence.shared.history import PLENTY, History
+from motewatch.detect.evidence.shared.stays import is_at, is_settled, lengths_at, stays_of
 from motewatch.detect.statistics import quantile
 from motewatch.numerics.jit import embedded, helping
 

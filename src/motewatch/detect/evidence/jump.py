@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import DAY, habitual
-from motewatch.detect.evidence.common import BAND, SETTLED, SMOOTHING, clip, growth, is_lost
-from motewatch.detect.evidence.fields import LIMIT, NUMBER, TRUTH, Field
-from motewatch.detect.evidence.history import History
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.common import BAND, SETTLED, SMOOTHING, clip, growth, is_lost
+from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER, TRUTH, Field
+from motewatch.detect.evidence.shared.history import History
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import picked, quantile, tail_limit
 from motewatch.numerics.jit import embedded, helping
 

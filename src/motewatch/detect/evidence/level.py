@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import DAY
-from motewatch.detect.evidence.common import BAND, clip, smoothed
-from motewatch.detect.evidence.fields import LIMIT, NUMBER, TRUTH
-from motewatch.detect.evidence.history import WINDOW, History
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.common import BAND, clip, smoothed
+from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER, TRUTH
+from motewatch.detect.evidence.shared.history import WINDOW, History
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import (
     changes,
     how_many,

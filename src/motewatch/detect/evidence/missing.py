@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import DAY, days_of, often
-from motewatch.detect.evidence.fields import COUNT, NUMBER
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.fields import COUNT, NUMBER
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import differences, how_many, picked
 from motewatch.numerics.jit import embedded, helping
 

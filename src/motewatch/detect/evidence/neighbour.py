@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import Days, habitual, recurring
-from motewatch.detect.evidence.common import BAND, SETTLED, smoothed
-from motewatch.detect.evidence.fields import COUNT, LIMIT, NUMBER
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.common import BAND, SETTLED, smoothed
+from motewatch.detect.evidence.shared.fields import COUNT, LIMIT, NUMBER
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import quantile, running_mean
 from motewatch.numerics.jit import embedded, helping
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from motewatch.detect.codes import FAIL, HEALTHY, IMPLICATED, PASS, STUCK, SUSPECT
-from motewatch.detect.evidence.fields import TRUTH
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.fields import TRUTH
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.numerics.jit import embedded
 
 KINDS = ("implicated",)

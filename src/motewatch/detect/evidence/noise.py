@@ -10,10 +10,10 @@ import numpy as np
 
 from motewatch.detect.codes import NOISE
 from motewatch.detect.days import often
-from motewatch.detect.evidence.common import SMOOTHING, clip
-from motewatch.detect.evidence.fields import LIMIT, NUMBER, TIME
-from motewatch.detect.evidence.history import History
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.common import SMOOTHING, clip
+from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER, TIME
+from motewatch.detect.evidence.shared.history import History
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.numerics.jit import embedded, helping
 
 KINDS = ("noise",)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.days import recurring
-from motewatch.detect.evidence.fields import LIMIT, NUMBER
-from motewatch.detect.evidence.history import PLENTY, History
+from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER
+from motewatch.detect.evidence.shared.history import PLENTY, History
 from motewatch.numerics.jit import embedded, helping
 
 PROFILE = {"rise": LIMIT}  # of the distance from the mean of the last values

@@ -10,7 +10,6 @@ from motewatch.detect.codes import DRIFT, FAIL, HEALTHY, NOISE, OFFSET, PASS, SP
 from motewatch.detect.evidence import (
     activity,
     bounds,
-    common,
     cycle,
     flicker,
     jump,
@@ -20,11 +19,19 @@ from motewatch.detect.evidence import (
     node,
     noise,
     rise,
-    stays,
     stuck,
     together,
 )
-from motewatch.detect.evidence.common import BAND, SMOOTHING, clip, growth, is_away, is_lost, turned
+from motewatch.detect.evidence.shared import common, stays
+from motewatch.detect.evidence.shared.common import (
+    BAND,
+    SMOOTHING,
+    clip,
+    growth,
+    is_away,
+    is_lost,
+    turned,
+)
 from motewatch.numerics.jit import embedded
 
 ON_A_MOTE = (common, bounds, stays, stuck, noise, jump, level, together)  # see `export/runtime/`

@@ -1,7 +1,7 @@
 """Stuck: a value repeats for far longer than it does by nature.
 
 A stuck sensor stops in mid-movement. So the limit depends on where a value lies, and on how it was
-reached; see `stays.py`.
+reached; see `shared/stays.py`.
 """
 
 import math
@@ -11,8 +11,8 @@ import numpy as np
 
 from motewatch.detect.codes import STUCK
 from motewatch.detect.days import Days, habitual, often
-from motewatch.detect.evidence.fields import COUNT, LIMIT, NUMBER, TIME, TRUTH, Field
-from motewatch.detect.evidence.stays import (
+from motewatch.detect.evidence.shared.fields import COUNT, LIMIT, NUMBER, TIME, TRUTH, Field
+from motewatch.detect.evidence.shared.stays import (
     Stays,
     is_at,
     is_settled,
@@ -20,7 +20,7 @@ from motewatch.detect.evidence.stays import (
     longest,
     longest_natural,
 )
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import extremes, picked, quantile
 from motewatch.numerics.jit import embedded, helping
 

@@ -1,7 +1,7 @@
 """Together: a node's channels are each ordinary, but do not fit each other. See `joint/`."""
 
-from motewatch.detect.evidence.fields import COUNT, NUMBER, TIME, TRUTH
-from motewatch.detect.evidence.wording import Part
+from motewatch.detect.evidence.shared.fields import COUNT, NUMBER, TIME, TRUTH
+from motewatch.detect.evidence.shared.wording import Part
 
 KINDS = ("unusual",)
 PROFILE = {"joined": TRUTH}  # whether the node's joint boundary takes this channel

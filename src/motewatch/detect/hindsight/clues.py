@@ -11,10 +11,10 @@ from motewatch.detect import codes
 from motewatch.detect.codes import DRIFT, EVENT, NOISE, OFFSET, SPIKE, STUCK, UNUSUAL
 from motewatch.detect.days import DAY, READINGS_A_DAY
 from motewatch.detect.engine import END, NEVER, Verdicts
-from motewatch.detect.evidence.common import growth
+from motewatch.detect.evidence.shared.common import growth
 from motewatch.detect.model import Model
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.numerics.jit import borrowing, embedded
 
 SIDE = 6  # moves before a step, and after it, that it is weighed against

@@ -24,7 +24,7 @@ from motewatch.detect.joint.relations import (
 from motewatch.detect.joint.residuals import Relations, ResidualBoundary
 from motewatch.detect.joint.strangeness import depth_at
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.detect.settings import NU
 from motewatch.numerics.threads import map_in_turn
 from motewatch.training.sample import thinned

@@ -5,21 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.copies import usual_gap
 from motewatch.detect.days import DAY, Days, days_of, habitual, recurring
-from motewatch.detect.evidence import (
-    activity,
-    cycle,
-    flicker,
-    jump,
-    level,
-    noise,
-    rise,
-    stays,
-    stuck,
-)
-from motewatch.detect.evidence.common import growth
-from motewatch.detect.evidence.history import (
+from motewatch.detect.evidence import activity, cycle, flicker, jump, level, noise, rise, stuck
+from motewatch.detect.evidence.shared import stays
+from motewatch.detect.evidence.shared.common import growth
+from motewatch.detect.evidence.shared.history import (
     ENOUGH,
     TURN,
     WINDOW,
@@ -32,6 +22,7 @@ from motewatch.detect.evidence.history import (
     unwrap,
     without_error_codes,
 )
+from motewatch.detect.readings.copies import usual_gap
 from motewatch.detect.statistics import (
     differences,
     how_many,

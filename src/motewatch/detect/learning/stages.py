@@ -10,21 +10,21 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from motewatch.detect.channels.facts import fact_table
+from motewatch.detect.channels.housekeeping import leave_unjudged
 from motewatch.detect.codes import HEALTHY, OFFSET, PASS
-from motewatch.detect.copies import usual_gap
 from motewatch.detect.days import DAY, READINGS_A_DAY, days_of, often
 from motewatch.detect.engine import Engine
 from motewatch.detect.evidence import missing, neighbour
-from motewatch.detect.evidence.history import ENOUGH
-from motewatch.detect.facts import fact_table
-from motewatch.detect.housekeeping import leave_unjudged
+from motewatch.detect.evidence.shared.history import ENOUGH
 from motewatch.detect.joint.learning import learn_boundaries
 from motewatch.detect.learning.peers import cap_limits, doubt_flat_lines
 from motewatch.detect.learning.profile import learn_profile
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
-from motewatch.detect.series import Series
+from motewatch.detect.readings.copies import usual_gap
+from motewatch.detect.readings.series import Series
 from motewatch.detect.settings import Settings
 from motewatch.detect.statistics import differences
 from motewatch.numerics.jit import compiled

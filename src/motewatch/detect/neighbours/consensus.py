@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.codes import DRIFT, HEALTHY, PASS
-from motewatch.detect.evidence.common import clip, is_lost
+from motewatch.detect.evidence.shared.common import clip, is_lost
 from motewatch.numerics.jit import embedded
 
 NEIGHBOURS = 8

@@ -3,7 +3,7 @@
 import numpy as np
 
 from motewatch.detect.codes import PASS
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.numerics.spreading import equal_count_edges
 
 _BINS = 256

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.batteries import LOW_PERCENT, is_battery, low_level
+from motewatch.detect.channels.batteries import LOW_PERCENT, is_battery, low_level
 from motewatch.detect.engine import NEVER
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.incidents.sentences import duration
 from motewatch.live.alerts.tracker import Alert, incident_id
 from motewatch.live.payloads.notices import OFFLINE, Notice
-from motewatch.live.stream.clock import UNSET, NetworkClock
 from motewatch.live.stream.judged import time_text
+from motewatch.live.stream.timing.clock import UNSET, NetworkClock
 
 _CHARGED = (
     2.5,

@@ -12,13 +12,13 @@ from motewatch.detect.engine import NEVER, Verdicts
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.alignment import WAIT
 from motewatch.detect.packing import pack, unpack
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.incidents import runs
 from motewatch.incidents.grouping import incident_groups, incidents_of, run_kind
 from motewatch.incidents.runs import RUN, SILENCE
-from motewatch.live.stream.clock import UNSET
 from motewatch.live.stream.judged import time_text
 from motewatch.live.stream.noted import Noted
+from motewatch.live.stream.timing.clock import UNSET
 from motewatch.notes.verdicts import unexpected_silences
 
 Alert = dict[str, Any]

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from motewatch.detect.model import Model
 from motewatch.errors import InputError
 from motewatch.live import limits
-from motewatch.tables import units
+from motewatch.tables.cells import units
 from motewatch.tables.names import some, tidy
 
 log = logging.getLogger("motewatch")

@@ -8,7 +8,7 @@ import logging
 from motewatch.errors import InputError
 from motewatch.live.payloads.fields import TOPIC, Layout, Shape
 from motewatch.tables import names
-from motewatch.tables.block import counting, placed
+from motewatch.tables.cells.block import counting, placed
 from motewatch.tables.formats.records import as_cells
 from motewatch.tables.meaning.excerpt import examine
 from motewatch.tables.meaning.find_node import LIKELY, NODE_NAMES

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from motewatch.tables import units
-from motewatch.tables.numbers import MARKERS, to_numbers
+from motewatch.tables.cells import units
+from motewatch.tables.cells.numbers import MARKERS, to_numbers
 
 LEAST_UNMARKED = max(MARKERS) + 0.01
 _WITH_UNIT = re.compile(units.AFTER_NUMBER)

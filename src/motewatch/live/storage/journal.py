@@ -19,8 +19,8 @@ from motewatch.live.storage.database import Database
 from motewatch.live.storage.unfiled import Unfiled
 from motewatch.live.stream.history import Past
 from motewatch.live.stream.judged import Judged, as_one
-from motewatch.live.stream.pace import HOUR
 from motewatch.live.stream.stream import Stream
+from motewatch.live.stream.timing.pace import HOUR
 
 # Between checkpoints: the least and the most batches, and the bytes of one that each may cost.
 _LEAST, _MOST, _SHARE = 200, 2_000, 200

@@ -1,16 +1,16 @@
-"""Copies of a reading, as `detect/copies.py` has them, however they are cut into batches."""
+"""Copies of a reading, as `detect/readings/copies.py` has them, whatever their batches."""
 
 from typing import Any
 
 import numpy as np
 
-from motewatch.detect.copies import burst_of
 from motewatch.detect.engine import NEVER, Verdicts, unevaluated
 from motewatch.detect.model import Model
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
 from motewatch.detect.padding import joined, padded, widened
+from motewatch.detect.readings.copies import burst_of
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.numerics.jit import compiled
 
 

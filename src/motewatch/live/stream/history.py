@@ -6,7 +6,7 @@ import numpy as np
 
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
 from motewatch.detect.padding import joined, padded
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.detect.statistics import median
 from motewatch.incidents.runs import PATIENCE
 from motewatch.numerics.spreading import phase_of

@@ -14,8 +14,8 @@ from motewatch.detect.engine import Verdicts, unevaluated
 from motewatch.detect.model import Model
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
 from motewatch.detect.padding import joined
+from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
-from motewatch.detect.series import Series
 from motewatch.tables.arrays import to_table
 from motewatch.tables.marks import Marks
 

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect import codes
-from motewatch.detect.copies import without_copies
 from motewatch.detect.days import DAY, READINGS_A_DAY
 from motewatch.detect.engine import NEVER, Engine, Verdicts
 from motewatch.detect.learning.stages import learn
 from motewatch.detect.model import Model
 from motewatch.detect.packing import pack, unpack
 from motewatch.detect.padding import padded
-from motewatch.detect.series import Series
+from motewatch.detect.readings.copies import without_copies
+from motewatch.detect.readings.series import Series
 from motewatch.detect.statistics import median
 from motewatch.live.stream import history
 from motewatch.live.stream.history import Past

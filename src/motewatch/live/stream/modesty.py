@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from motewatch.detect.copies import burst_of
 from motewatch.detect.days import DAY
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.copies import burst_of
+from motewatch.detect.readings.series import Series
 
 # Days of history at which a limit is twice what was learnt.
 _MODESTY = {"below": 2.0, "above": 2.0, "apart": 1.0, "rough": 0.2}

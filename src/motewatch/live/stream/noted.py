@@ -10,7 +10,7 @@ import polars as pl
 from motewatch.detect.engine import END, NEVER, Engine, Verdicts
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.alignment import WAIT
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.incidents.runs import SILENCE, are_silent
 from motewatch.live.stream.history import Past
 from motewatch.live.stream.renewals import Renewal, Step, stepped

@@ -7,7 +7,7 @@ import numpy as np
 from motewatch.detect.engine import NEVER
 from motewatch.detect.packing import pack, unpack
 from motewatch.detect.padding import padded
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.incidents.runs import PATIENCE
 
 _DAYS, _ENOUGH = 14, 3  # that are remembered, and from which they tell anything

@@ -9,7 +9,7 @@ import numpy as np
 from motewatch.detect import codes
 from motewatch.detect.engine import Engine, Verdicts
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.notes.verdicts import SETTLING
 
 Step = tuple[int, int, float]  # a sensor's row and column, and how much higher it now reads

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from motewatch.detect.channels.housekeeping import is_unjudged
 from motewatch.detect.codes import HEALTHY
 from motewatch.detect.engine import Engine
-from motewatch.detect.housekeeping import is_unjudged
 from motewatch.detect.model import Model
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from motewatch.detect.engine import END, NEVER, Engine, Verdicts, restart_nodes
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import state_from_bytes, state_to_bytes
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.detect.settings import Settings
 from motewatch.detect.statistics import median
 from motewatch.errors import InputError
@@ -18,16 +18,16 @@ from motewatch.live.alerts.flapping import Flapping
 from motewatch.live.alerts.tracker import Alert, Alerts
 from motewatch.live.payloads.parser import Arrivals
 from motewatch.live.payloads.values import is_marker
-from motewatch.live.stream.clock import NetworkClock, Placed
 from motewatch.live.stream.echoes import Echoes
 from motewatch.live.stream.history import Past
 from motewatch.live.stream.judged import Judged, in_order
 from motewatch.live.stream.learner import Learner
 from motewatch.live.stream.noted import Noted
-from motewatch.live.stream.pace import Pace
 from motewatch.live.stream.renewals import Step, stepped
 from motewatch.live.stream.resizing import arranged, with_model
-from motewatch.live.stream.strays import Strays
+from motewatch.live.stream.timing.clock import NetworkClock, Placed
+from motewatch.live.stream.timing.pace import Pace
+from motewatch.live.stream.timing.strays import Strays
 from motewatch.notes.table import Notes
 from motewatch.tables.names import some
 

@@ -24,13 +24,13 @@ from motewatch.notes.verdicts import Overruling
 from motewatch.publishing.flags import reasons_of
 from motewatch.report.digest import Digest
 from motewatch.scanning.job import Job
+from motewatch.scanning.partitions.disk.marks import Span, save_by_piece, save_marks
+from motewatch.scanning.partitions.disk.store import Store, Window
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.groups import Group, renumbering, split
-from motewatch.scanning.partitions.marks import Span, save_by_piece, save_marks
 from motewatch.scanning.partitions.model_parts import model_part, state_part, whole_state
 from motewatch.scanning.partitions.reading import StoredLog
-from motewatch.scanning.partitions.store import Store, Window
 from motewatch.scanning.partitions.tasks import Runner
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.stages import judge_window
 from motewatch.tables.account import quantities
 from motewatch.tables.arrays import repeats_in

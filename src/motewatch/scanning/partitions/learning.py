@@ -13,13 +13,13 @@ from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_from_bytes, model_to_bytes
 from motewatch.detect.neighbours.grid import bin_edges
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
+from motewatch.scanning.partitions.disk.store import Store
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.groups import Group, renumbering, split
 from motewatch.scanning.partitions.model_parts import model_part, whole_model
 from motewatch.scanning.partitions.reading import StoredLog
-from motewatch.scanning.partitions.store import Store
 from motewatch.scanning.partitions.tasks import Runner, Task
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.periods.history import Thinning, joined
 from motewatch.scanning.teaching import Teaching
 

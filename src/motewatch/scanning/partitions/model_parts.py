@@ -8,7 +8,7 @@ import numpy as np
 
 from motewatch.detect.engine import State
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.scanning.partitions.groups import Group, renumbering
 
 _SHARED = ("channels", "clock", "settings")  # all else in a model has a row for each node

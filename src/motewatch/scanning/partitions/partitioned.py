@@ -15,7 +15,7 @@ import polars as pl
 from motewatch.atomic import HIDDEN
 from motewatch.detect.engine import State
 from motewatch.detect.model_file import model_to_bytes
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.errors import InputError
 from motewatch.incidents.runs import merge_runs
 from motewatch.notes.verdicts import Overruling
@@ -26,20 +26,20 @@ from motewatch.scanning.job import Job
 from motewatch.scanning.noting import Task
 from motewatch.scanning.outputs import Destination, Outputs
 from motewatch.scanning.partitions.cluster import Cluster
-from motewatch.scanning.partitions.judging import judge_in_groups
-from motewatch.scanning.partitions.learning import StepsInGroups
-from motewatch.scanning.partitions.marks import save_by_piece
-from motewatch.scanning.partitions.passes import Keep, Pass
-from motewatch.scanning.partitions.pieces import (
+from motewatch.scanning.partitions.disk.marks import save_by_piece
+from motewatch.scanning.partitions.disk.pieces import (
     parts_of,
     some_changes,
     store_trusted,
     with_estimates,
 )
+from motewatch.scanning.partitions.disk.workspace import Workspace
+from motewatch.scanning.partitions.judging import judge_in_groups
+from motewatch.scanning.partitions.learning import StepsInGroups
+from motewatch.scanning.partitions.passes import Keep, Pass
 from motewatch.scanning.partitions.reading import StoredLog, read_to_disk, stored_in_files
 from motewatch.scanning.partitions.sizes import SIZES, Sizes
 from motewatch.scanning.partitions.tasks import Executor, Runner
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.partitions.writing import draft_all, draft_findings
 from motewatch.scanning.periods.history import Thinning
 from motewatch.scanning.stages import Scan

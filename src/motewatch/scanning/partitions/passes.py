@@ -11,12 +11,12 @@ from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_from_bytes, model_to_bytes
 from motewatch.notes.table import FIRST, LAST, Scope
 from motewatch.scanning.noting import Task
+from motewatch.scanning.partitions.disk.store import Store
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.groups import Group, renumbering, split
 from motewatch.scanning.partitions.model_parts import model_part
 from motewatch.scanning.partitions.reading import StoredLog
-from motewatch.scanning.partitions.store import Store
 from motewatch.scanning.partitions.tasks import Runner
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.periods.history import with_channels
 
 # What to give back of a window's table, which has a name to be saved under.

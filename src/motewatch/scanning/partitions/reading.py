@@ -8,11 +8,11 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.scanning.inventory import Inventory
-from motewatch.scanning.partitions.blocks import LISTED, BlockCache, CachedBlock
+from motewatch.scanning.partitions.disk.blocks import LISTED, BlockCache, CachedBlock
+from motewatch.scanning.partitions.disk.store import load_piece, store_piece, take_inventory
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.sizes import Sizes
-from motewatch.scanning.partitions.store import load_piece, store_piece, take_inventory
 from motewatch.scanning.partitions.tasks import Runner
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.tables.arrays import to_series, to_table
 from motewatch.tables.convert import Converted, Converter, in_any_order
 from motewatch.tables.formats.logs import Logs

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from motewatch.numerics.threads import THREADS, serially
 from motewatch.progress import Progress
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.sizes import Sizes
-from motewatch.scanning.partitions.workspace import Workspace
 
 _MOST = 4  # partitions held at once; further cores work within each
 

@@ -15,10 +15,10 @@ from motewatch.numerics.spans import ranges
 from motewatch.report.digest import Digest
 from motewatch.report.findings import Findings
 from motewatch.scanning.outputs import write_findings
-from motewatch.scanning.partitions.pieces import Part
+from motewatch.scanning.partitions.disk.pieces import Part
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.reading import StoredLog
 from motewatch.scanning.partitions.tasks import Runner, Task
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.tables import Tables
 
 _MERGED = 4  # digests taken in at a time

@@ -10,7 +10,7 @@ import numpy as np
 from motewatch.detect.days import DAY
 from motewatch.detect.learning.sample import phase_of
 from motewatch.detect.packing import pack_series, unpack_series
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.errors import InputError
 from motewatch.notes.table import node_slices
 from motewatch.scanning.inventory import Inventory

@@ -20,7 +20,7 @@ from motewatch.detect.model_file import (
     state_to_bytes,
 )
 from motewatch.detect.padding import padded
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.errors import InputError
 from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.periods.history import (

@@ -2,7 +2,7 @@
 
 import re
 
-from motewatch.tables.block import NotALog
+from motewatch.tables.cells.block import NotALog
 
 _EXPORT, _UNPACK = "export its readings as CSV", "unpack it first"
 _SIGNATURES = {

@@ -10,7 +10,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
-from motewatch.tables.block import Block, counting, placed
+from motewatch.tables.cells.block import Block, counting, placed
 
 
 def is_frame(source: object) -> bool:

@@ -12,7 +12,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits
-from motewatch.tables.block import Block, NotALog
+from motewatch.tables.cells.block import Block, NotALog
 from motewatch.tables.formats import frames, netcdf, pairs, records, text
 from motewatch.tables.formats.delimited.cells import Piece, parse
 from motewatch.tables.formats.delimited.header import Header, find_header

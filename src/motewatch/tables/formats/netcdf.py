@@ -12,7 +12,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits
-from motewatch.tables.block import Block, counting, placed
+from motewatch.tables.cells.block import Block, counting, placed
 from motewatch.tables.formats.stations import as_table
 
 _ZONED = re.compile(r"(?i)(z|utc|gmt|:\d\d(\.\d+)? ?[-+]\d\d?(:?\d\d)?)\s*$")

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from motewatch.tables import limits
-from motewatch.tables.block import Block, placed
+from motewatch.tables.cells.block import Block, placed
 from motewatch.tables.formats import records
 from motewatch.tables.formats.delimited.dialect import kind
 from motewatch.tables.readings import Skipped

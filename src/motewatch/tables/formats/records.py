@@ -10,7 +10,7 @@ import polars as pl
 
 from motewatch.errors import InputError
 from motewatch.tables import limits, names
-from motewatch.tables.block import Block, NotALog, check_cells, counting, placed
+from motewatch.tables.cells.block import Block, NotALog, check_cells, counting, placed
 from motewatch.tables.formats.documents import records_in
 from motewatch.tables.messages.topics import Origin, Topics
 from motewatch.tables.messages.unpacking import is_packed, records_of

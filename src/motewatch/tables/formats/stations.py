@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.tables import limits, names
-from motewatch.tables.block import NotALog
+from motewatch.tables.cells.block import NotALog
 
 _NODE = r"(stations?|stn|sites?|nodes?|locations?|sensors?|devices?|time ?series|ids?)( id| name)?"
 _AXES = ("latitude", "longitude")

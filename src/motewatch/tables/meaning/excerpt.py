@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from motewatch.tables import missing, names, numbers
-from motewatch.tables.block import FILE
+from motewatch.tables import names
+from motewatch.tables.cells import missing, numbers
+from motewatch.tables.cells.block import FILE
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Numbers that a device sends about itself, or that it was set to: no measurements.
 
-These are told by name. `detect/housekeeping.py` tells others by how they behave.
+These are told by name. `detect/channels/housekeeping.py` tells others by how they behave.
 """
 
 import re
 from collections.abc import Collection
 
-from motewatch.detect.batteries import is_battery
+from motewatch.detect.channels.batteries import is_battery
 from motewatch.tables import names
 
 _ENDINGS = r"( (db|d bm|dbm|percent|pct|s|sec|secs|seconds|ms|bytes|kb|mb|value|sensor|\d+))*"

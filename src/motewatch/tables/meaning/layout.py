@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from motewatch.tables import ditto, names, nodes, units
-from motewatch.tables.block import NotALog
+from motewatch.tables import names, nodes
+from motewatch.tables.cells import ditto, units
+from motewatch.tables.cells.block import NotALog
 from motewatch.tables.meaning import find_node, long_form, roles
 from motewatch.tables.meaning.excerpt import Excerpt, examine
 from motewatch.tables.options import ReadOptions

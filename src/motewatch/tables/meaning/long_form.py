@@ -3,8 +3,9 @@
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import limits, names, nodes, units
-from motewatch.tables.block import FILE, LINE
+from motewatch.tables import limits, names, nodes
+from motewatch.tables.cells import units
+from motewatch.tables.cells.block import FILE, LINE
 from motewatch.tables.meaning import find_node
 from motewatch.tables.meaning.excerpt import Excerpt
 

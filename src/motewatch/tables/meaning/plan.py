@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import names, nodes, numbers
-from motewatch.tables.block import FILE, Block, Key, NotALog
+from motewatch.tables import names, nodes
+from motewatch.tables.cells import numbers
+from motewatch.tables.cells.block import FILE, Block, Key, NotALog
 from motewatch.tables.formats.logs import Logs
 from motewatch.tables.meaning import agreement
 from motewatch.tables.meaning.agreement import Kind

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from motewatch.tables import names, numbers
+from motewatch.tables import names
+from motewatch.tables.cells import numbers
 from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.meaning.housekeeping import housekeeping
 from motewatch.tables.timing import calendar, day_parts, stamps

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from motewatch.tables import limits, names
-from motewatch.tables.block import FILE, Block, Key
+from motewatch.tables.cells.block import FILE, Block, Key
 
 _RUNS, _RUN_ROWS = 16, 128  # consecutive rows show steps, and runs far apart show the span
 _MOST_PIECES = 8

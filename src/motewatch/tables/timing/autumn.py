@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from motewatch.tables.block import FILE
+from motewatch.tables.cells.block import FILE
 
 _HOUR = 3600 * 10**6
 _SQUEEZE = 10_000  # the second pass then takes 0.36 s, and keeps hundredths of a second apart

@@ -7,8 +7,8 @@ from itertools import product
 import polars as pl
 
 from motewatch.tables import names
+from motewatch.tables.cells.numbers import to_numbers
 from motewatch.tables.meaning.excerpt import Excerpt, share
-from motewatch.tables.numbers import to_numbers
 from motewatch.tables.timing import stamps
 from motewatch.tables.timing.calendar import PARTS
 

@@ -9,7 +9,7 @@ from datetime import datetime
 
 import polars as pl
 
-from motewatch.tables.numbers import evaluate
+from motewatch.tables.cells.numbers import evaluate
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_NUMBERS = {name: number for number, name in enumerate(_MONTHS, 1)}

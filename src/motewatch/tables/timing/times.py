@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables.block import FILE
-from motewatch.tables.numbers import to_numbers
+from motewatch.tables.cells.block import FILE
+from motewatch.tables.cells.numbers import to_numbers
 from motewatch.tables.timing import calendar, day_parts, stamps
 from motewatch.tables.timing.clock import Clock
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from motewatch.tables.block import NotALog
+from motewatch.tables.cells.block import NotALog
 from motewatch.tables.formats.delimited.dialect import Dialect, kind
 
 Span = tuple[int, int]  # of characters in a line

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from motewatch.tables import limits
-from motewatch.tables.block import Block, check_cells, check_header, counting, placed
+from motewatch.tables.cells.block import Block, check_cells, check_header, counting, placed
 from motewatch.tables.formats.delimited.dialect import Dialect, join_quoted
 from motewatch.tables.formats.delimited.header import Header
 from motewatch.tables.formats.text import Text

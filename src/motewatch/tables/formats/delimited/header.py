@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from motewatch.errors import InputError
 from motewatch.tables import limits
-from motewatch.tables.block import NotALog
+from motewatch.tables.cells.block import NotALog
 from motewatch.tables.formats.delimited.body import Body, is_value, trimmed
 from motewatch.tables.formats.delimited.dialect import Dialect, find_dialect, join_quoted, kind
 from motewatch.tables.formats.delimited.heading import find_heading

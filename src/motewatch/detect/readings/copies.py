@@ -6,7 +6,7 @@ no new evidence. Taken for one, it would make a noisy sensor look calm half the 
 
 import numpy as np
 
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 from motewatch.detect.statistics import differences, how_many, picked, quantile
 from motewatch.numerics.jit import compiled, helping
 

@@ -10,11 +10,11 @@ import polars as pl
 from motewatch.filling.gaps import ESTIMATES
 from motewatch.publishing.flags import REASONS
 from motewatch.report.payload import MOST_FILLED
-from motewatch.scanning.partitions.marks import Span, load_by_piece, load_marks, spans_by_piece
+from motewatch.scanning.partitions.disk.marks import Span, load_by_piece, load_marks, spans_by_piece
+from motewatch.scanning.partitions.disk.store import store_other_values
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.reading import StoredLog, table_of
-from motewatch.scanning.partitions.store import store_other_values
 from motewatch.scanning.partitions.tasks import Runner
-from motewatch.scanning.partitions.workspace import Workspace
 from motewatch.scanning.tables import Rows, Tables
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from motewatch.detect.series import by_node
+from motewatch.detect.readings.series import by_node
 from motewatch.numerics.spans import inverse, offsets
-from motewatch.scanning.partitions.store import PIECE_SHIFT
-from motewatch.scanning.partitions.workspace import Workspace
+from motewatch.scanning.partitions.disk.store import PIECE_SHIFT
+from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.tables.marks import Marks
 
 _COLUMNS = ("row", *Marks._fields)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.detect.days import Days
-from motewatch.detect.evidence.stays import Stays
+from motewatch.detect.evidence.shared.stays import Stays
 from motewatch.detect.statistics import differences, extremes, how_many, picked, quantile
 from motewatch.numerics.jit import embedded, helping
 

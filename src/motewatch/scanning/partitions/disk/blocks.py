@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from motewatch.scanning.partitions.workspace import Workspace
-from motewatch.tables.block import FILE, LINE, Block
+from motewatch.scanning.partitions.disk.workspace import Workspace
+from motewatch.tables.cells.block import FILE, LINE, Block
 from motewatch.tables.formats.frames import parquet_rows
 from motewatch.tables.formats.logs import Logs
 

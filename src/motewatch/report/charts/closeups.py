@@ -7,7 +7,7 @@ from motewatch.detect.engine import Verdicts
 from motewatch.detect.model import Model
 from motewatch.incidents.runs import SILENCE
 from motewatch.numerics.spans import firsts_from
-from motewatch.report.thinning import most_points, thin, windows_of
+from motewatch.report.charts.thinning import most_points, thin, windows_of
 
 BUDGET = 400_000  # points
 NEIGHBOURS = 3  # drawn beside a node

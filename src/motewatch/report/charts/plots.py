@@ -13,8 +13,8 @@ from motewatch.detect.joint.residuals import ResidualBoundary
 from motewatch.detect.joint.strangeness import alarming_distance
 from motewatch.detect.model import Model
 from motewatch.errors import InputError, require
-from motewatch.report.bands import leeways, usual_ranges
-from motewatch.report.thinning import EVENT, FAIL, PASS, STATES, SUSPECT, states_of
+from motewatch.report.charts.bands import leeways, usual_ranges
+from motewatch.report.charts.thinning import EVENT, FAIL, PASS, STATES, SUSPECT, states_of
 from motewatch.tables.names import some
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import numpy as np
 
 from motewatch.detect.packing import pack, unpack
 from motewatch.detect.padding import padded
-from motewatch.live.stream.pace import Pace
+from motewatch.live.stream.timing.pace import Pace
 
 _STREAK = 6  # readings in a row, far from the front, from which a clock may be called wrong
 _ARRAYS = ("by", "streak", "first_time", "first_lag")

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motewatch.detect.days import Days, often
-from motewatch.detect.evidence.common import SMOOTHING
-from motewatch.detect.evidence.fields import NUMBER, Field
+from motewatch.detect.evidence.shared.common import SMOOTHING
+from motewatch.detect.evidence.shared.fields import NUMBER, Field
 from motewatch.detect.statistics import picked, quantile, ranked
 from motewatch.numerics.jit import embedded, helping
 

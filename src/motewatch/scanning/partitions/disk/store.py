@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.learning.sample import Sampler
-from motewatch.detect.series import Series, by_node
-from motewatch.detect.span import ends_of, span_of
+from motewatch.detect.readings.series import Series, by_node
+from motewatch.detect.readings.span import ends_of, span_of
 from motewatch.numerics.spans import copy_spans, firsts_from, inverse, offsets
 from motewatch.numerics.spreading import equal_count_edges
 from motewatch.scanning.inventory import Inventory
-from motewatch.scanning.partitions.workspace import Workspace
+from motewatch.scanning.partitions.disk.workspace import Workspace
 
 PIECE_SHIFT = 32  # a ticket is the number of a piece, shifted by this, plus a row of that piece
 

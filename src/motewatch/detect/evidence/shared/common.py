@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.codes import DRIFT, NOISE, OFFSET, STUCK
-from motewatch.detect.evidence.fields import CODE, NUMBER, TIME, TRUTH, Field
+from motewatch.detect.evidence.shared.fields import CODE, NUMBER, TIME, TRUTH, Field
 from motewatch.numerics.jit import embedded
 
 SMOOTHING = 1 / 12  # weight of a new reading in the smoothed values

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from motewatch.tables.numbers import MARKERS
+from motewatch.tables.cells.numbers import MARKERS
 
 _NINES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999)
 MARKS = np.array(sorted([*MARKERS, *_NINES, 32767]))

@@ -10,7 +10,7 @@ import numpy as np
 from motewatch.detect.engine import Engine, State, Verdicts, restart_nodes
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import state_from_bytes, state_to_bytes
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 
 
 class Strays:

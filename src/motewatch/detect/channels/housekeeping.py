@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from motewatch.detect.batteries import is_battery, low_level
+from motewatch.detect.channels.batteries import is_battery, low_level
 from motewatch.detect.model import Model
-from motewatch.detect.series import Series
+from motewatch.detect.readings.series import Series
 
 _LARGEST = 2.0**52  # beyond which every number is whole
 _PER_SECOND = np.array([1 / 3600, 1 / 60, 1, 1e3])  # the units that a clock may count in

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from motewatch.tables import names
-from motewatch.tables.block import FILE, LINE
+from motewatch.tables.cells.block import FILE, LINE
 from motewatch.tables.meaning import find_node
 from motewatch.tables.meaning.excerpt import Excerpt, share
 from motewatch.tables.timing import stamps

@@ -5,8 +5,8 @@ import polars as pl
 
 from motewatch.incidents.grouping import UNJUDGED
 from motewatch.report.attention import lacking
+from motewatch.report.charts.thinning import EVENT, FAIL, MISSING, PASS, STATES, SUSPECT
 from motewatch.report.digest import Digest
-from motewatch.report.thinning import EVENT, FAIL, MISSING, PASS, STATES, SUSPECT
 
 LACKING = len(STATES)  # a state of cells only: the node reports, but a channel has no values
 

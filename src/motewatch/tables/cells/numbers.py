@@ -3,7 +3,7 @@
 import polars as pl
 
 from motewatch.errors import InputError
-from motewatch.tables import units
+from motewatch.tables.cells import units
 from motewatch.tables.options import Names, listed
 
 # The negative numbers that loggers write for "no value". The positive ones are in missing.py.

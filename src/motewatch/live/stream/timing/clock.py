@@ -12,9 +12,9 @@ import numpy as np
 from motewatch.detect.engine import NEVER
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
 from motewatch.detect.padding import joined, padded
-from motewatch.detect.series import Series
-from motewatch.live.stream.pace import HOUR, Age, Pace
-from motewatch.live.stream.skews import Skews
+from motewatch.detect.readings.series import Series
+from motewatch.live.stream.timing.pace import HOUR, Age, Pace
+from motewatch.live.stream.timing.skews import Skews
 from motewatch.numerics.jit import compiled
 from motewatch.tables.timing.autumn import after_first_pass, is_autumn_night
 from motewatch.tables.timing.times import EPOCH_YEARS

@@ -1,0 +1,1 @@
+"""Readings as the engine takes them: in arrays, without copies, over a span of time."""

@@ -1,0 +1,1 @@
+"""What the charts and the health map draw, and the Matplotlib figures."""

@@ -1,0 +1,1 @@
+"""What a large scan keeps on disk between its stages."""
