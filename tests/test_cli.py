@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -47,6 +49,14 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "motewatch", "--help"]
     run = subprocess.run(command, capture_output=True, text=True)
     assert all(name in run.stdout for name in ("demo", "scan", "watch", "report", "export"))
+    assert not any(name in run.stderr for name in ("numpy", "polars", "numba"))
+
+
+def test_version_is_the_projects_and_imports_nothing_heavy():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    command = [sys.executable, "-X", "importtime", "-m", "motewatch", "--version"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (0, f"motewatch {project['project']['version']}\n")
     assert not any(name in run.stderr for name in ("numpy", "polars", "numba"))
 
 
