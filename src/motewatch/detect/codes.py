@@ -11,3 +11,5 @@ HEALTHY, SPIKE, STUCK, NOISE, OFFSET, DRIFT, UNUSUAL, EVENT, ABSENT, IMPLICATED,
 )
 
 SEVERITIES = ("low", "medium", "high")  # of incidents
+
+JUST_FLAGGED = 1.001  # the least score of a flagged value

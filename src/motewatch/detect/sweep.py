@@ -7,7 +7,7 @@ import numpy as np
 
 from motewatch.detect import codes
 from motewatch.detect.codes import ABSENT, DRIFT, EVENT, HEALTHY, SPIKE
-from motewatch.detect.evidence import activity, missing
+from motewatch.detect.evidence import activity, missing, rise
 from motewatch.detect.evidence.bounds import is_possible
 from motewatch.detect.evidence.level import beyond
 from motewatch.detect.evidence.node import find_frozen, implicate
@@ -110,16 +110,25 @@ def _judge(work: Work, node: int, channel: int, row: int, around: np.ndarray, op
     # A small spike is too fine for the neighbours to tell.
     if count and not (memory.kind == SPIKE and 0 < abs(value - own) < slack):
         verdict.expected = predicted
-    if memory.kind == HEALTHY or is_lost(memory.kind) or not is_possible(profile, value):
+    rising = memory.kind == HEALTHY and rise.is_under_way(profile, memory, value)
+    if rising:
+        own, verdict.departure = memory.foot, value - memory.foot
+    if (
+        (memory.kind == HEALTHY and not rising)
+        or is_lost(memory.kind)
+        or not is_possible(profile, value)
+    ):
         memory.shared = False
     else:
         # They predict this value, and so have made the same departure.
         apart = profile.apart * growth(profile, value, predicted)
-        agreed = count > 1 and abs(value - predicted) < 0.5 * min(apart, abs(value - own))
+        agreed = (
+            count > 1 and not rising and abs(value - predicted) < 0.5 * min(apart, abs(value - own))
+        )
         wild = memory.sheer and beyond(profile, value) > WILD
         links, values = work.links[node, :, channel], work.values[:, channel]
         if (agreed and (memory.shared or memory.kind == DRIFT)) or is_shared(
-            links, around, values, alone, value, verdict, work.intervals[node], wild
+            links, around, values, alone, value, verdict, work.intervals[node], wild, rising
         ):
             memory.unshared, memory.shared = 0, True
         else:
@@ -127,6 +136,8 @@ def _judge(work: Work, node: int, channel: int, row: int, around: np.ndarray, op
             memory.shared &= memory.unshared < _DOUBTED and not wild
         if memory.shared:
             verdict.kind, verdict.flag, verdict.expected = EVENT, codes.SUSPECT, own
+            if rising:
+                rise.join(memory, verdict)
     if profile.lapse < math.inf:
         lapse, kind = activity.update(profile, memory, time, around, alone)
         if lapse > 1 and verdict.flag == codes.PASS:

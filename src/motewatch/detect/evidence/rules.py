@@ -84,7 +84,6 @@ def judge(
     if widening:
         rough *= math.sqrt(1 + widening / profile.step)
     zigzag = noise.update(memory, time, value, rough, allowance)
-    was_sheer = memory.sheer
     jump.follow(profile, memory, value, step)
     jumps = jump.update(profile, memory, time, value, abrupt, step, predicted)
 
@@ -95,8 +94,8 @@ def judge(
     believed = not (is_lost(memory.kind) or memory.sheer)
     anew = jumps <= 1 and (abrupt or (memory.kind != HEALTHY and not memory.on_excursion))
     excursion = cycle.update(profile, memory, time, value, believed, anew)
-    risen = rise.update(profile, memory, value, intervals, was_sheer or not believed)
-    far = max(far / RELEASE if is_away(memory.kind) else far, max(excursion, risen))
+    rise.update(profile, memory, time, value)
+    far = max(far / RELEASE if is_away(memory.kind) else far, excursion)
     if not bounds.is_possible(profile, value):
         far = max(far, bounds.IMPOSSIBLE)
     if far < QUIET:
@@ -115,6 +114,8 @@ def judge(
         verdict.only_jumped = far * far + unrest * unrest <= 1
     else:
         memory.kind, verdict.departure = HEALTHY, value - memory.recent
+        if memory.risen:  # it is on the brink, for its neighbours to confirm
+            verdict.score, verdict.departure = 1.0, value - memory.foot
         memory.recent += SMOOTHING * (value - memory.recent)
     verdict.kind, verdict.roughness = memory.kind, memory.roughness
     verdict.repeats = min(memory.repeats, 127)
@@ -181,7 +182,7 @@ def _kind(before: int, repeats: float, zigzag: float, departure: float, abrupt: 
 @embedded
 def _expected(profile: Any, memory: Any, time: int, value: float) -> float:
     """What a sensor's own past makes of a flagged reading."""
-    if memory.risen_for:
+    if memory.risen and memory.kind != SPIKE:
         return memory.foot
     if memory.kind != SPIKE and profile.excursion < math.inf:
         return cycle.expected(profile, memory, time)

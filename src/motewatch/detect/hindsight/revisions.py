@@ -1,5 +1,6 @@
 """Revisions, and how they change verdicts."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from motewatch.numerics.spans import first_from
 # RAISE gives values at least a flag, and CLEAR passes them. BELIEVE takes their jump for real: they
 # pass unless other evidence flags them, and then get at most a flag.
 RAISE, CLEAR, BELIEVE = range(3)
-_JUST_FLAGGED = 1.001  # the least score of a flagged value
 
 
 class Revision(NamedTuple):
@@ -29,9 +29,10 @@ class Revision(NamedTuple):
     flag: int = codes.SUSPECT
     first_error: float = 0.0  # value less truth, at the start and at the end; 0 if unknown
     last_error: float = 0.0
+    stuck_at: float = math.nan
 
 
-REVISION = np.dtype({"names": ["sensor", *Revision._fields], "formats": ["i8"] * 6 + ["f8"] * 2})
+REVISION = np.dtype({"names": ["sensor", *Revision._fields], "formats": ["i8"] * 6 + ["f8"] * 3})
 
 
 def revise(model: Model, revisions: np.ndarray, verdicts: Verdicts) -> None:
@@ -63,13 +64,13 @@ def _revise(
         while row < starts[node + 1] and times[row] <= revision.end:
             cell, value = cells[row, channel], values[row, channel]
             if cell.flag != codes.NOT_EVALUATED and is_possible(profiles[node, channel], value):
-                _change(revision, cell, times[row], value)
+                _change(revision, profiles[node, channel], cell, times[row], value)
                 implicate(profiles[node], cells[row], times[row])
             row += 1
 
 
 @embedded
-def _change(revision: Any, cell: Any, time: int, value: float) -> None:
+def _change(revision: Any, profile: Any, cell: Any, time: int, value: float) -> None:
     jumped = (cell.kind == SPIKE) | (cell.kind == OFFSET)
     passed = (cell.flag == PASS) | (cell.kind == IMPLICATED)
     if revision.action == CLEAR or (revision.action == BELIEVE and jumped and cell.only_jumped):
@@ -83,7 +84,11 @@ def _change(revision: Any, cell: Any, time: int, value: float) -> None:
             share = (time - revision.start) / max(revision.end - revision.start, 1)
             error = revision.first_error + share * (revision.last_error - revision.first_error)
             cell.expected = value - error
-        if passed or revision.kind == STUCK or (jumped and revision.kind != DRIFT):
+        if revision.kind == STUCK:  # a ramp that leads up to it keeps its kind
+            renamed = cell.kind == EVENT or abs(value - revision.stuck_at) <= profile.flicker
+        else:
+            renamed = jumped and revision.kind != DRIFT
+        if passed or renamed:
             cell.kind = revision.kind
-        cell.flag, cell.score = max(cell.flag, revision.flag), max(cell.score, _JUST_FLAGGED)
+        cell.flag, cell.score = max(cell.flag, revision.flag), max(cell.score, codes.JUST_FLAGGED)
         cell.since = min(revision.start, time if passed else cell.since)

@@ -48,11 +48,13 @@ def _stuck(sensor: Sensor, run: Any) -> Iterator[Revision]:
     if gently and not rests and run.score < _PLAIN:
         yield Revision(CLEAR, run.start, run.end)
     elif run.flag == FAIL:
-        yield Revision(RAISE, run.since, run.end, STUCK)
+        yield Revision(RAISE, run.since, run.end, STUCK, stuck_at=run.before)
         yield Revision(RAISE, run.sure_since, run.sure_until, STUCK, FAIL)
     else:
         sure = sensor.ends_in_a_step(run) and not rests
-        yield Revision(RAISE, run.since, run.end, STUCK, FAIL if sure else SUSPECT)
+        yield Revision(
+            RAISE, run.since, run.end, STUCK, FAIL if sure else SUSPECT, stuck_at=run.before
+        )
 
 
 def _is_a_surge(sensor: Sensor, run: Any) -> bool:

@@ -93,11 +93,12 @@ def is_shared(
     verdict: Any,
     interval: float,
     wild: bool,
+    rising: bool,
 ) -> bool:
     """Whether two neighbours (or the only one) depart likewise, and began to when this node did.
 
     `around` is of one reading, which has that `value` and `verdict`. `wild` says that it jumped far
-    out of its range, as garbage does.
+    out of its range, as garbage does. If it is only `rising`, theirs must be beyond their limits.
     """
     sharing = known = 0
     factor = _JUST_ALIKE if wild else _ALIKE
@@ -115,6 +116,8 @@ def is_shared(
             together = (
                 theirs.kind == HEALTHY or abs(theirs.since - verdict.since) <= ONSET * interval
             )
+            if rising:
+                together = theirs.score >= 1
             # The very same wild value is a code for an error, which no real change gives.
             coded = values[row] == value and theirs.departure != verdict.departure
             if together and not (coded or is_lost(theirs.kind)) and alike:
