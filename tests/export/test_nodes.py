@@ -199,7 +199,14 @@ def test_a_rest_is_still_a_rest_in_32_bits(tmp_path):
     result = scan(pl.DataFrame({"time": 1_700_000_000 + 60 * minutes, "humidity": humidity}))
     _, times, values = only_node(result)
     values[1500:] = np.where(np.cumsum(values[1500:, 0] == 99.9)[:, None], 99.9, values[1500:])
-    assert set(boards.on_avr(export_c(result.model, tmp_path), times, values).flags) == {1}
+    profiles = result.model.profiles
+    profiles["end_band"] = 0  # so that only its exact value tells the rest
+    assert profiles["high_end"].item() < profiles["rest_high"].item() == 99.9
+    assert profiles["high_run"].item() > 10 * profiles["run"].item()
+    flags = boards.on_avr(export_c(result.model, tmp_path), times, values).flags
+    resting = flags[1500 + np.argmax(values[1500:, 0] == 99.9) :]
+    limit = int(profiles["high_run"].item())  # which the level's evidence brings a little nearer
+    assert set(resting[: int(0.9 * limit)]) == {1} and set(resting[limit + 1 :]) == {3}
 
 
 def test_missing_late_and_wild_readings(scanned, tmp_path):

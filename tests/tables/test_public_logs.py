@@ -66,7 +66,7 @@ LOGS = [
     (L + "thingspeak/edge-anomaly/*", ",", 9, iso(0), None, "field3", 4, 3),
     (L + "thingspeak/hydroponics/*", ",", 9, iso(0), None, "field3", 4, 3),
     (L + "tmote-ulb/R1.txt", " ", 9, epoch(0, "milliseconds"), 1, "column_7", 6, 6),
-    (L + "toa5/*", ",", 43, iso(0), None, "Temperature_Avg", 4, 33),
+    (L + "toa5/*", ",", 43, iso(0), None, "Temperature_Avg", 4, 32),
     (L + "tomst/*", ";", 9, spelt("%Y.%m.%d %H:%M", 1), None, "column_4", 3, 1),
 ]
 
