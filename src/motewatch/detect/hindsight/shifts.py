@@ -3,6 +3,7 @@
 Fouling creeps in, and ends when the probe is cleaned. A bad calibration lasts until the next.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -84,7 +85,7 @@ def _offset(sensor: Sensor, away: _Shift, back: _Shift) -> Revision | None:
     levels, days = sensor.levels["value"], sensor.levels["end"].searchsorted([away.end, back.end])
     lasted = (levels[days + 1] - levels[days - 1]) / [away.size, back.size] > 0.5
     undone = abs(away.size + back.size) < UNDONE * abs(back.size)
-    if lasted.all() and undone and back.start - away.end < _OFFSET_DAYS * sensor.day:
+    if lasted.all() and undone and sensor.day < back.start - away.end < _OFFSET_DAYS * sensor.day:
         return Revision(RAISE, away.end, back.start, OFFSET, SUSPECT, away.size, -back.size)
     return None
 
@@ -95,9 +96,13 @@ def _drift(sensor: Sensor, back: _Shift, today: int) -> Revision | None:
     if (levels[today + 1] - back.level) / back.size < -0.5:  # it did not last
         return None
     errors = (levels[today + 1] - levels[first:today]) / back.size  # 1 just before the shift
+    if errors[-1] < UNDONE and sensor.profile.ratios_above < math.inf:  # a lamp, or a pump
+        return None
     right = np.flatnonzero(errors <= UNDONE)
     onset = right[-1] if len(right) else 0
     if (onset == 0 and first > 0) or (onset and abs(errors[onset - 1]) > 2 * UNDONE):
+        return None
+    if errors[onset] > 1 - UNDONE:  # it was so when the log began: either side may be wrong
         return None
     if abs(back.size) < _GROSS * sensor.profile.hold:
         # A mild drift is every probe's lot between calibrations, and matters only near its end.
