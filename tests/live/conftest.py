@@ -174,7 +174,7 @@ def reported(tmp_path):
     from motewatch.live.report import report
 
     def read(state):
-        report(state, tmp_path / "report", "parquet")
+        report(state, tmp_path / "report", "parquet", hindsight=False)
         return pl.read_parquet(tmp_path / "report/readings.parquet")
 
     return read

@@ -60,7 +60,8 @@ def test_watch_gives_the_flags_of_scan_and_drops_a_second_feeding(site, cli, tmp
     again = cli(*command, input=site.text)
     assert (again.returncode, again.stdout) == (0, "")
 
-    assert cli("report", tmp_path / "s", "--out", tmp_path / "live").returncode == 0
+    reported = cli("report", tmp_path / "s", "--out", tmp_path / "live", "--no-hindsight")
+    assert reported.returncode == 0
     site.scan.write(tmp_path / "scan")
     for name in "readings.csv", "incidents.csv", "flags.csv":
         assert (tmp_path / "live" / name).read_text() == (tmp_path / "scan" / name).read_text()

@@ -14,8 +14,9 @@ def report(
     out: judging.Out,
     format: judging.Format = "csv",
     notes: NotesFile = None,
+    no_hindsight: judging.NoHindsight = False,
 ) -> None:
     """Write scan's outputs from a live state, even while it is in use."""
     from motewatch.live import report as stored
 
-    judging.print_summary(*stored.report(state, out, format, notes))
+    judging.print_summary(*stored.report(state, out, format, notes, not no_hindsight))

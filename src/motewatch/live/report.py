@@ -13,6 +13,8 @@ from msgspec import msgpack
 
 from motewatch.detect.codes import NOT_EVALUATED
 from motewatch.detect.engine import NEVER, Verdicts
+from motewatch.detect.hindsight.reasoning import revisions_of
+from motewatch.detect.hindsight.revisions import revise
 from motewatch.detect.model import Model
 from motewatch.detect.readings.span import ends_of, span_of
 from motewatch.errors import InputError
@@ -22,7 +24,7 @@ from motewatch.live.fleet.stored_notes import load_notes, present
 from motewatch.live.storage.database import Database
 from motewatch.live.storage.journal import recovered
 from motewatch.live.storage.readings_table import write_readings
-from motewatch.live.stream.judged import Judged, as_one, as_table
+from motewatch.live.stream.judged import Judged, as_one, as_table, in_order
 from motewatch.notes.reading import read_notes
 from motewatch.notes.table import Notes
 from motewatch.notes.verdicts import overruled, unexpected_silences
@@ -39,18 +41,19 @@ _RECENT = 100_000_000  # bytes of the latest readings that the served page draws
 
 
 def report(
-    state: Path, out: Path, format: str, notes: Path | None = None
+    state: Path, out: Path, format: str, notes: Path | None = None, hindsight: bool = True
 ) -> tuple[Counter[int], pl.DataFrame, list[Path]]:
     """Write the outputs. Returns how many readings got each flag, the incidents, and the paths.
 
     Readings that still wait for neighbours are judged without them, here only. A table of
-    `notes` takes the place of those that the state keeps.
+    `notes` takes the place of those that the state keeps. `hindsight` revises the verdicts as a
+    scan's are, and also here only.
     """
     to = Destination(out, format)
     inputs = [state, notes] if notes else [state]
     to.paths(format, inputs)
     with closing(Database(state, writer=False)) as database:
-        findings, pieces = _found(database, 0, notes)
+        findings, pieces = _found(database, 0, notes, hindsight)
         with to.drafting() as drafts:
             path = drafts / f"readings.{format}"
             flags = write_readings(pieces(), findings.model, findings.zoned, path)
@@ -87,7 +90,7 @@ def recent_findings(state: Path) -> Findings:
 
 
 def _found(
-    database: Database, first: int, table: Path | None = None
+    database: Database, first: int, table: Path | None = None, hindsight: bool = False
 ) -> tuple[Findings, Callable[[], Iterator[Judged]]]:
     """The findings of the batches from the `first` on, and a function that gives their readings."""
     stream = recovered(database)
@@ -98,13 +101,21 @@ def _found(
     notes = read_notes(table, source.table["time"].dtype) if table else load_notes(database)
     notes = notes.checked().spelt_as(model.nodes, model.channels)
 
-    def pieces() -> Iterator[Judged]:
-        return map(partial(_noted, notes, model), _pieces(database, first, waiting, model))
+    stored, revisions = partial(_pieces, database, first, waiting, model), None
+    span = _span(stored())
+    if hindsight and not model.settings.as_published:
+        revisions = revisions_of(model, _by_time(stored(), span))
 
-    span = _span(_pieces(database, first, waiting, model))
+    def pieces() -> Iterator[Judged]:
+        for piece in stored():
+            if revisions is not None:
+                revise(model, revisions, Verdicts(piece.series, piece.cells))
+            yield _noted(notes, model, piece)
+
     digest, found = _digest(pieces(), model, notes, span, stream.clock.front, stream.tickets)
     given = {"Notes": str(table)} if table else {}
-    options = ("--notes", str(table)) if table else ()
+    options: tuple[str, ...] = ("--notes", str(table)) if table else ()
+    options += ("--no-hindsight",) * (not hindsight)
     command = "motewatch", "report", str(database.path), *options, "--out", "results"
     members = members_of(model, found)
     known = model, digest, incidents_from(model, members, {}), source, None, command
@@ -134,6 +145,23 @@ def _pieces(database: Database, first: int, waiting: Judged, model: Model) -> It
             yield Judged(series.take(early), cells[early], carried[: len(early)])
             held = [Judged(series.take(late), cells[late], carried[len(early) :])]
     yield as_one([*held, *(judged for _, judged in database.unfiled.judged), waiting], width)
+
+
+def _by_time(pieces: Iterator[Judged], span: tuple[int, int]) -> Iterator[Verdicts]:
+    """The readings of a span in order of time, as far as a buffer of the latest can sort them.
+
+    In order of arrival, one that is stamped ahead would hide from hindsight all up to its time.
+    """
+    held: list[Verdicts] = []
+    for piece in pieces:
+        width = piece.cells.shape[1]
+        (series, cells), _ = in_order([*held, piece], width)
+        rows = np.flatnonzero((series.time >= span[0]) & (series.time <= span[1]))
+        rows = rows[series.time[rows].argsort(kind="stable")]
+        ready, latest = np.split(rows, [max(len(rows) - _VALUES // (2 * width), 0)])
+        yield Verdicts(series.take(ready), cells[ready])
+        held = [Verdicts(series.take(latest), cells[latest])]
+    yield from held
 
 
 def _span(pieces: Iterator[Judged]) -> tuple[int, int]:
