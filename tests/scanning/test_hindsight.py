@@ -38,7 +38,7 @@ def test_the_log_has_faults_of_each_kind_to_revise(troubled, options):
     ("sizes", "options"),
     [
         (Sizes(values=1_400, nodes=10, windows=3), {}),
-        (Sizes(values=1_501, nodes=2, windows=1), ALONE),
+        (Sizes(values=3_001, nodes=2, windows=1), ALONE),
     ],
     ids=["windows of a day", "pairs of nodes"],
 )
