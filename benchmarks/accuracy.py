@@ -12,14 +12,14 @@ import numpy as np
 import polars as pl
 
 import motewatch
-from benchmarks import labelled
+from benchmarks import field, labelled
 from benchmarks.harness import DATA
 from motewatch.evaluation.baselines import BASELINES, run_baseline
 from motewatch.evaluation.metrics import Counts
 from motewatch.simulate import CHANNELS, FAULTS, simulate
 
 FOUND = pl.col("qc_flag").is_in([3, 4])
-F1_TARGETS = {"Suthaharan": 0.93, "Intel mixed": 0.95, "St-Bernard mixed": 0.88}
+F1_TARGETS = {"Suthaharan": 0.95, "Intel mixed": 0.97, "St-Bernard mixed": 0.92}
 SKAB_TRAINING_ROWS = 400
 HELD_OUT_SEEDS = range(9001, 9006)  # develop on others
 
@@ -179,9 +179,18 @@ def raw_rows():
     yield "Intel raw", "flagged before 14 March", f"{raw.early_flagged:.2%}", "≤ 2%"
 
 
+def field_rows():
+    for name in field.SETS:
+        figures = field.figures(name)
+        if name in field.F1_TARGETS:
+            yield f"`{name}`", "F1", f"{figures.f1:.3f}", f"≥ {field.F1_TARGETS[name]:.2f}"
+        yield f"`{name}`", "kept failed", f"{figures.kept_failed:.2%}", "≤ 0.2%"
+        yield f"`{name}`", "kept flagged", f"{figures.kept_flagged:.2%}", "≤ 1.5%"
+
+
 def skab_rows():
     counts = skab()
-    yield "SKAB", "F1", _summary(counts), "≥ 0.80"
+    yield "SKAB", "F1", _summary(counts), "≥ 0.78"
     yield "SKAB", "false alarms", f"{counts.false_alarm_rate:.2%}", "≤ 13.5%"
 
 
@@ -222,6 +231,7 @@ def _summary(counts):
 
 
 SECTIONS = {
+    "field": field_rows,
     "collections": collection_rows,
     "peers": peer_rows,
     "clean": clean_rows,

@@ -9,7 +9,7 @@ from motewatch.detect.joint.scoring import judge_jointly, keep_unusual
 from motewatch.detect.model import Model
 from motewatch.detect.readings.copies import originals_of
 from motewatch.detect.readings.series import Series
-from motewatch.detect.records import VERDICT
+from motewatch.detect.records import MEMORY, VERDICT
 from motewatch.detect.sweep import Work, room_to_sweep, sweep
 from motewatch.numerics.spans import offsets
 from motewatch.numerics.threads import in_parts
@@ -52,6 +52,14 @@ def judge_together(
     cells = np.empty((to[-1], len(model.channels)), VERDICT)
     _pass(model, memories, batch, first, end, model.neighbours, cells, to[:-1] - first)
     return cells
+
+
+def note_predictions(model: Model, batch: Batch, nodes: int) -> None:
+    """Make what their neighbours predict the expected values, in the cells of the first nodes."""
+    first, end = batch.starts[:-1], batch.starts[1:].copy()
+    end[nodes:] = first[nodes:]
+    nothing, shifts = np.empty((len(first), 0), MEMORY), np.zeros(len(first), np.int64)
+    _pass(model, nothing, batch, first, end, model.neighbours, batch.cells, shifts)
 
 
 def _pass(

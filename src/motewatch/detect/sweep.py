@@ -39,7 +39,7 @@ class Work(NamedTuple):
     end: np.ndarray
     shifts: np.ndarray  # by node: how much further on its rows lie in `out`
     out: np.ndarray  # the VERDICT records to write
-    memories: np.ndarray  # by node and channel
+    memories: np.ndarray  # by node and channel; with no columns, it only notes what is predicted
     profiles: np.ndarray
     intervals: np.ndarray  # by node
     neighbours: np.ndarray  # by node; with no columns, this pass makes the verdicts `alone`
@@ -58,6 +58,7 @@ def sweep(
 ) -> None:
     """Judge the nodes `begin` to `stop`."""
     channels, among = work.values.shape[1], work.neighbours.shape[1] > 0
+    judging = work.memories.shape[1] > 0
     for node in range(begin, stop):
         others, interval, profiles = (
             work.neighbours[node],
@@ -71,7 +72,10 @@ def sweep(
                 links, said = work.links[node, :, channel], opinions[channel, : end - first]
                 values, alone = work.values[:, channel], work.alone[:, channel]
                 predict(links, around, values, alone, profiles[channel].apart, said, room)
-            for row in range(first, end):
+                for i in range(0 if judging else end - first):
+                    if said[i].count:
+                        alone[first + i].expected = said[i].predicted
+            for row in range(first, end if judging else first):
                 if work.copied[row]:
                     continue
                 near, verdicts = (

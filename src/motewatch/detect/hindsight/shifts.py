@@ -29,6 +29,8 @@ class _Shift(NamedTuple):
 
 
 def explained_shifts(sensor: Sensor) -> Iterator[Revision]:
+    if sensor.profile.jumps_by_nature:  # a tank that is refilled looks like a probe that is wiped
+        return
     levels, last = sensor.levels["value"], None
     for shift in _shifts(sensor):
         today = int(sensor.levels["end"].searchsorted(shift.end))

@@ -14,7 +14,6 @@ from motewatch.detect.channels.facts import fact_table
 from motewatch.detect.channels.housekeeping import leave_unjudged
 from motewatch.detect.codes import HEALTHY, OFFSET, PASS
 from motewatch.detect.days import DAY, READINGS_A_DAY, days_of, often
-from motewatch.detect.engine import Engine
 from motewatch.detect.evidence import missing, neighbour
 from motewatch.detect.evidence.shared.history import ENOUGH
 from motewatch.detect.joint.learning import learn_boundaries
@@ -23,8 +22,10 @@ from motewatch.detect.learning.profile import learn_profile
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
+from motewatch.detect.passes import Batch, judge_alone, note_predictions
 from motewatch.detect.readings.copies import usual_gap
 from motewatch.detect.readings.series import Series
+from motewatch.detect.records import MEMORY
 from motewatch.detect.settings import Settings
 from motewatch.detect.statistics import differences
 from motewatch.numerics.jit import compiled
@@ -79,6 +80,7 @@ class StepsInMemory:
 
     def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
         self._cells = learn_alone(model, self._sample)
+        self._judged_with = model.profiles.copy()
         if edges is not None:
             self.grid = on_grid(self._sample, self._cells, len(model.nodes), edges)
         return model, np.diff(self._starts)
@@ -89,8 +91,9 @@ class StepsInMemory:
 
     def learn_limits(self, model: Model) -> Model:
         if model.neighbours.size:
-            del self._cells  # so that the next can have their memory
-            self._cells = Engine(model).advance(self._sample).cells
+            now, then = (each.view(np.uint8) for each in (model.profiles, self._judged_with))
+            _judge_again(model, self._sample, self._cells, (now != then).any(axis=1))
+            note_predictions(model, Batch(self._sample, self._starts, self._cells, False), len(now))
         return learn_limits(model, self._sample, self._cells)
 
 
@@ -116,11 +119,24 @@ def learn_alone(model: Model, sample: Series) -> np.ndarray:
     learnt = model.profiles, model.intervals, model.silences, model.clock, facts
     _each_sensor(_learn_alone, model, sample, *learnt)
     leave_unjudged(model, sample)
-    cells = Engine(model).advance(sample).cells
-    changed = np.flatnonzero(_give_up_holding(model.profiles, starts, sample.values, cells))
-    if len(rows := ranges(starts[changed], starts[changed + 1])):
-        cells[rows] = Engine(model).advance(sample.take(rows)).cells
+    cells = judged_alone(model, sample).cells
+    changed = _give_up_holding(model.profiles, starts, sample.values, cells)
+    _judge_again(model, sample, cells, changed)
     return cells
+
+
+def judged_alone(model: Model, sample: Series) -> Batch:
+    """A sorted sample, with the verdicts that each node gives by itself."""
+    batch = Batch.of(sample, sample.starts(len(model.nodes)), whole=True)
+    judge_alone(model, np.zeros(model.profiles.shape, MEMORY), batch, batch.starts[:-1])
+    return batch
+
+
+def _judge_again(model: Model, sample: Series, cells: np.ndarray, changed: np.ndarray) -> None:
+    """For the nodes whose profiles have changed."""
+    starts = sample.starts(len(changed))
+    if len(rows := ranges(starts[:-1][changed], starts[1:][changed])):
+        cells[rows] = judged_alone(model, sample.take(rows)).cells
 
 
 def _linked(model: Model, neighbours: np.ndarray, links: np.ndarray) -> Model:
@@ -131,7 +147,7 @@ def _linked(model: Model, neighbours: np.ndarray, links: np.ndarray) -> Model:
 
 
 def learn_limits(model: Model, sample: Series, cells: np.ndarray) -> Model:
-    """Finish learning, from the verdicts that the model so far gives on the sample."""
+    """Finish learning, from the sample's verdicts alone, with the neighbours' predictions noted."""
     if model.neighbours.size:
         _each_sensor(_learn_margins, model, sample, model.profiles, cells, model.clock)
     return learn_boundaries(model, sample, cells)

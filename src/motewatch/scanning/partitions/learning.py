@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from motewatch.detect.engine import Engine
 from motewatch.detect.learning.sample import Sampler
-from motewatch.detect.learning.stages import StepsInMemory, learn_limits
+from motewatch.detect.learning.stages import StepsInMemory, judged_alone, learn_limits
 from motewatch.detect.model import Model
 from motewatch.detect.model_file import model_from_bytes, model_to_bytes
 from motewatch.detect.neighbours.grid import bin_edges
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
+from motewatch.detect.passes import note_predictions
 from motewatch.detect.readings.series import Series
 from motewatch.scanning.partitions.disk.store import Store
 from motewatch.scanning.partitions.disk.workspace import Workspace
@@ -132,5 +132,8 @@ def _links(rows: np.ndarray, candidates: np.ndarray, work: Workspace) -> Sequenc
 def _limits(draw: _Draw, group: Group, part: bytes, work: Workspace) -> bytes:
     """Judge a group's sample, with its halo's, and finish its own nodes."""
     model, (rows, own) = model_from_bytes(part), group
-    tried = Engine(model, own=own).advance(draw(rows, work))
-    return model_to_bytes(learn_limits(model_part(model, Group(np.arange(own), own)), *tried))
+    batch = judged_alone(model, draw(rows, work).sorted())
+    if model.neighbours.size:
+        note_predictions(model, batch, own)
+    ours, model = np.arange(batch.starts[own]), model_part(model, Group(np.arange(own), own))
+    return model_to_bytes(learn_limits(model, batch.series.take(ours), batch.cells[: len(ours)]))
