@@ -116,3 +116,25 @@ def test_one_far_future_row_does_not_blind_its_node_on_later_nights(readings, wh
     wrong = readings.head(1).with_columns(pl.col("time").dt.offset_by("11y"))
     scan(pl.concat([readings.filter(EARLY), wrong]), **options)
     assert 2 not in scan(readings.filter(~EARLY), **options).flags
+
+
+def test_an_overlap_with_the_last_scan_is_told(world, tmp_path, way):
+    state, later = tmp_path / "state.mw", world.readings.filter(~EARLY)
+    scan(world.readings.filter(EARLY), state=state, out=tmp_path / "1")
+    overlap = world.readings.filter(EARLY, node="n03").tail(10)
+    night = scan(pl.concat([overlap, later]), state=state, out=tmp_path / "2")
+    assert night.flags[2] == 9  # the last may be a second reading of its moment
+    (told,) = (each for each in night.source.findings if each.topic == "state")
+    assert told.notable and told.understood.startswith("the logs of n03 begin before")
+    again = scan(world.readings, state=state, out=tmp_path / "2")
+    assert all(each.topic != "state" for each in again.source.findings)
+
+
+@pytest.mark.parametrize("zones", [(None, "-07:00"), (None, "+07:00"), ("+07:00", None)])
+def test_a_period_in_another_zone_does_not_pass_for_the_next(world, tmp_path, zones):
+    state = tmp_path / "state.mw"
+    scan(world.readings, state=state, out=tmp_path / "1", timezone=zones[0])
+    before = state.read_bytes()
+    with pytest.raises(InputError, match="give --timezone to every period or to none"):
+        scan(world.readings, state=state, out=tmp_path / "2", timezone=zones[1])
+    assert state.read_bytes() == before

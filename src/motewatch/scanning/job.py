@@ -103,7 +103,8 @@ class Job:
     def past_of(self, source: Readings, log: Inventory) -> Past | None:
         if "state" not in self.files:
             return None
-        return Past(self.files["state"], self.state, log, _has_clock(source))
+        zoned = getattr(source.table["time"].dtype, "time_zone", None) is not None
+        return Past(self.files["state"], self.state, log, _has_clock(source), zoned)
 
     def first_model(
         self, source: Readings, nodes: Sequence[str], past: Past | None

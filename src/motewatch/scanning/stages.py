@@ -84,6 +84,8 @@ class Scan(ABC):
         self._stamps = {path: stamp(path) for path in job.sources(source.paths)}
         self._rows = np.array([self.model.index[node] for node in nodes], np.int32)
         state = past.first_state(self.model) if past else State.fresh(*self.model.profiles.shape)
+        if past:
+            self._tell(past.overlap(self.model, state))
         if to:  # a refusal should come before the work
             to.paths(to.format or self.format, source.paths)
         if job.fill:

@@ -4,8 +4,10 @@ A log is the next period, or it holds the last ones again and takes their place,
 earlier period. That is judged as it was then, and leaves the state as it is.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import msgspec
@@ -31,6 +33,7 @@ from motewatch.scanning.periods.history import (
 )
 from motewatch.scanning.periods.state_file import Checkpoint, Period, StateFile, mark_of
 from motewatch.tables.names import some
+from motewatch.tables.readings import Finding
 
 _NAMED = 16  # nodes by which a period is known
 
@@ -46,14 +49,16 @@ class Past:
         Whether the log is a period that later ones have followed.
     """
 
-    def __init__(self, path: Path, stored: StateFile | None, log: Inventory, clock: bool) -> None:
+    def __init__(
+        self, path: Path, stored: StateFile | None, log: Inventory, clock: bool, zoned: bool
+    ) -> None:
         if stored and stored.clock not in (None, clock):
             has, lacks = ("log", path) if clock else (path, "the log")
             raise InputError(f"{has} has times, but {lacks} only numbers its readings")
         self.path, self._name, self._stored, self._log = path, str(path), stored, log
         first, last = (int(np.sort(times)[len(times) // 2]) for times in (log.first, log.last))
         few = tuple(log.nodes[:: len(log.nodes) // _NAMED + 1])
-        self._period = Period(first, last, int(log.counts.sum()), few, None, b"")
+        self._period = Period(first, last, int(log.counts.sum()), few, None, b"", zoned)
         periods = stored.periods if stored else []
         held = [n for n, period in enumerate(periods) if self._holds(period)]
         self._again = periods[held[0]] if held else None
@@ -111,6 +116,8 @@ class Past:
             state = replace(fresh, latest=state.latest)  # the memory is of other channels
         state = state.grown(*model.profiles.shape)
         rows = [model.index[node] for node in self._log.nodes]
+        if self._overlapping(state.latest[rows]):
+            self._check_zone()
         if not (self._log.last > state.latest[rows]).any():
             raise InputError(
                 "the state is already past every reading of these logs, and they are no period "
@@ -119,6 +126,30 @@ class Past:
         # Others have moved on, so only a wrong clock can have sent a node past all these logs.
         restart_nodes(state, np.flatnonzero(state.latest > self._log.ends[1]))
         return state
+
+    def _overlapping(self, latest: np.ndarray) -> list[str]:
+        """The log's nodes that begin before their `latest` time in the state."""
+        return list(compress(self._log.nodes, self._log.first.clip(*self._log.span) < latest))
+
+    def _check_zone(self) -> None:
+        """Refuse logs that may overlap the last period only because their times have moved."""
+        if self._before and self._before[-1].zoned not in (None, self._period.zoned):
+            ours, theirs = ("in UTC", "as written")[:: 1 if self._period.zoned else -1]
+            raise InputError(
+                f"these logs have their times {ours}, but overlap those that {self._name} has "
+                f"{theirs}: give --timezone to every period or to none, or begin another --state"
+            )
+
+    def overlap(self, model: Model, state: State) -> Iterator[Finding]:
+        """What to tell of readings that the `first_state` is already past."""
+        rows = [model.index[node] for node in self._log.nodes]
+        if nodes := self._overlapping(state.latest[rows]):
+            understood = (
+                f"the logs of {some(nodes, 3)} begin before the last scan ended. Readings up to "
+                "there get flag 2, and none of them is cleaned: take them from that scan, or scan "
+                "all of its logs together with these"
+            )
+            yield Finding("state", understood, option="--state", notable=True)
 
     def history(self, model: Model) -> Series:
         """The readings from before the log that are still remembered."""

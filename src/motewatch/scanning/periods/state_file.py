@@ -36,6 +36,7 @@ class Period(msgspec.Struct):
     nodes: tuple[str, ...]
     start: Checkpoint | None
     learnt: bytes  # its model, unless it was given one
+    zoned: bool | None = None  # whether its times were in UTC, or as written
 
 
 class StateFile(Checkpoint):
