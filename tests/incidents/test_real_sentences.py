@@ -92,3 +92,9 @@ def test_a_false_sentence_would_be_caught(st_bernard, true, false):
     altered = [row | {"explanation": re.sub(true, false, row["explanation"])} for row in rows]
     altered = [row for row in altered if row not in rows]
     assert len(untrue(log.check, altered, "id")) == len(altered) > 0
+
+
+def test_no_incident_starts_a_microsecond_after_a_reading(data):
+    result = scan(data / "logger-formats" / "toa5")
+    assert (result.runs["start"] % 1000 == 1).any()
+    assert set(result.incidents["start"]) <= set(result.readings["time"])

@@ -21,6 +21,7 @@ _FAULTS = (*_FIRST, *(kind for kind in KINDS[1:] if kind not in (*_FIRST, "event
 _HALTS = ("silent", "missing", "stuck")  # what stops at one moment has one cause
 _OF_NODES = ("unusual", "implicated")  # found of a node as a whole, whichever channel is named
 _NEVER_REAL = (*UNJUDGED, "implicated", "runaway")
+_MILLISECOND = 1000
 _SLACK = 2  # intervals by which the ends of even the shortest halts may differ
 
 
@@ -33,7 +34,8 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     those that it is made of.
     """
     runs = condensed(model, runs)
-    members = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
+    members = _from_readings(model, settled(model, runs))
+    members = members.with_columns(kind=run_kind()).sort("start", "node", "channel")
     node, channel = (members[name].to_numpy() for name in ("node", "channel"))
     predicted = (model.links["misfit"][node, :, channel] > 0).any(axis=1)
     leeway = np.where(predicted, model.profiles["apart"][node, channel], np.inf)
@@ -52,6 +54,15 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     )
     shared = pl.col("sure").any(), _severity(model.clock).max().alias("severity")
     return members.drop("parts").with_columns(each.over("incident") for each in shared)
+
+
+def _from_readings(model: Model, members: pl.DataFrame) -> pl.DataFrame:
+    """The rules date some onsets a microsecond after a sound reading: tell the next reading's."""
+    start = pl.col("start")
+    intervals = pl.Series(model.intervals[members["node"].to_numpy()]).cast(pl.Int64).clip(1)
+    following = pl.min_horizontal(start - 1 + intervals, "first")
+    just_after = (start % _MILLISECOND == 1) & model.clock
+    return members.with_columns(start=pl.when(just_after).then(following).otherwise(start))
 
 
 def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFrame:
