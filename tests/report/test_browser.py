@@ -240,3 +240,21 @@ def test_thinning_is_told_at_every_zoom(show, result, monkeypatch):
         assert page.pixels("#charts canvas", INK)
         assert f"of its {total:,} values" in page.one("#charts figcaption").text
         page.one("#charts canvas").send_keys("+")
+
+
+def test_a_detector_as_published_is_not_explained_by_other_channels(show, result):
+    published = scan(result.source.table, as_published=True, detector="quarter-sphere")
+    evidence = show(published.findings).one(".evidence").text
+    assert "among the node's strangest" in evidence
+    assert "contradict" not in evidence and "score is 1;" not in evidence
+
+
+def test_a_long_reason_does_not_break_a_name(show, result):
+    names = {name: f"{name} of the water at the upper weir" for name in result.model.channels}
+    log = result.source.table.with_columns(pl.col("node").str.replace("n", "BlackSmithFork"))
+    page = show(scan(log.rename(names)).findings)
+    lines = """return [...document.querySelectorAll("#ranking td.name")].map((cell) => {
+        const range = new Range();
+        range.selectNodeContents(cell);
+        return new Set([...range.getClientRects()].map(({ top }) => top)).size; })"""
+    assert set(page.browser.execute_script(lines)) == {1}

@@ -50,13 +50,13 @@ def lines_of(notes: Notes, theirs: Sequence[Note]) -> str:
 
 def _why_idle(note: Note, model: Model, matched: bool, ends: tuple[int, int]) -> str:
     if note.node is not None and note.node not in model.index:
-        return f"matches no reading, since there is no node {note.node!r}"
+        return f"no reading matches, since there is no node {note.node!r}"
     if note.channel is not None and note.channel not in model.channels:
-        return f"matches no reading, since there is no channel {note.channel!r}"
+        return f"no reading matches, since there is no channel {note.channel!r}"
     if matched:
         return ""
     if note.end < ends[0] or note.start > ends[1]:
-        return "matches no reading, being outside the period of these logs"
+        return "no reading matches, since these logs are of another period"
     return (
-        "" if note.action in (RETIRED, MUTE) else "matches no reading, since none has such a time"
+        "" if note.action in (RETIRED, MUTE) else "no reading matches, since none has such a time"
     )

@@ -78,6 +78,7 @@ def _facts(findings: Findings) -> dict[str, Any]:
     return {
         "clock": model.clock,
         "zoned": findings.zoned,
+        "asPublished": model.settings.as_published,
         "grid": grid._asdict() | {"columns": grid.columns},
         "states": (*STATES, "a channel has no values"),
         "kinds": codes.KINDS,

@@ -18,6 +18,7 @@ const MEANINGS = {
   battery: "Change it soon: sensors often misread before a battery gives out.",
   silent: "Nothing came for far longer than usual. Check the power, the radio and the gateway.",
 };
+const AS_PUBLISHED = "The detector ranks these readings among the node's strangest, healthy or not.";
 const NO_FILTERS = { search: "", severity: "", kind: "", nodes: "", channels: "" };
 const NO_INCIDENT = { incident: "", on: "", part: "", zoom: "" };
 
@@ -190,7 +191,8 @@ function showIncident(incident, on, part) {
     channel: log.channels[channel],
     range: "",
   });
-  const meaning = MEANINGS[kind] ? `${MEANINGS[kind]} ` : "";
+  const said = log.asPublished && kind === "unusual" ? AS_PUBLISHED : MEANINGS[kind];
+  const meaning = said ? `${said} ` : "";
   card.append(
     element(
       "p",
@@ -223,7 +225,8 @@ function evidenceOf({ node, nodes, members, readings, score, value, expected, ch
   const which = readings > 1 ? `${whole(readings)} values were flagged. The furthest` : "The value";
   const instead =
     expected === null || expected === value ? "" : `, where ${figure(expected, 5)} was expected`;
-  const scored = `${readings > 1 ? "The highest" : "Its"} score is ${figure(score, 3)}; above 1 is flagged.`;
+  const shown = figure(score, 3) === "1" ? "just over 1" : figure(score, 3);
+  const scored = `${readings > 1 ? "The highest" : "Its"} score is ${shown}; above 1 is flagged.`;
   return `${seen}${which}${where} was ${amount(channel, value)}${instead}. ${score > 1 ? `${scored} ` : ""}`;
 }
 
