@@ -107,8 +107,10 @@ def test_notes_that_do_nothing_are_named_with_their_lines(cli, tmp_path):
         "n1,,2024-05-03 10:01,2024-05-03 10:02,reject\n"
     )
     told = cli("scan", logs, "--notes", notes, "--out", tmp_path / "out").stdout
-    for line, cause in enumerate(["node 'n9'", "channel 'tmp'", "outside", "such a time"], 3):
-        assert any(f"line {line}: matches no" in row and cause in row for row in told.splitlines())
+    for line, cause in enumerate(
+        ["node 'n9'", "channel 'tmp'", "another period", "such a time"], 3
+    ):
+        assert any(f"line {line}: no reading" in row and cause in row for row in told.splitlines())
     assert "from 1 file" in told and "line 2" not in told
     assert pl.read_csv(tmp_path / "out/flags.csv").height == 144
 

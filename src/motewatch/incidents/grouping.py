@@ -34,8 +34,7 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
     those that it is made of.
     """
     runs = condensed(model, runs)
-    members = _from_readings(model, settled(model, runs))
-    members = members.with_columns(kind=run_kind()).sort("start", "node", "channel")
+    members = settled(model, runs).with_columns(kind=run_kind()).sort("start", "node", "channel")
     node, channel = (members[name].to_numpy() for name in ("node", "channel"))
     predicted = (model.links["misfit"][node, :, channel] > 0).any(axis=1)
     leeway = np.where(predicted, model.profiles["apart"][node, channel], np.inf)
@@ -53,7 +52,8 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
         sure=sure,
     )
     shared = pl.col("sure").any(), _severity(model.clock).max().alias("severity")
-    return members.drop("parts").with_columns(each.over("incident") for each in shared)
+    members = members.drop("parts").with_columns(each.over("incident") for each in shared)
+    return _from_readings(model, members)  # last, since alerts are matched by the settled order
 
 
 def _from_readings(model: Model, members: pl.DataFrame) -> pl.DataFrame:
