@@ -95,3 +95,15 @@ def test_a_published_method_gets_no_hindsight(sticking, cli, tmp_path):
     scan.write(tmp_path / "scan")
     state = sticking.watch(cli, tmp_path / "state.db", sticking.log, tmp_path / "scan/model.mw")
     assert flags_of(state, tmp_path / "out").rows() == scan.readings.select(COLUMNS).rows()
+
+
+def test_it_fails_no_more_values_where_watch_was_learning(sticking, cli, tmp_path):
+    state = tmp_path / "state.db"
+    cli("watch", "-", "--state", state, input=iso_times(sticking.log).write_ndjson())
+    then, later = (
+        flags_of(state, tmp_path / "out", hindsight=hindsight).filter(sticking.during)
+        for hindsight in (False, True)
+    )
+    passed = then["temperature_qc"] == 1
+    assert 3 in set(later.filter(passed)["temperature_qc"])
+    assert (later["temperature_qc"] == 4).equals(then["temperature_qc"] == 4)

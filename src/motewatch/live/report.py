@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from msgspec import msgpack
 
-from motewatch.detect.codes import NOT_EVALUATED
+from motewatch.detect.codes import NOT_EVALUATED, SUSPECT
 from motewatch.detect.engine import NEVER, Verdicts
 from motewatch.detect.hindsight.reasoning import revisions_of
-from motewatch.detect.hindsight.revisions import revise
+from motewatch.detect.hindsight.revisions import RAISE, revise
 from motewatch.detect.model import Model
 from motewatch.detect.readings.span import ends_of, span_of
 from motewatch.errors import InputError
@@ -105,6 +105,8 @@ def _found(
     span = _span(stored())
     if hindsight and not model.settings.as_published:
         revisions = revisions_of(model, _by_time(stored(), span))
+        if not stream.given:  # what younger models flagged is too weak a ground to fail more
+            revisions["flag"][revisions["action"] == RAISE] = SUSPECT
 
     def pieces() -> Iterator[Judged]:
         for piece in stored():
