@@ -201,3 +201,21 @@ def test_home_assistant_gets_a_problem_sensor_for_each_node(
     watch.kill()
     until(lambda: sensors() == dict.fromkeys(well, ("OFF", b"offline")))
     assert (watch.count("readings"), watch.count("set_aside")) == (len(rows), 0)
+
+
+def test_a_node_s_name_is_not_broken_beside_a_long_sentence(
+    mosquitto, watcher, yard_model, port, page, until
+):
+    broker, name = mosquitto(), "BlackSmithFork"
+    watcher(f"{broker.url}/motes/#", "--model", yard_model, "--serve", port)
+    page.browser.get(f"http://127.0.0.1:{port}/")
+    gone = yard.readings(0, 20, (*yard.NODES, name))
+    publish(broker, yard.messages([*gone, *yard.readings(20, 200)]))
+    until(lambda: page.all("body.ready") and page.texts(".attention a") == [name])
+    lines = page.browser.execute_script(
+        """const link = document.querySelector(".attention a"), range = new Range();
+        link.closest("tr").lastChild.append("and so on ".repeat(60));
+        range.selectNodeContents(link);
+        return range.getClientRects().length"""
+    )
+    assert lines == 1

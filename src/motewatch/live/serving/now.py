@@ -22,6 +22,7 @@ _STYLE = """
 #now > div > * + * { margin-top: 10px; }
 #now [role="alert"] { color: var(--fail); font-weight: 600; }
 #now td:nth-child(2) { min-width: 6em; font-weight: 600; }
+#now td a { display: inline-block; width: max-content; max-width: min(16em, 30vw); }
 #now a { color: var(--link); }
 #now ~ #summary h1 { font-size: 19px; }
 """
