@@ -94,7 +94,8 @@ def test_a_false_sentence_would_be_caught(st_bernard, true, false):
     assert len(untrue(log.check, altered, "id")) == len(altered) > 0
 
 
-def test_no_incident_starts_a_microsecond_after_a_reading(data):
-    result = scan(data / "logger-formats" / "toa5")
-    assert (result.runs["start"] % 1000 == 1).any()
+@pytest.mark.parametrize("log", ["logger-formats/toa5", "field/river/log.parquet"])
+def test_no_incident_starts_between_readings(data, log):
+    result = scan(data / log)
+    assert (result.runs["start"] % 1000 != 0).any()
     assert set(result.incidents["start"]) <= set(result.readings["time"])

@@ -57,12 +57,12 @@ def members_of(model: Model, runs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _from_readings(model: Model, members: pl.DataFrame) -> pl.DataFrame:
-    """The rules date some onsets a microsecond after a sound reading: tell the next reading's."""
+    """An onset may be estimated, or a microsecond after a sound reading: tell the next reading."""
     start = pl.col("start")
     intervals = pl.Series(model.intervals[members["node"].to_numpy()]).cast(pl.Int64).clip(1)
     following = pl.min_horizontal(start - 1 + intervals, "first")
-    just_after = (start % _MILLISECOND == 1) & model.clock
-    return members.with_columns(start=pl.when(just_after).then(following).otherwise(start))
+    between = (start % _MILLISECOND != 0) & (pl.col("first") % _MILLISECOND == 0) & model.clock
+    return members.with_columns(start=pl.when(between).then(following).otherwise(start))
 
 
 def incidents_of(model: Model, runs: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFrame:
