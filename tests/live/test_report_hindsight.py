@@ -1,6 +1,9 @@
 """`report` revises stored verdicts by what came later, as `scan` does."""
 
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -107,3 +110,12 @@ def test_it_fails_no_more_values_where_watch_was_learning(sticking, cli, tmp_pat
     passed = then["temperature_qc"] == 1
     assert 3 in set(later.filter(passed)["temperature_qc"])
     assert (later["temperature_qc"] == 4).equals(then["temperature_qc"] == 4)
+
+
+def test_a_state_of_format_1_gets_hindsight_as_it_is(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "s")) as database:
+        database.executescript(Path(__file__).with_name("format_1.sql").read_text())
+    stored.report(tmp_path / "s", tmp_path / "out", "parquet")
+    readings = pl.read_parquet(tmp_path / "out/readings.parquet")
+    assert readings.height == 150
+    assert set(readings.filter(pl.col("x") >= 90)["qc_flag"]) in ({3}, {4}, {3, 4})
