@@ -86,6 +86,8 @@ def incidents_from(model: Model, members: pl.DataFrame, units: Mapping[str, str]
         severity=pl.first("severity"),
         nodes=pl.col("node").unique(maintain_order=True),
     )
+    if model.clock:  # an onset just after a reading is a microsecond later, and is told as its time
+        found = found.with_columns(pl.col("start") - (pl.col("start") % 1_000_000 == 1))
     channels = pl.Series([*model.channels, None], dtype=pl.String)
     return found.select(
         "id",
