@@ -119,9 +119,10 @@ def test_clean_blanks_only_the_failed_values(frame, result):
     assert result.clean.drop("x").equals(frame.drop("x"))
 
 
-def test_a_model_of_format_1_opens_whole(frame):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_each_format_opens_whole(frame, version):
     """It was learnt from `frame`, with a physical range for y."""
-    model = load_model(Path(__file__).with_name("format_1.mw"))
+    model = load_model(Path(__file__).with_name(f"format_{version}.mw"))
     assert (model.nodes, model.channels) == (("n0", "n1", "n2"), ("x", "y"))
     assert model.settings.facts == {"y": ChannelFacts(max=100)}
     assert all(model.boundaries) and (model.neighbours >= 0).all()

@@ -133,6 +133,16 @@ def test_a_state_of_format_1_is_carried_on(request, tmp_path):
         assert outputs.incidents.filter(kind="stuck")["start"][0] < site.at(9)
 
 
+def test_a_state_of_format_2_is_carried_on_with_its_history(request, period, tmp_path):
+    """It was left by `days(6, 9)` of three nodes. An hour alone would be too short to judge."""
+    (tmp_path / "state.mw").write_bytes(request.path.with_name("format_2_state.mw").read_bytes())
+    outputs = period(days(9, 9.05).filter(pl.col("node") < "n3"), "out")
+    found = pl.read_csv(outputs.paths[0])
+    assert set(found.filter(node="n1")["qc_kind"]) == {"stuck"}
+    assert set(found.filter(pl.col("node") != "n1")["qc_flag"]) == {1}
+    assert outputs.incidents.filter(kind="stuck")["start"][0] < site.at(9)
+
+
 def test_a_later_format_is_refused(period, tmp_path):
     later = b"motewatch scan state\n" + msgspec.msgpack.encode({"version": 3})
     (tmp_path / "state.mw").write_bytes(later)
