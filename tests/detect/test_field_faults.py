@@ -29,12 +29,12 @@ def assert_kept(flags):
     assert is_flagged(flags).mean() <= FEW
 
 
-@pytest.mark.parametrize("size", [10])
-def test_fouling_is_flagged_before_the_cleaning_and_not_after(size):
+@pytest.mark.parametrize(("size", "from_share"), [(10, 0.25), (6, 0.5), (-6, 0.5)])
+def test_fouling_is_flagged_before_the_cleaning_and_not_after(size, from_share):
     error = signals.fouling(DAYS, 12, cleaned=20.4)
     flags, kinds = verdicts(frame(DAYS, temperature=air(DAYS) + size * error))
-    assert (flags[error > 0.25] == 3).all()
-    assert set(kinds[error > 0.25]) == {"drift"}
+    assert (flags[error > from_share] == 3).all()
+    assert set(kinds[error > from_share]) == {"drift"}
     assert (flags[DAYS >= 20.4] == 1).all()
     assert_kept(flags[DAYS < 11])
 
@@ -126,3 +126,20 @@ def test_glitches_fail_and_an_appliance_that_is_off_does_not(hindsight):
         power[between(DAYS, start, start + hours / 24)] = 0
     flags, _ = verdicts(frame(DAYS, 1, power=np.where(wrong, 6553.5, power)), hindsight=hindsight)
     assert np.array_equal(flags == 4, wrong)
+
+
+@both_ways
+def test_a_glitch_on_a_flat_line_is_flagged(hindsight):
+    wrong = ROWS == 2000
+    flags, _ = verdicts(frame(DAYS, temperature=np.where(wrong, 99, 21.5)), hindsight=hindsight)
+    assert np.array_equal(is_flagged(flags), wrong)
+
+
+def test_a_counter_that_often_starts_again_still_shows_a_dip():
+    total = np.cumsum(signals.rain(DAYS)[:, 0])
+    most = total[-1] / 8
+    count = total % most
+    wrong = ROWS == np.flatnonzero((count > 0.8 * most) & (np.roll(count, -2) == count))[40]
+    flags, _ = verdicts(frame(DAYS, rain=count - 0.3 * most * wrong))
+    assert is_flagged(flags[wrong]).all()
+    assert_kept(flags[~wrong])

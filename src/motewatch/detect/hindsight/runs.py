@@ -44,7 +44,7 @@ def _stuck(sensor: Sensor, run: Any) -> Iterator[Revision]:
     """A stuck sensor resumes with a jump. What leaves as gently as it came was calm."""
     profile = sensor.profile
     rests = run.before in (0, profile.rest_low, profile.rest_high) or profile.period > 0
-    gently = abs(size_of(run)) <= max(profile.flicker, _GENTLE * profile.step)
+    gently = 0 < abs(size_of(run)) <= max(profile.flicker, _GENTLE * profile.step)
     if gently and not rests and run.score < _PLAIN:
         yield Revision(CLEAR, run.start, run.end)
     elif run.flag == FAIL:

@@ -18,7 +18,7 @@ from motewatch.detect.hindsight.sensor import UNDONE, Sensor, first_ending, is_s
 _OFFSET_DAYS = 60  # between two shifts, beyond which they are unrelated
 _DRIFT_DAYS = 21  # for which a drift is followed back
 _SEASON_DAYS = 45  # on either side, whose median level is normal
-_GROSS = 2  # hold limits, from which a drift is flagged from its onset
+_GROSS = 1.5  # hold limits, from which a drift is flagged from its onset
 
 
 class _Shift(NamedTuple):

@@ -37,6 +37,7 @@ _IQR = 1.35  # of a Gaussian, in standard deviations
 _FAR = 4  # spreads beyond the quartiles, from which a value is not learnt from
 _SPIKE = 8  # limits of roughness from the running median, likewise
 _DIGITS_BACK = 3.5  # least moves by which a counter may fall
+_RESTART = 0.25  # of its highest count, above which a counter has not started again
 _DOUBLINGS = 3  # that its surges add up to, if it is an amount
 _SURGES = 3  # beyond which they are its nature
 _SKEW = 1.3  # times further up than down, an amount reaches
@@ -92,7 +93,8 @@ def learn_profile(
         profile.low, profile.high = -math.inf, math.inf
         profile.period, profile.ratios_above = TURN * is_angle, math.inf
         if is_counter:
-            profile.restart, profile.fall = profile.step, _DIGITS_BACK * digit
+            profile.restart = min(profile.step, _RESTART * (profile.centre + quantile(values, 1.0)))
+            profile.fall = _DIGITS_BACK * digit
         profile.step *= _COUNTER_STEPS if is_counter else _ANGLE_STEPS
     elif profile.ratios_above == math.inf:
         rise.learn(profile, history)

@@ -20,10 +20,8 @@ WINDOW = 16  # readings over which roughness and slope are measured
 TURN = 360.0
 _SEAM = 20  # degrees on either side of north that an angle is seen to reach
 _COUNTS, _RISES_A_FALL = 5, 12  # a counter has risen so often, and is seldom reset
-_FINE, _GLITCH_MOVES = (
-    0.01,
-    6,
-)  # the resolution of a flat line, as a share of it, and its most moves
+_GLITCH_MOVES = 6  # the most that a flat line makes
+_FINE, _GLITCH = 0.01, 0.25  # shares of its level: its resolution, and a glitch
 _CODE_GAP = 2  # ranges from the other values, at which one is a code
 _LIVELY = 0.1  # the share of readings that must move, for those to have a range
 _NOTHING = 0.05  # of the other values
@@ -61,6 +59,9 @@ def without_error_codes(values: np.ndarray) -> np.ndarray:
 
     Such a code is no habit, however often it comes. Next to nothing is none: things switch off.
     """
+    level = quantile(values, 0.5)
+    if level and 2 * how_many(values != level) <= _GLITCH_MOVES:  # a flat line has no range
+        return np.abs(values - level) <= _GLITCH * abs(level)
     least, most = extremes(values)
     others = picked(values, (values != least) & (values != most))
     if 2 * len(others) < len(values) or how_many(differences(others) != 0) < _LIVELY * len(others):
