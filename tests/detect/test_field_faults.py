@@ -139,7 +139,14 @@ def test_a_counter_that_often_starts_again_still_shows_a_dip():
     total = np.cumsum(signals.rain(DAYS)[:, 0])
     most = total[-1] / 8
     count = total % most
-    wrong = ROWS == np.flatnonzero((count > 0.8 * most) & (np.roll(count, -2) == count))[40]
+    wrong = np.flatnonzero((count > 0.8 * most) & (np.roll(count, -2) == count))[40] == ROWS
     flags, _ = verdicts(frame(DAYS, rain=count - 0.3 * most * wrong))
+    assert is_flagged(flags[wrong]).all()
+    assert_kept(flags[~wrong])
+
+
+def test_an_offset_that_fills_most_of_a_log_is_still_the_fault():
+    wrong = between(DAYS, 6.3, 23.3)
+    flags, _ = verdicts(frame(DAYS, temperature=air(DAYS) + 8 * wrong))
     assert is_flagged(flags[wrong]).all()
     assert_kept(flags[~wrong])

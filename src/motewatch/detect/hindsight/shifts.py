@@ -18,7 +18,8 @@ from motewatch.detect.hindsight.sensor import UNDONE, Sensor, first_ending, is_s
 _OFFSET_DAYS = 60  # between two shifts, beyond which they are unrelated
 _DRIFT_DAYS = 21  # for which a drift is followed back
 _SEASON_DAYS = 45  # on either side, whose median level is normal
-_GROSS = 1.5  # hold limits, from which a drift is flagged from its onset
+_NEARER = 2 / 3  # of its distance from normal, at most, is left by a shift that leads there
+_GROSS = 1.5  # hold limits
 
 
 class _Shift(NamedTuple):
@@ -31,28 +32,35 @@ class _Shift(NamedTuple):
 def explained_shifts(sensor: Sensor) -> Iterator[Revision]:
     if sensor.profile.jumps_by_nature:  # a tank that is refilled looks like a probe that is wiped
         return
-    levels, last = sensor.levels["value"], None
-    for shift in _shifts(sensor):
-        today = int(sensor.levels["end"].searchsorted(shift.end))
-        if not 0 < today < len(levels) - 1 or _is_accounted_for(sensor, shift):
-            continue
+    levels, ends = sensor.levels["value"], sensor.levels["end"]
+    shifts = [
+        shift
+        for shift in _shifts(sensor)
+        if 0 < ends.searchsorted(shift.end) < len(levels) - 1
+        and not _is_accounted_for(sensor, shift)
+    ]
+    while shifts:  # from the last, since the latest calibration is the best guide
+        shift = shifts.pop()
+        today = int(ends.searchsorted(shift.end))
         season = np.median(levels[max(today - _SEASON_DAYS, 0) : today + _SEASON_DAYS])
-        wrong = None
-        if _leads_to(shift, season):
-            paired = (
-                last and _leads_to(shift, sensor.profile.centre) and _offset(sensor, last, shift)
-            )
-            wrong = paired or _drift(sensor, shift, today)
+        if wrong := _offset(sensor, shifts[-1], shift) if shifts else None:
+            shifts.pop()
+        elif _leads_to(shift, season):
+            wrong = _drift(sensor, shift, today)
         if wrong:
             yield wrong
             for run in sensor.runs[(at := first_ending(sensor.runs, shift.end)) : at + 1]:
                 if run.kind == OFFSET and run.start <= shift.end:  # the repair was taken for one
                     yield Revision(CLEAR, shift.end, run.end)
-        last = None if wrong and wrong.kind == OFFSET else shift
 
 
 def _leads_to(shift: _Shift, normal: float) -> bool:
-    return abs(shift.level - normal) < abs(shift.level - shift.size - normal)
+    return abs(shift.level - normal) < _NEARER * abs(shift.level - shift.size - normal)
+
+
+def _is_gross(sensor: Sensor, shift: _Shift) -> bool:
+    """A milder error is every probe's lot between calibrations."""
+    return abs(shift.size) >= _GROSS * sensor.profile.hold
 
 
 def _shifts(sensor: Sensor) -> Iterator[_Shift]:
@@ -87,7 +95,11 @@ def _offset(sensor: Sensor, away: _Shift, back: _Shift) -> Revision | None:
     levels, days = sensor.levels["value"], sensor.levels["end"].searchsorted([away.end, back.end])
     lasted = (levels[days + 1] - levels[days - 1]) / [away.size, back.size] > 0.5
     undone = abs(away.size + back.size) < UNDONE * abs(back.size)
-    if lasted.all() and undone and sensor.day < back.start - away.end < _OFFSET_DAYS * sensor.day:
+    # The stretch has no say in what is normal, so long as enough days are left to say it.
+    others = np.delete(levels, slice(*days))
+    normal = 3 * len(others) > len(levels) and _leads_to(back, np.median(others))
+    related = sensor.day < back.start - away.end < _OFFSET_DAYS * sensor.day
+    if lasted.all() and undone and normal and related and _is_gross(sensor, back):
         return Revision(RAISE, away.end, back.start, OFFSET, SUSPECT, away.size, -back.size)
     return None
 
@@ -106,8 +118,7 @@ def _drift(sensor: Sensor, back: _Shift, today: int) -> Revision | None:
         return None
     if errors[onset] > 1 - UNDONE:  # it was so when the log began: either side may be wrong
         return None
-    if abs(back.size) < _GROSS * sensor.profile.hold:
-        # A mild drift is every probe's lot between calibrations, and matters only near its end.
+    if not _is_gross(sensor, back):  # it matters only near its end
         slight = np.flatnonzero(errors[:-1] < max(1 - UNDONE, sensor.profile.hold / abs(back.size)))
         onset = slight[-1] + 1 if len(slight) else 0
     # An error that grows evenly has a mean of half its last size.
