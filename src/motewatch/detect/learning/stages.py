@@ -1,6 +1,6 @@
 """Learning a model from readings, with no labels.
 
-`run_steps` is the one sequence. `learn_alone` and `learn_limits` take each node by itself, so a
+`run_steps` is the one sequence. Its steps take each node by itself, or with its neighbours, so a
 large network can go through them group by group.
 """
 
@@ -42,8 +42,11 @@ class Steps(Protocol):
     def bin_edges(self, nodes: np.ndarray) -> np.ndarray:
         """The `bin_edges` of these nodes' readings."""
 
-    def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
-        """`learn_alone`, and each node's number of readings. With edges, it keeps their grid."""
+    def learn_alone(self, model: Model) -> tuple[Model, np.ndarray]:
+        """`learn_alone`, and each node's number of readings."""
+
+    def try_alone(self, model: Model, edges: np.ndarray | None) -> Model:
+        """`try_alone`. With edges, it keeps the grid of the values that pass."""
 
     def fit_links(self, positions: np.ndarray | None) -> Sequence[np.ndarray]:
         """Each node's neighbours and links, from that grid."""
@@ -56,13 +59,13 @@ def run_steps(steps: Steps, blank: Model, positions: np.ndarray | None) -> Model
     """Fill in a blank model. Limits are learnt at sensitivity 1, and tuned last."""
     settings, nodes = blank.settings, len(blank.nodes)
     model = replace(blank, settings=settings.for_learning())
-    edges = steps.bin_edges(timekeepers(nodes)) if settings.neighbours and nodes > 1 else None
-    model, counts = steps.learn_alone(model, edges)
-    if edges is None:
-        return steps.learn_limits(model).tuned(settings)
+    model, counts = steps.learn_alone(model)
+    if not settings.neighbours or nodes < 2:
+        return steps.learn_limits(steps.try_alone(model, None)).tuned(settings)
     days = counts * model.intervals / DAY if model.clock else counts / READINGS_A_DAY
     doubt_flat_lines(model.profiles)
     cap_limits(model.profiles, days)
+    model = steps.try_alone(model, steps.bin_edges(timekeepers(nodes)))
     model = steps.learn_limits(_linked(model, *steps.fit_links(positions)))
     cap_limits(model.profiles, days)  # for those that have just been learnt
     return model.tuned(settings)
@@ -78,12 +81,15 @@ class StepsInMemory:
         [times] = take_spans(self._starts[nodes], self._starts[nodes + 1], self._sample.time)
         return bin_edges(times, len(nodes))
 
-    def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
-        self._cells = learn_alone(model, self._sample)
-        self._judged_with = model.profiles.copy()
+    def learn_alone(self, model: Model) -> tuple[Model, np.ndarray]:
+        learn_alone(model, self._sample)
+        return model, np.diff(self._starts)
+
+    def try_alone(self, model: Model, edges: np.ndarray | None) -> Model:
+        self._cells = try_alone(model, self._sample)
         if edges is not None:
             self.grid = on_grid(self._sample, self._cells, len(model.nodes), edges)
-        return model, np.diff(self._starts)
+        return model
 
     def fit_links(self, positions: np.ndarray | None) -> Sequence[np.ndarray]:
         candidates = choose_candidates(self.grid, positions)
@@ -91,9 +97,8 @@ class StepsInMemory:
 
     def learn_limits(self, model: Model) -> Model:
         if model.neighbours.size:
-            now, then = (each.view(np.uint8) for each in (model.profiles, self._judged_with))
-            _judge_again(model, self._sample, self._cells, (now != then).any(axis=1))
-            note_predictions(model, Batch(self._sample, self._starts, self._cells, False), len(now))
+            batch = Batch(self._sample, self._starts, self._cells, False)
+            note_predictions(model, batch, len(model.nodes))
         return learn_limits(model, self._sample, self._cells)
 
 
@@ -113,15 +118,19 @@ def learn(
     return run_steps(StepsInMemory(sample.sorted(), len(nodes)), blank, positions)
 
 
-def learn_alone(model: Model, sample: Series) -> np.ndarray:
-    """Fill in what each node shows by itself, and give the verdicts on the sorted sample so far."""
-    starts, facts = sample.starts(len(model.nodes)), _facts(model)
-    learnt = model.profiles, model.intervals, model.silences, model.clock, facts
+def learn_alone(model: Model, sample: Series) -> None:
+    """Fill in what each node of a sorted sample shows by itself."""
+    learnt = model.profiles, model.intervals, model.silences, model.clock, _facts(model)
     _each_sensor(_learn_alone, model, sample, *learnt)
     leave_unjudged(model, sample)
-    cells = judged_alone(model, sample).cells
+
+
+def try_alone(model: Model, sample: Series) -> np.ndarray:
+    """The verdicts on a sorted sample, once the profiles that they show to be wrong are mended."""
+    _, starts, cells, _ = judged_alone(model, sample)
     changed = _give_up_holding(model.profiles, starts, sample.values, cells)
-    _judge_again(model, sample, cells, changed)
+    if len(rows := ranges(starts[:-1][changed], starts[1:][changed])):
+        cells[rows] = judged_alone(model, sample.take(rows)).cells
     return cells
 
 
@@ -130,13 +139,6 @@ def judged_alone(model: Model, sample: Series) -> Batch:
     batch = Batch.of(sample, sample.starts(len(model.nodes)), whole=True)
     judge_alone(model, np.zeros(model.profiles.shape, MEMORY), batch, batch.starts[:-1])
     return batch
-
-
-def _judge_again(model: Model, sample: Series, cells: np.ndarray, changed: np.ndarray) -> None:
-    """For the nodes whose profiles have changed."""
-    starts = sample.starts(len(changed))
-    if len(rows := ranges(starts[:-1][changed], starts[1:][changed])):
-        cells[rows] = judged_alone(model, sample.take(rows)).cells
 
 
 def _linked(model: Model, neighbours: np.ndarray, links: np.ndarray) -> Model:

@@ -47,13 +47,17 @@ class StepsInGroups:
         return joined(*self._runner.run(("Writing", 1.0, 1.0), tasks))
 
     def bin_edges(self, nodes: np.ndarray) -> np.ndarray:
-        return self._run(0.15, 0.15, [partial(_edges, self._draw, nodes)], "edges", np.ndarray)[0]
+        return self._run(0.2, 0.2, [partial(_edges, self._draw, nodes)], "edges", np.ndarray)[0]
 
-    def learn_alone(self, model: Model, edges: np.ndarray | None) -> tuple[Model, np.ndarray]:
-        tasks = self._by_group(model, partial(_alone, self._draw, edges))
-        done = self._run(0.15, 0.25, tasks, "alone", tuple[bytes, np.ndarray])
+    def learn_alone(self, model: Model) -> tuple[Model, np.ndarray]:
+        tasks = self._by_group(model, partial(_alone, self._draw))
+        done = self._run(0.15, 0.2, tasks, "alone", tuple[bytes, np.ndarray])
         parts, counts = zip(*done, strict=True)
         return self._joined(model, parts), np.concatenate(counts)
+
+    def try_alone(self, model: Model, edges: np.ndarray | None) -> Model:
+        tasks = self._by_group(model, partial(_tried, self._draw, edges))
+        return self._joined(model, self._run(0.2, 0.25, tasks, "tried", bytes))
 
     def fit_links(self, positions: np.ndarray | None) -> list[np.ndarray]:
         task = partial(_candidates, positions, [group.rows[0] for group in self._groups])
@@ -108,14 +112,20 @@ def _edges(draw: _Draw, rows: np.ndarray, work: Workspace) -> np.ndarray:
     return bin_edges(draw(rows, work).time, len(rows))
 
 
-def _alone(
-    draw: _Draw, edges: np.ndarray | None, group: Group, part: bytes, work: Workspace
-) -> tuple[bytes, np.ndarray]:
+def _alone(draw: _Draw, group: Group, part: bytes, work: Workspace) -> tuple[bytes, np.ndarray]:
     steps = StepsInMemory(draw(group.rows, work), group.own)
-    model, counts = steps.learn_alone(model_from_bytes(part), edges)
+    model, counts = steps.learn_alone(model_from_bytes(part))
+    return model_to_bytes(model), counts
+
+
+def _tried(
+    draw: _Draw, edges: np.ndarray | None, group: Group, part: bytes, work: Workspace
+) -> bytes:
+    steps = StepsInMemory(draw(group.rows, work), group.own)
+    model = steps.try_alone(model_from_bytes(part), edges)
     if edges is not None:
         work.save(f"grid/{group.rows[0]}", steps.grid)
-    return model_to_bytes(model), counts
+    return model_to_bytes(model)
 
 
 def _candidates(positions: np.ndarray | None, firsts: list[int], work: Workspace) -> np.ndarray:
