@@ -1,8 +1,10 @@
 """The `motewatch` command: its subcommands and its exit status."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -65,10 +67,20 @@ def main() -> None:
     gc.set_threshold(200_000)
     # Our matrices are small, and idle BLAS threads spin on cores that our own threads need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    status = 1
+    atexit.register(lambda: _leave(status))  # the first to be registered is the last to run
     try:
         app(prog_name="motewatch")
+    except SystemExit as leaving:
+        status = int(leaving.code or 0)
     except (InputError, OSError) as error:
         print(f"motewatch: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    finally:
-        gc.freeze()  # or the interpreter would look through them all on its way out
+        status = 2 if isinstance(error, InputError) else 1
+    sys.exit(status)
+
+
+def _leave(status: int) -> None:
+    """Without freeing each object first, which took a twentieth of a short run."""
+    with suppress(OSError, ValueError, AttributeError):  # then the interpreter reports it
+        sys.stdout.flush()
+        os._exit(status)

@@ -48,7 +48,7 @@ class Work(NamedTuple):
 
 def room_to_sweep(channels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For a tile: the neighbours' rows, each channel's opinions, and room to sort in."""
-    around, room = np.empty((NEIGHBOURS, 2, _TILE), np.int64), np.empty((2, NEIGHBOURS, _TILE))
+    around, room = np.empty((NEIGHBOURS, 2, _TILE), np.int64), np.empty((3, NEIGHBOURS, _TILE))
     return around, np.empty((channels, _TILE), OPINION), room
 
 

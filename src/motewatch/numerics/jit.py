@@ -23,6 +23,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDER = {"reassoc", "contract", "nsz", "arcp"}
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
+unsigned = np.uint64  # an index that need not be checked for counting from the end
+
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile with IEEE arithmetic in the order written: the same bits wherever it is called."""

@@ -9,6 +9,7 @@ from motewatch.detect.readings.series import Series
 _LARGEST = 2.0**52  # beyond which every number is whole
 _PER_SECOND = np.array([1 / 3600, 1 / 60, 1, 1e3])  # the units that a clock may count in
 _CHANGES, _LEVELS = 4, 8  # of a setting: the least changes, among the most values
+_GLANCE = 16  # one value in so many clears most sensors of being either
 _HELD = 0.9  # the least share of its readings that repeat the one before
 
 
@@ -34,15 +35,20 @@ def leave_unjudged(model: Model, sample: Series) -> None:
         if is_battery(name):
             profiles["interval"] = 0
             continue
-        halves = 2 * values.clip(-_LARGEST, _LARGEST)
-        uneven = (halves > np.floor(halves)) | (np.abs(values) > _LARGEST)
-        uneven = np.bincount(sample.node[uneven], minlength=len(profiles))
-        for node in np.flatnonzero((uneven == 0) & (profiles["interval"] > 0)).tolist():
+        may_be = profiles["interval"] > 0
+        may_be[sample.node[::_GLANCE][_is_uneven(values[::_GLANCE])]] = False
+        for node in np.flatnonzero(may_be).tolist():
             rows = starts[node] + np.flatnonzero(~np.isnan(values[starts[node] : starts[node + 1]]))
-            if _is_setting(values[rows]) or (
-                model.clock and _is_clock(sample.time[rows], values[rows])
+            if not _is_uneven(own := values[rows]).any() and (
+                _is_setting(own) or (model.clock and _is_clock(sample.time[rows], own))
             ):
                 profiles["interval"][node] = 0
+
+
+def _is_uneven(values: np.ndarray) -> np.ndarray:
+    """Which are neither whole numbers nor halves."""
+    halves = 2 * values.clip(-_LARGEST, _LARGEST)
+    return (halves > np.floor(halves)) | (np.abs(values) > _LARGEST)
 
 
 def is_unjudged(profiles: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from motewatch.detect.codes import DRIFT, HEALTHY, PASS
 from motewatch.detect.evidence.shared.common import clip, is_lost
-from motewatch.numerics.jit import embedded
+from motewatch.numerics.jit import embedded, unsigned
 
 NEIGHBOURS = 8
 ONSET = 20  # intervals within which departures must begin to be one event
@@ -51,33 +51,42 @@ def predict(
     opinions: Any,
     room: np.ndarray,
 ) -> None:
-    """Fill an OPINION for each row. `room` is 2 × NEIGHBOURS × as many rows, or more."""
+    """Fill an OPINION for each row. `room` is 3 × NEIGHBOURS × as many rows, or more."""
     predictions, roughnesses, rows = room[0], room[1], len(opinions)
+    counts, misfits = room[2, 0], room[2, 1]
     for i in range(rows):
-        opinions[i].count, opinions[i].slack = 0, math.inf
+        counts[i], misfits[i] = 0, math.inf
     for k in range(NEIGHBOURS):
-        heeded = k < len(links) and links[k].misfit < _POOR
         for i in range(rows):
             predictions[k, i] = roughnesses[k, i] = math.inf
-        for i in range(rows if heeded else 0):
-            link, opinion, row = links[k], opinions[i], around[k, 0, i]
-            if row >= 0 and not _is_trusted(alone[row]):
-                row = around[k, 1, i]
-            if row >= 0 and _is_trusted(alone[row]):
-                predictions[k, i] = link.bias + link.gain * values[row]
-                roughnesses[k, i] = alone[row].roughness
-                opinion.count, opinion.slack = opinion.count + 1, min(opinion.slack, link.misfit)
+        if not (k < len(links) and links[k].misfit < _POOR):
+            continue
+        bias, gain, misfit = links[k].bias, links[k].gain, links[k].misfit
+        for i in range(rows):
+            for side in range(2):
+                row = around[k, side, i]
+                if row >= 0 and _is_trusted(alone[unsigned(row)]):
+                    predictions[k, i] = bias + gain * values[unsigned(row)]
+                    roughnesses[k, i] = alone[unsigned(row)].roughness
+                    break
+        for i in range(rows):
+            heard = predictions[k, i] < math.inf
+            counts[i], misfits[i] = (
+                counts[i] + heard,
+                min(misfits[i], misfit if heard else math.inf),
+            )
     for pair in range(2 * len(_LOWER)):  # a loop over the rows has no branch, and so takes SIMD
         lower, upper = room[pair % 2, _LOWER[pair // 2]], room[pair % 2, _UPPER[pair // 2]]
         for i in range(rows):
             lower[i], upper[i] = min(lower[i], upper[i]), max(lower[i], upper[i])
     for i in range(rows):
-        opinion, count = opinions[i], int(opinions[i].count)
+        opinion, count = opinions[i], int(counts[i])
+        opinion.count = count
         if count:
             disagreement = predictions[count - 1 - count // 4, i] - predictions[count // 4, i]
             allowance = _ALLOWANCE * _median(roughnesses, count, i)
             opinion.predicted = _median(predictions, count, i)
-            opinion.slack = apart * opinion.slack + disagreement
+            opinion.slack = apart * misfits[i] + disagreement
             opinion.allowance = clip(allowance, _LEAST_ALLOWANCE, _MOST_ALLOWANCE)
         else:
             opinion.predicted, opinion.slack, opinion.allowance = math.nan, math.nan, 1.0

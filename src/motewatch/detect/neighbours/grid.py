@@ -1,9 +1,12 @@
 """Every node's trusted values in the same bins of time, on which nodes can be compared."""
 
+from typing import Any
+
 import numpy as np
 
 from motewatch.detect.codes import PASS
 from motewatch.detect.readings.series import Series
+from motewatch.numerics.jit import borrowing
 from motewatch.numerics.spreading import equal_count_edges
 
 _BINS = 256
@@ -23,10 +26,29 @@ def bin_edges(times: np.ndarray, nodes: int) -> np.ndarray:
 
 def on_grid(series: Series, cells: np.ndarray, nodes: int, edges: np.ndarray) -> np.ndarray:
     """The mean of the sorted values that passed, by node, channel and bin; NaN if none did."""
-    bins, passed = len(edges) + 1, cells["flag"] == PASS
-    places = series.node * bins + edges.searchsorted(series.time, "right")
-    grid = np.empty((nodes, cells.shape[1], bins))
-    for channel, (values, kept) in enumerate(zip(series.values.T, passed.T, strict=True)):
-        sums, counts = (np.bincount(places[kept], w, nodes * bins) for w in (values[kept], None))
-        grid[:, channel] = (sums / np.where(counts > 0, counts, np.nan)).reshape(nodes, bins)
-    return grid
+    sums, counts = np.zeros((2, nodes, cells.shape[1], len(edges) + 1))
+    _add_up(
+        series.node, series.time, np.ascontiguousarray(series.values), cells, edges, sums, counts
+    )
+    return sums / np.where(counts > 0, counts, np.nan)
+
+
+@borrowing
+def _add_up(
+    nodes: np.ndarray,
+    times: np.ndarray,
+    values: np.ndarray,
+    cells: Any,
+    edges: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    at = 0
+    for row in range(len(times)):
+        at *= nodes[row] == nodes[row - 1]
+        while at < len(edges) and edges[at] <= times[row]:
+            at += 1
+        for channel in range(values.shape[1]):
+            if cells[row, channel].flag == PASS:
+                sums[nodes[row], channel, at] += values[row, channel]
+                counts[nodes[row], channel, at] += 1
