@@ -38,6 +38,7 @@ def test_a_battery_with_facts_given_is_judged(tmp_path):
 
 def test_the_names_and_low_levels_of_batteries():
     assert all(map(is_battery, ["battery", "BatV", "BattV_Min", "vbat", "power:0.battery.percent"]))
+    assert is_battery("VoltageBatteries_Avg")
     assert not any(map(is_battery, ["battery_temperature", "bath", "combat", "Bat_status"]))
     assert low_level("battery", 100, True) == low_level("battery_percent", 40.5, False) == 15
     assert 2.4 < low_level("battery", 3.05, False) < 2.6

@@ -112,6 +112,7 @@ class Settings(msgspec.Struct, frozen=True):
 
     def __post_init__(self) -> None:
         _check_sensitivity(self.sensitivity)
+        msgspec.structs.force_setattr(self, "detector", str(self.detector).casefold())
         if self.detector not in DETECTORS:
             raise InputError(f"no detector {self.detector!r}: choose from {', '.join(DETECTORS)}")
         if self.as_published:

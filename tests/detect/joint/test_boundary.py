@@ -28,6 +28,7 @@ from motewatch.detect.model_file import (
     state_to_bytes,
 )
 from motewatch.detect.settings import PAPERS
+from motewatch.simulate import simulate
 
 
 @pytest.mark.parametrize(("channel", "sign"), [("x", 1), ("humidity", -1), ("soil", -1)])
@@ -42,6 +43,25 @@ def test_a_smooth_departure_is_blamed_on_its_channel_with_the_value_expected(cha
     wrong, missed = ((found[c] - found["true"]).abs().mean() for c in (channel, "qc_expected"))
     assert missed < wrong / 3
     assert flagged(scan(frame, detector="none"))[DURING].mean() < 0.2
+
+
+def test_flags_that_reach_back_have_an_expected_value_too():
+    true = channels()
+    frame = station(departed(true, "x"))
+    judged = scan(frame).readings.with_columns(true=true["x"])
+    earlier = judged.filter(~flagged(scan(frame, hindsight=False)), qc_kind="unusual")
+    wrong, missed = ((earlier[c] - earlier["true"]).abs().mean() for c in ("x", "qc_expected"))
+    assert missed < 2 * wrong / 3
+
+
+def test_hindsight_clears_an_alarm_that_only_brushed_the_limit():
+    healthy = simulate(nodes=1, days=8, interval=600, faults=False, events=False, seed=6).readings
+    assert "unusual" in kinds(scan(healthy, hindsight=False))
+    assert "unusual" not in kinds(scan(healthy))
+
+
+def test_a_detector_is_named_in_any_letter_case():
+    assert scan(station(channels()), detector="SVDD").model.settings.detector == "svdd"
 
 
 @pytest.mark.parametrize("detector", PAPERS)

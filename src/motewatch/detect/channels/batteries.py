@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 _BATTERY = re.compile(
-    r"(?:.*[^a-z])?[vu]?(?:battery|batterie|batt?|akku)"
+    r"(?:.*[^a-z])?(?:[vu]|volt(?:age)?)?(?:battery|batteries?|batt?|akku)"
     r"(?:[^a-z]*(?:m?v|volts?|voltage|level|percent|percentage|pct|soc|value|avg|min))*[^a-z]*"
 )
 LOW_PERCENT = 15

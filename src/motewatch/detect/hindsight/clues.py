@@ -38,6 +38,7 @@ CLUE = np.dtype(
         ("value", "f8"),  # the one after, NaN if there is none; or a day's mean
         ("onward", "f4"),  # the share of a step by which a move beside it goes the same way
         ("score", "f4"),  # a run's highest
+        ("error", "f4"),  # its first value, less what was expected
         ("rivals", "i4"),  # how many moves beside a step are of its order
         ("readings", "i4"),  # in a run or a day
         ("sensor", "i4"),
@@ -120,6 +121,7 @@ def _survey(
             if _IS_RUN[kind]:
                 if run.readings == 0:
                     run.what, run.kind, run.flag, run.start, run.since = RUN, kind, 0, time, time
+                    run.error = value - cell.expected
                 run.end, run.before, run.trimmed = (
                     time,
                     value,

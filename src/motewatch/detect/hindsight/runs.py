@@ -12,6 +12,7 @@ from motewatch.detect.hindsight.sensor import UNDONE, Sensor, first_ending, is_s
 _BRIEF = 30  # intervals for which a lasting shift is flagged, or a passing departure followed back
 _GENTLE = 0.25  # of the step limit: a move that ends a calm
 _PLAIN = 4  # times its limit, evidence is not explained away by how gently it came or went
+_BRUSHED = 1.1  # and below this, channels that came back together had only met rare weather
 _SURGE_DAYS = 7  # within which a surge passes
 _WEATHER_DAYS = 0.5  # a shared departure that takes longer to rise is weather, and no event
 _SURE_DAYS = 4  # beyond which two steps within the range may be two calibrations
@@ -29,8 +30,10 @@ def bounded_runs(sensor: Sensor) -> Iterator[Revision]:
             if noisy and run.since - noisy.end < _BRIEF * sensor.profile.interval:  # a lull in it
                 yield Revision(RAISE, noisy.trimmed, run.since, NOISE, min(noisy.flag, run.flag))
             noisy = run
+        elif run.kind == UNUSUAL and run.score < _BRUSHED:
+            yield Revision(CLEAR, run.start, run.end)
         elif run.kind == UNUSUAL:
-            yield Revision(RAISE, run.since, run.start - 1, UNUSUAL)
+            yield Revision(RAISE, run.since, run.start - 1, UNUSUAL, SUSPECT, 0.0, run.error)
         elif run.kind in (DRIFT, EVENT):
             yield _departure(sensor, run)
         elif run.end > settled and sensor.profile.above < math.inf:  # angles have no level
