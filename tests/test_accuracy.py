@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks import accuracy, field
+from motewatch import scan
 
 
 @pytest.mark.parametrize("name", field.SETS)
@@ -58,3 +59,8 @@ def test_kind_and_channel_of_simulated_faults():
     diagnoses = accuracy.diagnoses()
     assert min(diagnoses.right, diagnoses.faults_found, diagnoses.events_found) >= 0.9
     assert diagnoses.false_incidents <= 0.05 * diagnoses.incidents
+
+
+def test_sun_and_cloud_on_a_housing_fail_nothing(data):
+    readings = scan(sorted(data.glob("logger-formats/purpleair/*"))).readings
+    assert 4 not in readings["temperature_qc"] and 4 not in readings["humidity_qc"]

@@ -36,6 +36,8 @@ CLUE = np.dtype(
         ("trimmed", "i8"),  # a run's end, less the quiet readings that ended it
         ("before", "f8"),  # the value before a step, or before a run's end
         ("value", "f8"),  # the one after, NaN if there is none; or a day's mean
+        ("squares", "f8"),  # the sum of a run's squared moves
+        ("products", "f8"),  # and of each move times the one before
         ("onward", "f4"),  # the share of a step by which a move beside it goes the same way
         ("score", "f4"),  # a run's highest
         ("error", "f4"),  # its first value, less what was expected
@@ -121,7 +123,11 @@ def _survey(
             if _IS_RUN[kind]:
                 if run.readings == 0:
                     run.what, run.kind, run.flag, run.start, run.since = RUN, kind, 0, time, time
-                    run.error = value - cell.expected
+                    run.error, run.squares, run.products = value - cell.expected, 0.0, 0.0
+                elif kind == NOISE:
+                    move, earlier = value - run.before, recent.values[(last - 1) % _RING]
+                    run.squares += move * move
+                    run.products += move * (run.before - earlier)
                 run.end, run.before, run.trimmed = (
                     time,
                     value,

@@ -13,6 +13,7 @@ _BRIEF = 30  # intervals for which a lasting shift is flagged, or a passing depa
 _GENTLE = 0.25  # of the step limit: a move that ends a calm
 _PLAIN = 4  # times its limit, evidence is not explained away by how gently it came or went
 _BRUSHED = 1.1  # and below this, channels that came back together had only met rare weather
+_WHITE = -0.3  # the correlation of one move with the next, which is -0.5 in a sensor's own noise
 _SURGE_DAYS = 7  # within which a surge passes
 _WEATHER_DAYS = 0.5  # a shared departure that takes longer to rise is weather, and no event
 _SURE_DAYS = 4  # beyond which two steps within the range may be two calibrations
@@ -25,6 +26,8 @@ def bounded_runs(sensor: Sensor) -> Iterator[Revision]:
         if run.kind == STUCK:
             yield from _stuck(sensor, run)
         elif run.kind == NOISE:
+            if not run.products < _WHITE * run.squares:  # it runs on, as steam or gusts do
+                run = run._replace(flag=SUSPECT)
             yield Revision(CLEAR, run.trimmed + 1, run.end)
             yield Revision(RAISE, run.since, run.trimmed, NOISE, run.flag)
             if noisy and run.since - noisy.end < _BRIEF * sensor.profile.interval:  # a lull in it
