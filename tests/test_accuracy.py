@@ -1,5 +1,6 @@
 """The published accuracy, at default settings. `python -m benchmarks.accuracy` prints it."""
 
+import polars as pl
 import pytest
 
 from benchmarks import accuracy, field
@@ -64,3 +65,10 @@ def test_kind_and_channel_of_simulated_faults():
 def test_sun_and_cloud_on_a_housing_fail_nothing(data):
     readings = scan(sorted(data.glob("logger-formats/purpleair/*"))).readings
     assert 4 not in readings["temperature_qc"] and 4 not in readings["humidity_qc"]
+
+
+def test_a_probe_that_recovers_is_no_event(data):
+    """Two of St-Bernard's hygrometers drop out for a night each, and come back to the others."""
+    incidents = scan(sorted(data.glob("sensorscope-stbernard/*[0-9].txt"))).incidents
+    theirs = incidents.filter(pl.col("node").is_in(["3", "14"]), channel="column_12")
+    assert theirs.height and "event" not in theirs["kind"].to_list()

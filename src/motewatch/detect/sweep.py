@@ -131,7 +131,9 @@ def _judge(work: Work, node: int, channel: int, row: int, around: np.ndarray, op
         )
         wild = memory.sheer and beyond(profile, value) > WILD
         links, values = work.links[node, :, channel], work.values[:, channel]
-        if (agreed and (memory.shared or memory.kind == DRIFT)) or is_shared(
+        # Unless it was this sensor that had strayed, and has now come back to them.
+        back = agreed and memory.strayed > 0.5 * abs(value - own)
+        if (agreed and not back and (memory.shared or memory.kind == DRIFT)) or is_shared(
             links, around, values, alone, value, verdict, work.intervals[node], wild, rising
         ):
             memory.unshared, memory.shared = 0, True
@@ -142,6 +144,8 @@ def _judge(work: Work, node: int, channel: int, row: int, around: np.ndarray, op
             verdict.kind, verdict.flag, verdict.expected = EVENT, codes.SUSPECT, own
             if rising:
                 rise.join(memory, verdict)
+        elif back and memory.kind == DRIFT:
+            verdict.kind, verdict.flag, verdict.score = HEALTHY, codes.PASS, 1.0
     if profile.lapse < math.inf:
         lapse, kind = activity.update(profile, memory, time, around, alone)
         if lapse > 1 and verdict.flag == codes.PASS:

@@ -151,6 +151,8 @@ class _Review:
             return "retired", ["its trouble is muted", *history], None
         if not judged:
             return "unjudged", ["too few values to learn from", absent], None
+        if 2 * (passed_over := self.recent[row][NOT_EVALUATED]) > readings:
+            unjudged = f"{percent(passed_over, readings)} of its last readings could not be judged"
         need = "incomplete" if absent or unjudged else "healthy"
         return need, [absent, unjudged, *history, unfitted], None
 

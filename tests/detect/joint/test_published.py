@@ -95,3 +95,11 @@ def test_a_model_keeps_the_way_it_was_learnt():
     published = scan(station(), as_published=True, detector="svdd").model
     with pytest.raises(InputError, match="with the nu"):
         scan(station(), model=published, nu=0.1)
+
+
+def test_a_node_that_has_lost_a_channel_is_not_called_healthy():
+    options = {"as_published": True, "detector": "svdd", "nu": 0.001}
+    model = scan(station(), **options).model
+    lost = station().with_columns(pl.when(pl.int_range(pl.len()) < 100).then("humidity"))
+    [standing] = scan(lost, model=model).findings.ranking
+    assert standing.need == "incomplete" and "88.4% of its last readings" in standing.reason

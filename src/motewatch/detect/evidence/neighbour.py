@@ -16,10 +16,12 @@ PROFILE = {"apart": LIMIT}  # of the distance from what the neighbours predict
 MEMORY = {
     "residual": NUMBER,  # that distance, smoothed
     "peak_residual": NUMBER,  # the most that it has reached in this run of flags
+    "strayed": NUMBER,  # and lately, flagged or not
     "unshared": COUNT,  # readings in a row of an event that the neighbours have not shared
 }
 
 _OVER_USUAL, _OVER_DAILY, _OVER_RECURRING, _OF_STEP = 7, 2.5, 1.5, 0.4  # margins, and a floor
+_FADING = 0.5  # of `strayed` in a span of patience, so that it lasts about a day
 _SPAN = 8  # readings over which a day's greatest distance is averaged
 
 
@@ -38,6 +40,7 @@ def update(profile: Any, memory: Any, residual: float, abrupt: bool, slack: floa
     memory.residual = smoothed(memory.residual, residual, band, abrupt, 0.0)
     apart = abs(memory.residual) / max(slack, SETTLED * memory.peak_residual)
     memory.peak_residual = max(memory.peak_residual, abs(memory.residual))
+    memory.strayed = max(memory.strayed * (1 - _FADING / profile.patience), abs(memory.residual))
     return apart
 
 
