@@ -88,7 +88,7 @@ def test_the_sample_is_bounded_and_spread_over_the_log_and_the_day():
     time = np.arange(2_000_000) * 300_000_000
     zero, count = np.zeros(1, int), np.array([len(time)])
     kept = time[ranges(*Sampler(count, time[-1:], 3).spans(time, zero, zero, count)[1:])]
-    assert 240_000 < len(kept) < 280_000
+    assert 120_000 < len(kept) < 140_000
     for bins in kept * 10 // time[-1], kept // 3_600_000_000 % 24:
         counts = np.bincount(bins)
         assert counts.min() > 0.8 * counts.mean()
@@ -126,7 +126,7 @@ def test_the_expected_value_is_the_median_of_the_healthy_neighbours():
 
 def test_the_sample_is_the_blocks_whose_phase_is_below_the_share():
     time, ends = np.sort(RANDOM.integers(-(10**12), 10**13, (2, 90_000))).ravel(), [90_000, 180_000]
-    sampler = Sampler(np.array([360_000, 1_600_000]), np.array([10**13] * 2), 3)
+    sampler = Sampler(np.array([180_000, 800_000]), np.array([10**13] * 2), 3)
     _, start, end = sampler.spans(time, np.arange(2), np.array([0, 90_000]), np.array(ends))
     plain = phase_of(time // sampler.block) < sampler.shares.repeat(90_000)
     np.testing.assert_array_equal(ranges(start, end), np.flatnonzero(plain))

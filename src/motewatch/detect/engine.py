@@ -11,7 +11,7 @@ from motewatch.detect.neighbours.alignment import WAIT
 from motewatch.detect.padding import padded, widened
 from motewatch.detect.passes import Batch, judge_alone, judge_together
 from motewatch.detect.readings.series import Series
-from motewatch.detect.records import MEMORY, VERDICT
+from motewatch.detect.records import MEMORY, VERDICT, opaque
 from motewatch.numerics.jit import compiled
 from motewatch.numerics.spans import copy_spans, first_from, take_spans
 
@@ -207,5 +207,4 @@ def unevaluated(series: Series) -> Verdicts:
 
 def _joined(one: Verdicts, other: Verdicts) -> Verdicts:
     series = Series(*map(np.concatenate, zip(one.series, other.series, strict=True)))
-    cells = [cells.view(np.int64) for cells in (one.cells, other.cells)]  # records copy slowly
-    return Verdicts(series, np.concatenate(cells).view(VERDICT))
+    return Verdicts(series, np.concatenate([opaque(one.cells), opaque(other.cells)]).view(VERDICT))

@@ -54,3 +54,8 @@ VERDICT = _record(
     kind="i1",
     only_jumped="?",  # whether it would pass if its jump were believed
 )
+
+
+def opaque(cells: np.ndarray) -> np.ndarray:
+    """VERDICT records as plain bytes, for copying: NumPy copies records field by field."""
+    return cells.view(f"V{VERDICT.itemsize}")

@@ -1,10 +1,10 @@
 """`report`: scan's outputs from a state, which a running `watch` may be writing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from motewatch.detect.hindsight.reasoning import revisions_of
 from motewatch.detect.hindsight.revisions import RAISE, revise
 from motewatch.detect.model import Model
 from motewatch.detect.readings.span import ends_of, span_of
+from motewatch.detect.records import opaque
 from motewatch.errors import InputError
 from motewatch.incidents import runs
 from motewatch.incidents.grouping import incidents_from, members_of
@@ -37,7 +38,10 @@ from motewatch.tables.readings import Readings, Skipped
 from motewatch.tables.write import write_csv
 
 _VALUES = 1_000_000  # in memory at once
+_KEPT = 4  # such pieces, up to which a state is read only once
 _RECENT = 100_000_000  # bytes of the latest readings that the served page draws
+
+_Pieces = Callable[[], Iterable[Judged]]
 
 
 def report(
@@ -62,7 +66,7 @@ def report(
             return flags, findings.incidents, to.publish(drafts, format, inputs)
 
 
-def _write_flags(pieces: Callable[[], Iterator[Judged]], findings: Findings, path: Path) -> None:
+def _write_flags(pieces: _Pieces, findings: Findings, path: Path) -> None:
     model, notes = findings.model, findings.notes
     legend = Legend(model.nodes, model.channels, findings.members, notes)
     exact = ["time"] * any((series.time % 1_000_000).any() for series, _, _ in pieces())
@@ -91,7 +95,7 @@ def recent_findings(state: Path) -> Findings:
 
 def _found(
     database: Database, first: int, table: Path | None = None, hindsight: bool = False
-) -> tuple[Findings, Callable[[], Iterator[Judged]]]:
+) -> tuple[Findings, _Pieces]:
     """The findings of the batches from the `first` on, and a function that gives their readings."""
     stream = recovered(database)
     if stream is None or not (stream.tickets and stream.model.channels):
@@ -101,13 +105,19 @@ def _found(
     notes = read_notes(table, source.table["time"].dtype) if table else load_notes(database)
     notes = notes.checked().spelt_as(model.nodes, model.channels)
 
-    stored, revisions = partial(_pieces, database, first, waiting, model), None
+    def again(pieces: _Pieces) -> _Pieces:
+        """They are gone through several times, so they are kept if they are few."""
+        few = stream.tickets * len(model.channels) <= _KEPT * _VALUES
+        return cache(lambda: list(pieces())) if few else pieces
+
+    stored, revisions = again(partial(_pieces, database, first, waiting, model)), None
     span = _span(stored())
     if hindsight and not model.settings.as_published:
         revisions = revisions_of(model, _by_time(stored(), span))
         if not stream.given:  # what younger models flagged is too weak a ground to fail more
             revisions["flag"][revisions["action"] == RAISE] = SUSPECT
 
+    @again
     def pieces() -> Iterator[Judged]:
         for piece in stored():
             if revisions is not None:
@@ -129,9 +139,8 @@ def _noted(notes: Notes, model: Model, piece: Judged) -> Judged:
     if not notes:
         return piece
     order, cells = piece.series.order(), np.empty_like(piece.cells)
-    cells[order] = overruled(notes, model, Verdicts(piece.series.take(order), piece.cells[order]))[
-        1
-    ]
+    ordered = Verdicts(piece.series.take(order), piece.cells.take(order, axis=0))
+    opaque(cells)[order] = opaque(overruled(notes, model, ordered).cells)
     return Judged(piece.series, cells, piece.carried)
 
 
@@ -143,13 +152,13 @@ def _pieces(database: Database, first: int, waiting: Judged, model: Model) -> It
         size += max(len(held[-1].cells), 50) * width
         if size >= _VALUES:
             (series, cells, carried), size = as_one(held, width), 0
-            early, late = np.split(np.arange(len(cells)), [len(cells) // 2])
-            yield Judged(series.take(early), cells[early], carried[: len(early)])
-            held = [Judged(series.take(late), cells[late], carried[len(early) :])]
+            early, late = series.split(half := len(cells) // 2)
+            yield Judged(early, cells[:half], carried[:half])
+            held = [Judged(late, cells[half:], carried[half:])]
     yield as_one([*held, *(judged for _, judged in database.unfiled.judged), waiting], width)
 
 
-def _by_time(pieces: Iterator[Judged], span: tuple[int, int]) -> Iterator[Verdicts]:
+def _by_time(pieces: Iterable[Judged], span: tuple[int, int]) -> Iterator[Verdicts]:
     """The readings of a span in order of time, as far as a buffer of the latest can sort them.
 
     In order of arrival, one that is stamped ahead would hide from hindsight all up to its time.
@@ -161,12 +170,12 @@ def _by_time(pieces: Iterator[Judged], span: tuple[int, int]) -> Iterator[Verdic
         rows = np.flatnonzero((series.time >= span[0]) & (series.time <= span[1]))
         rows = rows[series.time[rows].argsort(kind="stable")]
         ready, latest = np.split(rows, [max(len(rows) - _VALUES // (2 * width), 0)])
-        yield Verdicts(series.take(ready), cells[ready])
-        held = [Verdicts(series.take(latest), cells[latest])]
+        yield Verdicts(series.take(ready), cells.take(ready, axis=0))
+        held = [Verdicts(series.take(latest), cells.take(latest, axis=0))]
     yield from held
 
 
-def _span(pieces: Iterator[Judged]) -> tuple[int, int]:
+def _span(pieces: Iterable[Judged]) -> tuple[int, int]:
     """That of the readings that could be judged, and of the warm-up before them."""
     every = judged = np.empty(0, np.int64)
     count = 0
@@ -181,7 +190,7 @@ def _span(pieces: Iterator[Judged]) -> tuple[int, int]:
 
 
 def _digest(
-    pieces: Iterator[Judged],
+    pieces: Iterable[Judged],
     model: Model,
     notes: Notes,
     span: tuple[int, int],
@@ -191,7 +200,7 @@ def _digest(
     latest, digests, flagged, silent = np.full(len(model.nodes), NEVER), list[Digest](), [], []
     for series, cells, _ in pieces:
         rows = np.flatnonzero((series.time >= span[0]) & (series.time <= span[1]))
-        verdicts = Verdicts(series.take(rows), cells[rows])
+        verdicts = Verdicts(series.take(rows), cells.take(rows, axis=0))
         silent.append(runs.silent_runs(model, verdicts.series.sorted(), latest))
         np.maximum.at(latest, verdicts.series.node, verdicts.series.time)
         flagged.append(runs.flagged_runs(model, verdicts))

@@ -11,6 +11,7 @@ from motewatch.detect.engine import Verdicts
 from motewatch.detect.evidence.bounds import is_possible
 from motewatch.detect.evidence.node import implicate
 from motewatch.detect.model import Model
+from motewatch.detect.records import opaque
 from motewatch.numerics.jit import borrowing, embedded
 from motewatch.numerics.spans import first_from
 
@@ -41,7 +42,7 @@ def revise(model: Model, revisions: np.ndarray, verdicts: Verdicts) -> None:
     if not series.is_sorted():
         order = series.order()
         revise(model, revisions, ordered := Verdicts(series.take(order), cells.take(order, axis=0)))
-        cells[order] = ordered.cells
+        opaque(cells)[order] = opaque(ordered.cells)
     elif len(series.time):
         near = (revisions["end"] >= series.time.min()) & (revisions["start"] <= series.time.max())
         readings = series.starts(len(model.nodes)), series.time, np.ascontiguousarray(series.values)

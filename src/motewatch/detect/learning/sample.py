@@ -9,7 +9,7 @@ from motewatch.numerics.spans import first_from
 from motewatch.numerics.spreading import phase_of
 
 _VALUES = 12_000_000  # in the whole sample, unless the nodes are too many for `_LEAST` each
-_LEAST, _MOST = 2_000, 262_144  # readings of a node
+_LEAST, _MOST = 2_000, 131_072  # readings of a node
 _BLOCK = 256  # consecutive readings, at the least
 _DAYS = 8  # blocks that a node must have room for
 

@@ -29,7 +29,7 @@ from motewatch.detect.records import MEMORY
 from motewatch.detect.settings import Settings
 from motewatch.detect.statistics import differences
 from motewatch.numerics.jit import compiled
-from motewatch.numerics.spans import ranges, take_spans
+from motewatch.numerics.spans import take_spans
 from motewatch.numerics.threads import in_parts
 
 _LEARNING = 400  # multiplications that take as long as learning from one value
@@ -127,10 +127,10 @@ def learn_alone(model: Model, sample: Series) -> None:
 
 def try_alone(model: Model, sample: Series) -> np.ndarray:
     """The verdicts on a sorted sample, once the profiles that they show to be wrong are mended."""
-    _, starts, cells, _ = judged_alone(model, sample)
-    changed = _give_up_holding(model.profiles, starts, sample.values, cells)
-    if len(rows := ranges(starts[:-1][changed], starts[1:][changed])):
-        cells[rows] = judged_alone(model, sample.take(rows)).cells
+    _, starts, cells, _ = batch = judged_alone(model, sample)
+    if (changed := _give_up_holding(model.profiles, starts, sample.values, cells)).any():
+        first = np.where(changed, starts[:-1], starts[1:])
+        judge_alone(model, np.zeros(model.profiles.shape, MEMORY), batch, first)
     return cells
 
 

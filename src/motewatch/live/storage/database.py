@@ -16,6 +16,7 @@ from motewatch.live.storage.unfiled import Unfiled
 VERSION = 2
 _ROWS_AT_ONCE = 250
 _PAGE = 512  # bytes: a commit writes each page that it touches whole
+_CACHED = 32_768  # KB of pages: a large commit that overflows them writes some twice
 _REPAGED = 1 << 28  # bytes up to which a state with larger pages is rewritten
 _APPLICATION = int.from_bytes(b"mote")
 _FORMAT_1 = f"""
@@ -86,6 +87,7 @@ class Database:
                 )
         self._sql.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
+            f"PRAGMA cache_size = -{_CACHED};"
             "PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 30000;"
         )
         if steps := "".join(_MIGRATIONS[version if tables else 0 :]):

@@ -1,7 +1,7 @@
 """A state's readings as one table, whose further fields may differ from message to message."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +16,7 @@ from motewatch.tables.names import tidy
 from motewatch.tables.write import COMPRESSION, spreadsheet_safe, time_format
 
 
-def write_readings(pieces: Iterator[Judged], model: Model, aware: bool, path: Path) -> Counter[int]:
+def write_readings(pieces: Iterable[Judged], model: Model, aware: bool, path: Path) -> Counter[int]:
     """Returns the count of each flag."""
     flags, names = Counter[int](), dict[str, None]()
     with TemporaryDirectory(dir=path.parent) as folder:

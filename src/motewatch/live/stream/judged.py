@@ -15,7 +15,7 @@ from motewatch.detect.model import Model
 from motewatch.detect.packing import pack, pack_series, unpack, unpack_series
 from motewatch.detect.padding import joined
 from motewatch.detect.readings.series import Series
-from motewatch.detect.records import VERDICT
+from motewatch.detect.records import VERDICT, opaque
 from motewatch.tables.arrays import to_table
 from motewatch.tables.marks import Marks
 
@@ -45,7 +45,7 @@ def in_order(pieces: Sequence[Verdicts | Judged], channels: int) -> tuple[Verdic
     cells, start = unevaluated(series).cells, 0
     for piece in pieces:
         count, width = piece.cells.shape
-        cells[start : start + count, :width] = piece.cells
+        opaque(cells)[start : start + count, :width] = opaque(piece.cells)
         start += count
     order = series.ticket.argsort(kind="stable")
     return Verdicts(series.take(order), cells.take(order, axis=0)), order
@@ -54,7 +54,7 @@ def in_order(pieces: Sequence[Verdicts | Judged], channels: int) -> tuple[Verdic
 def as_one(pieces: Sequence[Judged], channels: int) -> Judged:
     verdicts, order = in_order(pieces, channels)
     carried = [fields for piece in pieces for fields in piece.carried]
-    return Judged(*verdicts, [carried[row] for row in order.tolist()])
+    return Judged(*verdicts, [carried[row] for row in order.tolist()] if any(carried) else carried)
 
 
 def time_text(time: int, clock: bool, aware: bool) -> str | int:
