@@ -14,7 +14,7 @@ test: .venv/test
 	$(BIN)/pytest -n 2 --dist loadfile
 
 benchmark: .venv/benchmark
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks > docs/speed.md
 
 # Each stamp file stands for a set of installed packages. Dependency groups need pip 25.1.
 .venv/run: pyproject.toml
