@@ -72,3 +72,11 @@ def test_a_probe_that_recovers_is_no_event(data):
     incidents = scan(sorted(data.glob("sensorscope-stbernard/*[0-9].txt"))).incidents
     theirs = incidents.filter(pl.col("node").is_in(["3", "14"]), channel="column_12")
     assert theirs.height and "event" not in theirs["kind"].to_list()
+
+
+def test_a_sensor_is_not_stuck_from_before_it_last_moved(data):
+    """These hydroponic probes were well on 27 April, and came back from a silence at 0."""
+    incidents = scan(sorted(data.glob("logger-formats/thingspeak/hydroponics/*"))).incidents
+    one, two = incidents.filter(kind="stuck", value=0)["explanation"]
+    assert "at 0 for 11 days; the node sent nothing for 11 days" in one
+    assert "field1 and field2" in two and "over 11 days" in two

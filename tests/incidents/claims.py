@@ -32,7 +32,7 @@ CLAUSES = [
     ("drift", rf"was far from its usual level {_LASTING}, at {_VALUES}"),
     ("noise", rf"was far noisier than usual {_LASTING}"),
     ("unusual", rf"did not fit the other channels {_LASTING}, at {_VALUES}"),
-    ("implicated", rf"was in doubt {_LASTING}, as other channels of its node failed"),
+    ("implicated", rf"was in doubt {_LASTING}, as other channels of its node went wrong"),
     ("runaway", rf"kept moving {_LASTING} while its neighbours stood still"),
     ("event", rf"was {_AWAY} {_LASTING}"),
 ]
@@ -291,8 +291,9 @@ class Log:
         """What is said of the node's other channels, and of other nodes."""
         node, channel = flags.select("node", "channel").row(0)
         if kind == "implicated":
-            rows = self.nodes[node].filter(pl.col("time").is_in(flags["time"].implode()))
-            assert (rows["qc_flag"] == 4).mean() > 0.9
+            wrong = self.flagged[node].filter((pl.col("flag") == 4) | (pl.col("kind") == "noise"))
+            twice = wrong["time"].filter(wrong["time"].is_duplicated())
+            assert flags.filter(node=node)["time"].is_in(twice.implode()).mean() > 0.9
         elif kind == "runaway":
             before = timedelta(seconds=self.interval(node, channel))
             span = flags["time"][0] - before, flags["time"][-1]

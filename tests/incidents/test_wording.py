@@ -211,7 +211,7 @@ def test_channels_in_doubt_are_one_lesser_incident(network):
     assert network.incidents().select("severity", "explanation").row(1) == (
         "low",
         "h and p on node a came into doubt in 200 values over 100 min, "
-        "as other channels of the node failed",
+        "as its other channels went wrong",
     )
 
 

@@ -183,3 +183,11 @@ def test_a_channel_that_dies_is_an_incident_and_its_rows_are_missing():
     for (found,) in monitor.incidents(), scan(dead).incidents.to_dicts():
         assert (found["kind"], found["node"], found["channel"]) == ("missing", "a", "y")
     assert scan(dead).findings.ranking[0].need == "visit"
+
+
+def test_the_first_rain_on_a_gauge_that_has_been_dry_does_not_fail():
+    total = (0.2 + 0.2 * (np.arange(1500) - 900).clip(0, 50)).round(1)
+    readings = [{"time": 1_700_000_000 + 300 * i, "rain": x} for i, x in enumerate(total.tolist())]
+    monitor = Monitor()
+    rows = monitor.update_many(readings) + monitor.flush()
+    assert len(rows) == len(total) and 4 not in {row["qc_flag"] for row in rows}

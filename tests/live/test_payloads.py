@@ -115,3 +115,10 @@ def test_any_json_is_read_or_refused(document):
         assert read(document, topic="a/b")
     except InputError as error:
         assert str(error).startswith(("it", "a name"))
+
+
+def test_replay_sends_no_column_that_only_its_position_made_a_time(cli, tmp_path):
+    lines = (f"2007 09 15 10 {i // 2:02} {i % 2 * 30:02} {5.42 + i / 7:.2f}\n" for i in range(60))
+    (tmp_path / "station.txt").write_text("".join(lines))
+    first = json.loads(cli("replay", tmp_path / "station.txt").stdout.splitlines()[0])
+    assert first == {"time": "2007-09-15T10:00:00", "node": "station", "column_7": 5.42}

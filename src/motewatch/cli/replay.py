@@ -36,4 +36,5 @@ def replay(
     from motewatch.tables.read import read
 
     broker = None if to == "-" else Broker.at(to, mqtt, password_file, ca_file, cert_file, key_file)
-    replaying.replay(read(paths, options).table if paths else simulate().readings, broker, speed)
+    table = replaying.messages_of(read(paths, options)) if paths else simulate().readings
+    replaying.replay(table, broker, speed)

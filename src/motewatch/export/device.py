@@ -9,6 +9,7 @@ import numpy as np
 from motewatch.boundary import Boundary, Centre, KernelSum, Waves
 from motewatch.detect.days import DAY
 from motewatch.detect.evidence.jump import IMPLAUSIBLE
+from motewatch.detect.evidence.rules import is_never_sure
 from motewatch.detect.evidence.shared.common import BAND
 from motewatch.detect.joint.residuals import Relations, ResidualBoundary
 from motewatch.detect.joint.strangeness import alarming_distance, depth_at
@@ -200,6 +201,8 @@ def _profile(profile: Any, tick: float, coarse: bool) -> dict[str, float]:
     values["interval"] *= tick
     values["held"] = math.inf if values["jumps_by_nature"] else values["hold"]
     values["plausible"] = IMPLAUSIBLE * (abs(centre) + values["above"])
+    off = values["blur"] if values["switches_off"] else -1.0
+    values["unsure"] = math.inf if is_never_sure(profile) else off
     values["band"] = BAND * values["step"]
     return {name: values[name] for name in records()["profile"]}
 

@@ -19,8 +19,8 @@ from motewatch.numerics import online
 
 _DECAY_STEPS = 16
 # Beside what is learnt: BAND × step, how far rounding may move a value, the size from which a
-# jump is held, and that up to which an amount is plausible.
-_DERIVED = ("band", "blur", "held", "plausible")
+# jump is held, that up to which an amount is plausible, and that up to which nothing fails.
+_DERIVED = ("band", "blur", "held", "plausible", "unsure")
 
 
 @cache

@@ -15,7 +15,7 @@ _EVIDENCE = {kind: each for each in EVIDENCE for kind in getattr(each, "KINDS", 
 _EVIDENCE["bounds"] = bounds
 _OF_NODES = {
     "unusual": "did not fit the rest in {:,} values over {}",
-    "implicated": "came into doubt in {:,} values over {}, as other channels of the node failed",
+    "implicated": "came into doubt in {:,} values over {}, as its other channels went wrong",
 }
 _SPANS = (("days", 86_400e6, 2), ("h", 3_600e6, 2), ("min", 60e6, 2), ("s", 1e6, 0))
 _NOTABLE = 0.1  # share of an incident's time from which its node's silence is mentioned
@@ -115,7 +115,7 @@ class _Story(NamedTuple):
         return f"{subject} {verb} stuck together {lasting}"
 
     def silent_for(self, silences: Iterable[tuple[int, int]]) -> str:
-        start, end = self.lead.start, self.lead.end
+        start, end = min(onset(run, self.lead) for run in self.lead.runs), self.lead.end
         if not self.is_of_one_node() or end - start <= self.model.silences[self.lead.node]:
             return ""
         silent = sum(max(min(end, until) - max(start, since), 0) for since, until in silences)

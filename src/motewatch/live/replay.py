@@ -9,8 +9,16 @@ import polars as pl
 from motewatch.errors import InputError
 from motewatch.live.sources.broker import Broker, Publisher, check_publishable
 from motewatch.live.stream.judged import iso_times
+from motewatch.tables.names import is_unnamed
+from motewatch.tables.readings import Readings
 
 _ROWS = 1_000
+
+
+def messages_of(readings: Readings) -> pl.DataFrame:
+    """Less the carried columns that have no name, which `watch` would take for channels."""
+    carried = set(readings.table.columns) - set(readings.channels)
+    return readings.table.drop(name for name in carried if is_unnamed(name))
 
 
 def replay(table: pl.DataFrame, broker: Broker | None, speed: float | None) -> None:

@@ -1,8 +1,9 @@
 """A node's channels as witnesses: all of them freeze together, or several of them fail."""
 
+import math
 from typing import Any
 
-from motewatch.detect.codes import FAIL, HEALTHY, IMPLICATED, PASS, STUCK, SUSPECT
+from motewatch.detect.codes import FAIL, HEALTHY, IMPLICATED, NOISE, PASS, STUCK, SUSPECT
 from motewatch.detect.evidence.shared.fields import TRUTH
 from motewatch.detect.evidence.shared.wording import Part
 from motewatch.numerics.jit import embedded
@@ -12,6 +13,7 @@ PROFILE = {"witness": TRUTH}  # whether it speaks for the node's other channels,
 
 _LEAST_REPEATS = 4  # of a whole row, which may always come by chance
 _OTHERS = 0.5  # the evidence that the channels but the most telling must add up to
+_ROUGH = 2.0  # the roughness from which noise counts as garbled, though it does not fail
 _FAILING = 3  # one channel in this many, and two at the least, put the others in doubt
 
 
@@ -21,8 +23,10 @@ def _is_heard(profile: Any, verdict: Any) -> bool:
 
 
 @embedded
-def _is_garbled(verdict: Any) -> bool:
+def _is_garbled(profile: Any, verdict: Any) -> bool:
     """An instrument that has merely stopped says nothing of those that go on."""
+    if verdict.kind == NOISE and profile.ratios_above == math.inf and verdict.roughness > _ROUGH:
+        return True
     return (verdict.flag == FAIL) & (verdict.kind != STUCK)
 
 
@@ -55,7 +59,8 @@ def implicate(profiles: Any, verdicts: Any, time: int) -> None:
     heard = failing = 0
     for channel in range(len(profiles)):
         witness = _is_heard(profiles[channel], verdicts[channel])
-        heard, failing = heard + witness, failing + (witness & _is_garbled(verdicts[channel]))
+        heard += witness
+        failing += witness & _is_garbled(profiles[channel], verdicts[channel])
     in_doubt = failing >= 2 and _FAILING * failing >= heard
     for channel in range(len(profiles)):
         verdict = verdicts[channel]
@@ -67,4 +72,4 @@ def implicate(profiles: Any, verdicts: Any, time: int) -> None:
 
 
 def describe(part: Part) -> str:
-    return f"was in doubt {part.lasting()}, as other channels of its node failed"
+    return f"was in doubt {part.lasting()}, as other channels of its node went wrong"

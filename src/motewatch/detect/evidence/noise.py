@@ -29,7 +29,7 @@ RUNNING_ON = -0.3  # what a large move adds to the sum if it is no reversal
 BRINK = 0.7  # the evidence just before the alarm, which other evidence may add to
 QUIET_SHARE, LEAST_QUIET, MOST_QUIET = 0.4, 0.5, 4.0  # of the noise's size: a move that is quiet
 GROWTH = 4.0  # one move raises the roughness as if it were at most this many times that
-SURELY_NOISE = 3.5  # the roughness from which no weather explains it
+SURELY_NOISE = 8.0  # the roughness that no weather explains; a dry wind on a pass reaches 6
 
 _OVER_USUAL, _OVER_DAILY = 2.5, 1.3  # margins over the usual bend, and most days' roughest
 _OF_SPREAD, _DIGITS = 0.06, 4  # floors, as a share of the spread and in least moves

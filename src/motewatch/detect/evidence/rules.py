@@ -140,6 +140,14 @@ def _start(profile: Any, memory: Any, time: int, value: float) -> None:
     memory.level = clip(profile.centre, value - BAND * profile.step, value + BAND * profile.step)
 
 
+def is_never_sure(profile: Any) -> bool:
+    """A vane swings and rests as it likes, and a gauge that has been dry says nothing of rain."""
+    return profile["period"] > 0 or profile["low"] == profile["high"]
+
+
+_is_never_sure = embedded(is_never_sure)
+
+
 @embedded
 def _is_sure(
     profile: Any, memory: Any, time: int, value: float, repeats: float, allowance: float
@@ -147,12 +155,14 @@ def _is_sure(
     """Whether no real process could give a flagged value."""
     if not bounds.is_possible(profile, value):
         return True
+    if _is_never_sure(profile):
+        return False
     beyond = min(level.beyond(profile, value), level.beyond(profile, value - memory.season))
     if jump.is_sure(profile, memory, time, value, beyond):
         return True
     if memory.kind == STUCK and repeats > 1:
         off = value == 0 and profile.switches_off
-        return (memory.mid_move or beyond > FAR_OUT) and profile.period == 0 and not off
+        return (memory.mid_move or beyond > FAR_OUT) and not off
     if memory.kind == NOISE and profile.ratios_above == math.inf:
         return memory.roughness > noise.SURELY_NOISE * allowance and beyond <= 1
     return False

@@ -85,11 +85,12 @@ def _change(revision: Any, profile: Any, cell: Any, time: int, value: float) -> 
             share = (time - revision.start) / max(revision.end - revision.start, 1)
             error = revision.first_error + share * (revision.last_error - revision.first_error)
             cell.expected = value - error
-        if revision.kind == STUCK:  # a ramp that leads up to it keeps its kind
+        stuck = revision.kind == STUCK
+        if stuck:  # a ramp that leads up to it keeps its kind
             renamed = cell.kind == EVENT or abs(value - revision.stuck_at) <= profile.flicker
         else:
             renamed = jumped and revision.kind != DRIFT
         if passed or renamed:
             cell.kind = revision.kind
         cell.flag, cell.score = max(cell.flag, revision.flag), max(cell.score, codes.JUST_FLAGGED)
-        cell.since = min(revision.start, time if passed else cell.since)
+        cell.since = min(revision.start, time if passed or (renamed and stuck) else cell.since)

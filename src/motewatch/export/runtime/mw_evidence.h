@@ -211,7 +211,7 @@ static inline int8_t is_sure(const mw_profile *profile, const mw_memory *memory,
     float far = mw_min(beyond(value, profile), beyond(value - memory->season, profile));
     float size = magnitude(value, profile);
     int8_t amount = MW_HAS_RATIOS && PROFILE(ratios_above) < INFINITY;
-    if ((MW_HAS_ANGLES && PROFILE(period) > 0) || (size <= PROFILE(blur) && PROFILE(switches_off) > 0))
+    if (size <= PROFILE(unsure))
         return 0;
     if (memory->sheer &&
         !(amount && magnitude(memory->baseline, profile) < size && size < PROFILE(plausible)) &&
