@@ -1,5 +1,7 @@
 """Faults as deployments have them are found, and the good readings around them are kept."""
 
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -150,3 +152,11 @@ def test_an_offset_that_fills_most_of_a_log_is_still_the_fault():
     flags, _ = verdicts(frame(DAYS, temperature=air(DAYS) + 8 * wrong))
     assert is_flagged(flags[wrong]).all()
     assert_kept(flags[~wrong])
+
+
+@both_ways
+def test_a_repair_is_believed_in_a_season_far_from_the_years_mean(hindsight):
+    world = simulate(nodes=1, days=365, seed=77, events=False)
+    readings = motewatch.scan(world.readings, hindsight=hindsight).readings
+    after = readings.filter(pl.col("time").is_between(datetime(2025, 7, 25), datetime(2025, 8, 1)))
+    assert_kept(after["temperature_qc"].to_numpy())

@@ -131,7 +131,7 @@ def is_sure(profile: Any, memory: Any, time: int, value: float, beyond: float) -
 def update(
     profile: Any, memory: Any, time: int, value: float, abrupt: bool, step: float, predicted: float
 ) -> float:
-    """`abrupt` says that the move was past `step`. `predicted` is the neighbours' word, or NaN."""
+    """`abrupt` says that the move was past `step`. `predicted` is other evidence's, or NaN."""
     centre, usual, alone = profile.centre + memory.season, predicted, math.isnan(predicted)
     if alone:
         usual = centre if abs(memory.baseline - centre) > STRAYED * profile.hold else memory.recent

@@ -85,7 +85,10 @@ def judge(
         rough *= math.sqrt(1 + widening / profile.step)
     zigzag = noise.update(memory, time, value, rough, allowance)
     jump.follow(profile, memory, value, step)
-    jumps = jump.update(profile, memory, time, value, abrupt, step, predicted)
+    usual = predicted
+    if abrupt and memory.on_excursion and math.isnan(predicted):  # a jump back is a repair
+        usual = cycle.expected(profile, memory, time)
+    jumps = jump.update(profile, memory, time, value, abrupt, step, usual)
 
     far = level.update(profile, memory, value, abrupt or memory.kind == SPIKE)
     if not math.isnan(predicted):

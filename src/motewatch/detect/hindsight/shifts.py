@@ -50,8 +50,8 @@ def explained_shifts(sensor: Sensor) -> Iterator[Revision]:
         if wrong:
             yield wrong
             for run in sensor.runs[(at := first_ending(sensor.runs, shift.end)) : at + 1]:
-                if run.kind == OFFSET and run.start <= shift.end:  # the repair was taken for one
-                    yield Revision(CLEAR, shift.end, run.end)
+                if run.kind in (OFFSET, DRIFT) and run.start <= shift.end:
+                    yield Revision(CLEAR, shift.end, run.end)  # the repair was taken for a fault
 
 
 def _leads_to(shift: _Shift, normal: float) -> bool:
