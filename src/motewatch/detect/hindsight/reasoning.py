@@ -28,7 +28,9 @@ def revisions_of(model: Model, pieces: Iterable[Verdicts]) -> np.ndarray:
         node, channel = divmod(number, len(model.channels))
         profile = Profile._make(model.profiles[node, channel].item())
         listed = ([*map(Clue._make, each.tolist())] for each in (steps, runs))
-        sensor = Sensor(profile, days[node], levels, *listed)
+        # To search a field of records, NumPy would copy all of it each time.
+        by_field = {name: levels[name].copy() for name in ("start", "end", "value")}
+        sensor = Sensor(profile, days[node], by_field, *listed)
         revisions = (*bounded_runs(sensor), *explained_shifts(sensor))
         found.append(np.array([(number, *revision) for revision in revisions], REVISION))
     return np.concatenate(found, dtype=REVISION)

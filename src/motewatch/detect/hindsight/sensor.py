@@ -19,11 +19,11 @@ Profile: Any = namedtuple("Profile", PROFILE.names or ())  # type: ignore[misc]
 
 
 class Sensor(NamedTuple):
-    """Its clues are in order of time. `day` is the length of one, and `levels` are CLUE records."""
+    """Its clues are in order of time. `day` is the length of one, and `levels` are by field."""
 
     profile: Any
     day: int
-    levels: np.ndarray
+    levels: dict[str, np.ndarray]
     steps: list[Any]
     runs: list[Any]
 

@@ -18,6 +18,7 @@ from motewatch.detect.hindsight.sensor import UNDONE, Sensor, first_ending, is_s
 _OFFSET_DAYS = 60  # between two shifts, beyond which they are unrelated
 _DRIFT_DAYS = 21  # for which a drift is followed back
 _SEASON_DAYS = 45  # on either side, whose median level is normal
+_YEAR = 365  # likewise, for an offset
 _NEARER = 2 / 3  # of its distance from normal, at most, is left by a shift that leads there
 _GROSS = 1.5  # hold limits
 
@@ -96,8 +97,8 @@ def _offset(sensor: Sensor, away: _Shift, back: _Shift) -> Revision | None:
     lasted = (levels[days + 1] - levels[days - 1]) / [away.size, back.size] > 0.5
     undone = abs(away.size + back.size) < UNDONE * abs(back.size)
     # The stretch has no say in what is normal, so long as enough days are left to say it.
-    others = np.delete(levels, slice(*days))
-    normal = 3 * len(others) > len(levels) and _leads_to(back, np.median(others))
+    others = np.r_[levels[: days[0]][-_YEAR:], levels[days[1] :][:_YEAR]]
+    normal = 2 * len(others) > days[1] - days[0] and _leads_to(back, np.median(others))
     related = sensor.day < back.start - away.end < _OFFSET_DAYS * sensor.day
     if lasted.all() and undone and normal and related and _is_gross(sensor, back):
         return Revision(RAISE, away.end, back.start, OFFSET, SUSPECT, away.size, -back.size)
