@@ -6,7 +6,7 @@ Numba's own `parallel=True` aborts on concurrent calls and after a fork; this do
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -24,6 +24,16 @@ _thread = threading.local()
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process id, because a forked child inherits no threads."""
     return ThreadPoolExecutor(THREADS, "motewatch", setattr, (_thread, "serial", True))
+
+
+@cache
+def _background(process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, "motewatch-background")
+
+
+def in_background(job: Callable[[], Outcome]) -> Future[Outcome]:
+    """Always on one thread: glibc gives each new one a heap of its own, and keeps it."""
+    return _background(os.getpid()).submit(job)
 
 
 def serially(function: Callable[[Item], Outcome], item: Item) -> Outcome:

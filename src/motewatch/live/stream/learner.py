@@ -5,7 +5,6 @@ however they were cut into batches.
 """
 
 import logging
-import threading
 from concurrent.futures import Future
 from typing import Any
 
@@ -29,6 +28,7 @@ from motewatch.live.stream.noted import Noted
 from motewatch.live.stream.pauses import Pauses
 from motewatch.live.stream.renewals import Step
 from motewatch.live.stream.resizing import final_memory, refitted
+from motewatch.numerics.threads import in_background
 
 log = logging.getLogger("motewatch")
 
@@ -167,22 +167,18 @@ class Learner:
         self.past = history.compacted(past, ages[:heard], model.intervals[:heard], _day(model))
 
     def _begin(self, model: Model) -> None:
-        past, counts, refit = self._noted.taught(model, self.past), self.fitting, Future[Model]()
+        past, counts = self._noted.taught(model, self.past), self.fitting
         nodes, channels = (int(where.max()) + 1 for where in np.nonzero(self.fitting))
         names = model.nodes[:nodes], model.channels[:channels]
 
-        def fit() -> None:
-            try:
-                sample = history.lessons(past, _day(model))
-                sample = sample._replace(values=np.ascontiguousarray(sample.values[:, :channels]))
-                sample = without_copies(sample.take(np.flatnonzero(sample.node < nodes)), nodes)
-                learnt = learn(sample, *names, model.clock, model.settings)
-                refit.set_result(modest(learnt, sample, counts[:nodes, :channels], _day(learnt)))
-            except Exception as error:
-                refit.set_exception(error)
+        def fit() -> Model:
+            sample = history.lessons(past, _day(model))
+            sample = sample._replace(values=np.ascontiguousarray(sample.values[:, :channels]))
+            sample = without_copies(sample.take(np.flatnonzero(sample.node < nodes)), nodes)
+            learnt = learn(sample, *names, model.clock, model.settings)
+            return modest(learnt, sample, counts[:nodes, :channels], _day(learnt))
 
-        self._refit = refit
-        threading.Thread(target=fit, name="motewatch-refit").start()
+        self._refit = in_background(fit)
 
     def to_data(self) -> dict[str, Any]:
         """All but `past`, which changes seldom and is stored apart."""
