@@ -26,7 +26,7 @@ def test_four_quarters_fail_few_kept_values(quarters):
     assert failed <= 0.003
 
 
-@pytest.mark.xfail(reason="not yet met: the first quarter learns a six-week offset as normal")
+@pytest.mark.xfail(reason="not yet met: a first quarter has seen too little of the year")
 def test_four_quarters_are_judged_nearly_as_one_year(quarters):
     (f1, _), (whole, _) = quarters
     assert f1 >= whole - 0.05
