@@ -23,6 +23,15 @@ requestAnimationFrame(() => requestAnimationFrame(() => {
   done(found);
 }));
 """
+# Where an element is, once the scroll to it and any new layout have been drawn.
+_CORNER = """
+const [element, done] = arguments;
+element.scrollIntoView({ block: "center" });
+requestAnimationFrame(() => requestAnimationFrame(() => {
+  const { left, top } = element.getBoundingClientRect();
+  done([left, top]);
+}));
+"""
 
 
 class Page:
@@ -74,9 +83,7 @@ class Page:
 
     def point_at(self, selector, x, y):
         """Actions that begin at a pixel of an element."""
-        script = """arguments[0].scrollIntoView({block: "center"});
-            const { left, top } = arguments[0].getBoundingClientRect(); return [left, top]"""
-        left, top = self.browser.execute_script(script, self.one(selector))
+        left, top = self.browser.execute_async_script(_CORNER, self.one(selector))
         actions = ActionChains(self.browser, 0)
         actions.w3c_actions.pointer_action.move_to_location(int(left + x + 0.5), int(top + y + 0.5))
         return actions
