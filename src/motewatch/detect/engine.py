@@ -25,6 +25,9 @@ class Verdicts(NamedTuple):
     series: Series
     cells: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "Verdicts":
+        return Verdicts(self.series.take(rows), self.cells.take(rows, axis=0))
+
 
 @dataclass
 class State:

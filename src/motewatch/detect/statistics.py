@@ -5,7 +5,7 @@ They are compiled, so that nodes can be learnt on all cores, and take flat C-ord
 
 import numpy as np
 
-from motewatch.numerics.jit import compiled, helping
+from motewatch.numerics.jit import compiled, helping, unsigned
 
 _ENOUGH = 4096  # values from which a quantile is taken, where there are far more
 _DRAWN = 7  # values from which a pivot is chosen
@@ -22,7 +22,7 @@ def quantile(values: np.ndarray, share: float) -> float:
     stride = len(values) // _ENOUGH | 1
     pool = np.empty((len(values) + stride - 1) // stride)
     for i in range(len(pool)):
-        pool[i] = values[np.uint64(i * stride)]
+        pool[i] = values[unsigned(i * stride)]
     return ranked(pool, int(share * (len(pool) - 1) + 0.5)) if len(pool) else 0.0
 
 
@@ -50,10 +50,10 @@ def ranked(pool: np.ndarray, rank: int) -> float:
         if below <= rank < below + equal:
             return pivot
         side, rank = (-1.0, rank) if rank < below else (1.0, rank - below - equal)
-        kept = np.uint64(0)
+        kept = unsigned(0)
         for i in range(count):
             pool[kept] = value = pool[i]
-            kept += np.uint64(side * value > side * pivot)
+            kept += unsigned(side * value > side * pivot)
         count = np.int64(kept)  # type: ignore[assignment]
 
 
@@ -113,10 +113,10 @@ def differences(values: np.ndarray) -> np.ndarray:
 @helping
 def picked(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """`values[wanted]`, without a branch."""
-    kept, count = np.empty(len(values), values.dtype), np.uint64(0)
+    kept, count = np.empty(len(values), values.dtype), unsigned(0)
     for i in range(len(values)):
         kept[count] = values[i]
-        count += np.uint64(wanted[i])
+        count += unsigned(wanted[i])
     return kept[:count]
 
 

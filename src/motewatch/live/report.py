@@ -139,7 +139,7 @@ def _noted(notes: Notes, model: Model, piece: Judged) -> Judged:
     if not notes:
         return piece
     order, cells = piece.series.order(), np.empty_like(piece.cells)
-    ordered = Verdicts(piece.series.take(order), piece.cells.take(order, axis=0))
+    ordered = Verdicts(piece.series, piece.cells).take(order)
     opaque(cells)[order] = opaque(overruled(notes, model, ordered).cells)
     return Judged(piece.series, cells, piece.carried)
 
@@ -166,12 +166,13 @@ def _by_time(pieces: Iterable[Judged], span: tuple[int, int]) -> Iterator[Verdic
     held: list[Verdicts] = []
     for piece in pieces:
         width = piece.cells.shape[1]
-        (series, cells), _ = in_order([*held, piece], width)
+        verdicts, _ = in_order([*held, piece], width)
+        series = verdicts.series
         rows = np.flatnonzero((series.time >= span[0]) & (series.time <= span[1]))
         rows = rows[series.time[rows].argsort(kind="stable")]
         ready, latest = np.split(rows, [max(len(rows) - _VALUES // (2 * width), 0)])
-        yield Verdicts(series.take(ready), cells.take(ready, axis=0))
-        held = [Verdicts(series.take(latest), cells.take(latest, axis=0))]
+        yield verdicts.take(ready)
+        held = [verdicts.take(latest)]
     yield from held
 
 
@@ -200,7 +201,7 @@ def _digest(
     latest, digests, flagged, silent = np.full(len(model.nodes), NEVER), list[Digest](), [], []
     for series, cells, _ in pieces:
         rows = np.flatnonzero((series.time >= span[0]) & (series.time <= span[1]))
-        verdicts = Verdicts(series.take(rows), cells.take(rows, axis=0))
+        verdicts = Verdicts(series, cells).take(rows)
         silent.append(runs.silent_runs(model, verdicts.series.sorted(), latest))
         np.maximum.at(latest, verdicts.series.node, verdicts.series.time)
         flagged.append(runs.flagged_runs(model, verdicts))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from motewatch.numerics.jit import compiled, embedded
+from motewatch.numerics.jit import compiled, embedded, unsigned
 
 
 @embedded
@@ -67,8 +67,8 @@ def _copy_bytes(
     size: int,
 ) -> None:
     for i in range(len(start)):
-        here, there = np.uint64(size * start[i]), np.uint64(size * to[i])
-        for byte in range(np.uint64(size * (end[i] - start[i]))):
+        here, there = unsigned(size * start[i]), unsigned(size * to[i])
+        for byte in range(unsigned(size * (end[i] - start[i]))):
             target[there + byte] = source[here + byte]
 
 

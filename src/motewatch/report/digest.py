@@ -196,17 +196,12 @@ def _by_series(points: np.ndarray) -> np.ndarray:
 
 
 def _in_order(verdicts: Verdicts) -> Verdicts:
-    series, cells = verdicts
-    if series.is_sorted():
-        return verdicts
-    order = series.order()
-    return Verdicts(series.take(order), cells.take(order, axis=0))
+    return verdicts if verdicts.series.is_sorted() else verdicts.take(verdicts.series.order())
 
 
 def _within(grid: Grid, verdicts: Verdicts) -> Verdicts:
-    series, cells = verdicts
-    inside = (series.time >= grid.start) & (series.time <= grid.end)
-    return verdicts if inside.all() else Verdicts(series.take(inside.nonzero()[0]), cells[inside])
+    inside = (verdicts.series.time >= grid.start) & (verdicts.series.time <= grid.end)
+    return verdicts if inside.all() else verdicts.take(np.flatnonzero(inside))
 
 
 def _outline(grid: Grid, verdicts: Verdicts, starts: np.ndarray) -> np.ndarray:

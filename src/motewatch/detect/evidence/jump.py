@@ -113,7 +113,7 @@ def could_be_real(profile: Any, value: float, before: float) -> bool:
     """Whether nature or a switch could make such a jump, however sheer."""
     surge = profile.ratios_above < math.inf and abs(before) < abs(value)
     plausible = abs(value) < IMPLAUSIBLE * (abs(profile.centre) + profile.above)
-    return (surge and plausible) or (value == 0 and profile.switches_off) or profile.period > 0
+    return (surge and plausible) or (value == 0 and profile.switches_off)
 
 
 _could_be_real = embedded(could_be_real)

@@ -41,7 +41,7 @@ def revise(model: Model, revisions: np.ndarray, verdicts: Verdicts) -> None:
     series, cells = verdicts
     if not series.is_sorted():
         order = series.order()
-        revise(model, revisions, ordered := Verdicts(series.take(order), cells.take(order, axis=0)))
+        revise(model, revisions, ordered := verdicts.take(order))
         opaque(cells)[order] = opaque(ordered.cells)
     elif len(series.time):
         near = (revisions["end"] >= series.time.min()) & (revisions["start"] <= series.time.max())

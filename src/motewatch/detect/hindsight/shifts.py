@@ -20,7 +20,7 @@ _DRIFT_DAYS = 21  # for which a drift is followed back
 _SEASON_DAYS = 45  # on either side, whose median level is normal
 _YEAR = 365  # likewise, for an offset
 _NEARER = 2 / 3  # of its distance from normal, at most, is left by a shift that leads there
-_GROSS = 1.5  # hold limits
+_GROSS = 1.5  # hold limits, from which an error is gross
 
 
 class _Shift(NamedTuple):
@@ -43,10 +43,11 @@ def explained_shifts(sensor: Sensor) -> Iterator[Revision]:
     while shifts:  # from the last, since the latest calibration is the best guide
         shift = shifts.pop()
         today = int(ends.searchsorted(shift.end))
-        season = np.median(levels[max(today - _SEASON_DAYS, 0) : today + _SEASON_DAYS])
-        if wrong := _offset(sensor, shifts[-1], shift) if shifts else None:
+        season = levels[max(today - _SEASON_DAYS, 0) : today + _SEASON_DAYS]
+        wrong = _offset(sensor, shifts[-1], shift) if shifts else None
+        if wrong:
             shifts.pop()
-        elif _leads_to(shift, season):
+        elif _leads_to(shift, np.median(season)):
             wrong = _drift(sensor, shift, today)
         if wrong:
             yield wrong

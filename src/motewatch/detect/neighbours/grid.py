@@ -45,7 +45,8 @@ def _add_up(
 ) -> None:
     at = 0
     for row in range(len(times)):
-        at *= nodes[row] == nodes[row - 1]
+        if nodes[row] != nodes[row - 1]:
+            at = 0
         while at < len(edges) and edges[at] <= times[row]:
             at += 1
         for channel in range(values.shape[1]):

@@ -48,7 +48,7 @@ def in_order(pieces: Sequence[Verdicts | Judged], channels: int) -> tuple[Verdic
         opaque(cells)[start : start + count, :width] = opaque(piece.cells)
         start += count
     order = series.ticket.argsort(kind="stable")
-    return Verdicts(series.take(order), cells.take(order, axis=0)), order
+    return Verdicts(series, cells).take(order), order
 
 
 def as_one(pieces: Sequence[Judged], channels: int) -> Judged:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motewatch.numerics.jit import compiled, embedded
+from motewatch.numerics.jit import compiled, embedded, unsigned
 from motewatch.numerics.kernels import BLOCK, LOG2_E, aligned_empty, block_distances, pack
 from motewatch.numerics.lanes import SINGLE, loader, spreader, store, where
 from motewatch.numerics.threads import in_parts
@@ -202,7 +202,7 @@ def _sums(
     reach = _PRECISE_REACH if precise else _ROUGH_REACH
     powers, near = np.empty((_TILE, WIDTH)), np.empty(_TILE, np.uint64)
     for first in range(0, len(rows), _TILE):
-        tile = range(np.uint64(first), np.uint64(min(first + _TILE, len(rows))))
+        tile = range(unsigned(first), unsigned(min(first + _TILE, len(rows))))
         for row in tile:
             out[row, 0] = out[row, 1] = 0.0
         for group in range(len(low)):
