@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motewatch.detect.statistics import extremes, quantile, ranked
-from motewatch.numerics.jit import compiled, helping
+from motewatch.numerics.jit import compiled
 
 DAY = 86_400_000_000  # microseconds
 READINGS_A_DAY = 2000  # taken for a day where a log has no clock
@@ -49,7 +49,7 @@ def days_of(times: np.ndarray, clock: bool) -> Days:
     return Days(starts[: cuts + 1], parts[: found + 1], slots[: found * (clock and cuts == days)])
 
 
-@helping
+@compiled
 def _maxima(sizes: np.ndarray, starts: np.ndarray) -> np.ndarray:
     maxima = np.empty(len(starts) - 1)
     for i in range(len(maxima)):
@@ -57,13 +57,13 @@ def _maxima(sizes: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return maxima
 
 
-@helping
+@compiled
 def often(days: Days, sizes: np.ndarray) -> float:
     """The size reached on seven days in ten."""
     return quantile(_maxima(sizes, days.starts), 1 - 0.7)
 
 
-@helping
+@compiled
 def recurring(sizes: np.ndarray) -> float:
     """The size reached in five twelfths of a history. A drift or two do not spread so far."""
     starts = np.empty(_TWELFTHS + 1, np.int64)

@@ -5,7 +5,7 @@ They are compiled, so that nodes can be learnt on all cores, and take flat C-ord
 
 import numpy as np
 
-from motewatch.numerics.jit import compiled, helping, unsigned
+from motewatch.numerics.jit import compiled, unsigned
 
 _ENOUGH = 4096  # values from which a quantile is taken, where there are far more
 _DRAWN = 7  # values from which a pivot is chosen
@@ -26,7 +26,7 @@ def quantile(values: np.ndarray, share: float) -> float:
     return ranked(pool, int(share * (len(pool) - 1) + 0.5)) if len(pool) else 0.0
 
 
-@helping
+@compiled
 def ranked(pool: np.ndarray, rank: int) -> float:
     """The value that sorting would put at `rank`, with NaN taken for infinity. It spoils the pool.
 
@@ -99,7 +99,7 @@ def running_mean(values: np.ndarray, width: int) -> np.ndarray:
     return means
 
 
-@helping
+@compiled
 def differences(values: np.ndarray) -> np.ndarray:
     """Each value less the one before, and 0 for the first."""
     changes = np.empty(len(values))
@@ -110,7 +110,7 @@ def differences(values: np.ndarray) -> np.ndarray:
     return changes
 
 
-@helping
+@compiled
 def picked(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """`values[wanted]`, without a branch."""
     kept, count = np.empty(len(values), values.dtype), unsigned(0)
@@ -120,7 +120,7 @@ def picked(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return kept[:count]
 
 
-@helping
+@compiled
 def how_many(truths: np.ndarray) -> int:
     count = 0
     for i in range(len(truths)):
@@ -128,7 +128,7 @@ def how_many(truths: np.ndarray) -> int:
     return count
 
 
-@helping
+@compiled
 def extremes(values: np.ndarray) -> tuple[float, float]:
     """The least and the greatest, passing over NaN."""
     least, most = np.inf, -np.inf
@@ -137,7 +137,7 @@ def extremes(values: np.ndarray) -> tuple[float, float]:
     return least, most
 
 
-@helping
+@compiled
 def variance(values: np.ndarray) -> float:
     total = squares = 0.0
     for i in range(len(values)):
@@ -148,7 +148,7 @@ def variance(values: np.ndarray) -> float:
     return squares / len(values)
 
 
-@helping
+@compiled
 def changes(values: np.ndarray, lag: int) -> np.ndarray:
     """The size of the change in each step, over so many."""
     sizes, later = np.empty(len(values) - lag), values[lag:]

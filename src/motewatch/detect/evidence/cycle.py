@@ -14,7 +14,7 @@ from motewatch.detect.evidence.shared.common import clip
 from motewatch.detect.evidence.shared.fields import CODE, LIMIT, NUMBER, Field
 from motewatch.detect.evidence.shared.history import History
 from motewatch.detect.statistics import quantile
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 HOURS = 24
 PROFILE = {
@@ -48,7 +48,7 @@ def added(profile: Any, time: int) -> float:
 _added = embedded(added)
 
 
-@helping
+@compiled
 def learn(profile: Any, history: History, times: np.ndarray) -> None:
     values, good, starts = history.values, history.good, history.days.starts
     if len(history.days.slots) == 0 or len(starts) <= _DAYS:

@@ -10,7 +10,7 @@ from motewatch.detect.evidence.shared.fields import COUNT, LIMIT, NUMBER, TIME, 
 from motewatch.detect.evidence.shared.history import PLENTY, History
 from motewatch.detect.evidence.shared.stays import is_at, is_settled, lengths_at, stays_of
 from motewatch.detect.statistics import quantile
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 PROFILE = {
     "flicker": NUMBER,  # how far a value may stray, and still be where it was
@@ -27,7 +27,7 @@ _DIGITS = 2.5  # one up and one down, and no tie
 _OVER_NATURAL, _LEAST = 4, 36  # the margin over natural stays, and a floor in readings
 
 
-@helping
+@compiled
 def learn(profile: Any, history: History) -> None:
     profile.flicker = max(_DIGITS * history.resolution, quantile(history.moves, 0.5))
     if len(history.values) < PLENTY or profile.flicker == math.inf:

@@ -16,7 +16,7 @@ from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER, TRUTH, Field
 from motewatch.detect.evidence.shared.history import History
 from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import picked, quantile, tail_limit
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 KINDS = ("spike", "offset")
 PROFILE = {
@@ -54,7 +54,7 @@ _OF_SWING, _STEPS_HELD = 0.6, 1.5  # a jump is held from this share of a day's s
 _PATIENCE, _LEAST_PATIENCE = 200, 6  # intervals: where no day is seen, and at the least
 
 
-@helping
+@compiled
 def learn(profile: Any, history: History, spread: float) -> float:
     """Also gives the size of switches: lasting jumps that come most days, or that leave a rest."""
     good, resting, steady, moves = history.good, history.resting, history.steady, history.moves
@@ -71,7 +71,7 @@ def learn(profile: Any, history: History, spread: float) -> float:
     return switch
 
 
-@helping
+@compiled
 def learn_holding(profile: Any, values: np.ndarray, swings: np.ndarray, daily: bool) -> None:
     """A jump is held if it is most of a day's swing, or all the range of a shorter history."""
     low, high = quantile(values, 0.002), quantile(values, 0.998)

@@ -19,7 +19,7 @@ from motewatch.detect.statistics import (
     tail_limit,
     variance,
 )
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 KINDS = ("drift",)
 PROFILE = {
@@ -47,7 +47,7 @@ def skew(profile: Any) -> float:
     return 2.0 if profile.ratios_above < math.inf else 1.0
 
 
-@helping
+@compiled
 def learn(
     profile: Any, history: History, values: np.ndarray, means: np.ndarray, switch: float
 ) -> None:

@@ -8,7 +8,7 @@ from motewatch.detect.days import DAY, days_of, often
 from motewatch.detect.evidence.shared.fields import COUNT, NUMBER
 from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import differences, how_many, picked
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 KINDS = ("missing",)
 PROFILE = {"pause": NUMBER}  # the readings in a row that lack it on most days
@@ -26,7 +26,7 @@ def update(profile: Any, memory: Any, interval: float) -> bool:
     return long and memory.absences > _PAUSES * profile.pause
 
 
-@helping
+@compiled
 def learn(profile: Any, times: np.ndarray, values: np.ndarray, clock: bool) -> None:
     """From all of a node's readings, with NaN in those that lack the channel."""
     present = values == values

@@ -9,7 +9,7 @@ from motewatch.detect.evidence.shared.common import BAND, SETTLED, smoothed
 from motewatch.detect.evidence.shared.fields import COUNT, LIMIT, NUMBER
 from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import quantile, running_mean
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 KINDS = ("event",)
 PROFILE = {"apart": LIMIT}  # of the distance from what the neighbours predict
@@ -25,7 +25,7 @@ _FADING = 0.5  # of `strayed` in a span of patience, so that it lasts about a da
 _SPAN = 8  # readings over which a day's greatest distance is averaged
 
 
-@helping
+@compiled
 def learn(profile: Any, distances: np.ndarray, days: Days) -> None:
     """From the distances of the values that passed."""
     smooth, usual = running_mean(distances, _SPAN), _OVER_USUAL * quantile(distances, 0.6)

@@ -14,7 +14,7 @@ from motewatch.detect.evidence.shared.common import SMOOTHING, clip
 from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER, TIME
 from motewatch.detect.evidence.shared.history import History
 from motewatch.detect.evidence.shared.wording import Part
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 KINDS = ("noise",)
 PROFILE = {"rough": LIMIT}  # of the size of a reversal
@@ -36,7 +36,7 @@ _OF_SPREAD, _DIGITS = 0.06, 4  # floors, as a share of the spread and in least m
 _MANY_DAYS = 10  # among which noise that comes most days cannot be a run of faults
 
 
-@helping
+@compiled
 def learn(
     profile: Any, history: History, roughness: np.ndarray, usual: float, spread: float
 ) -> None:

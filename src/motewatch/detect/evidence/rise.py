@@ -13,7 +13,7 @@ from motewatch.detect.codes import JUST_FLAGGED
 from motewatch.detect.days import DAY, recurring
 from motewatch.detect.evidence.shared.fields import LIMIT, NUMBER, TIME, TRUTH
 from motewatch.detect.evidence.shared.history import PLENTY, History
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 PROFILE = {"rise": LIMIT}  # of the distance from the mean of the last minutes
 MEMORY = {
@@ -30,7 +30,7 @@ _UNDONE, _FADES = 0.2, DAY / 3  # a rise is over within this share, which grows 
 _GAP = 2 * _SPAN  # after which the last values are no guide
 
 
-@helping
+@compiled
 def learn(profile: Any, history: History) -> None:
     if len(history.values) < PLENTY or not history.daily or _READINGS * profile.interval > _SPAN:
         return

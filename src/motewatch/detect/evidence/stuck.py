@@ -22,7 +22,7 @@ from motewatch.detect.evidence.shared.stays import (
 )
 from motewatch.detect.evidence.shared.wording import Part
 from motewatch.detect.statistics import extremes, picked, quantile
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 KINDS = ("stuck",)
 PROFILE = {
@@ -78,7 +78,7 @@ def describe(part: Part) -> str:
     return f"was stuck at {part.values} {part.lasting()}"
 
 
-@helping
+@compiled
 def learn(profile: Any, stays: Stays, days: Days) -> tuple[np.ndarray, np.ndarray]:
     """Returns which readings move on, and which rest."""
     values, lengths, count = stays.values, stays.lengths, len(stays.of)
@@ -119,7 +119,7 @@ def learn(profile: Any, stays: Stays, days: Days) -> tuple[np.ndarray, np.ndarra
     return moving, resting
 
 
-@helping
+@compiled
 def _is_rest(end: float, repeated: np.ndarray, lengths: np.ndarray) -> bool:
     """Whether a channel rests at this end of its range, rather than dying or dropping out to it."""
     visits, there, elsewhere = 0, 0.0, 0.0

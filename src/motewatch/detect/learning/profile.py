@@ -31,7 +31,7 @@ from motewatch.detect.statistics import (
     running_mean,
     running_median,
 )
-from motewatch.numerics.jit import helping
+from motewatch.numerics.jit import compiled
 
 _IQR = 1.35  # of a Gaussian, in standard deviations
 _FAR = 4  # spreads beyond the quartiles, from which a value is not learnt from
@@ -45,7 +45,7 @@ _IDLE = 3  # readings to a move, in a sensor that mostly stands still
 _COUNTER_STEPS, _ANGLE_STEPS = 10, 2  # factors on the step limit of what wanders freely
 
 
-@helping
+@compiled
 def learn_profile(
     profile: Any, times: np.ndarray, values: np.ndarray, clock: bool, facts: np.ndarray
 ) -> None:
@@ -108,7 +108,7 @@ def learn_profile(
         profile.lapse = activity.LAPSE
 
 
-@helping
+@compiled
 def _learn_limits(
     profile: Any,
     values: np.ndarray,
@@ -168,7 +168,7 @@ def _learn_limits(
     return history
 
 
-@helping
+@compiled
 def _by_day(values: np.ndarray, good: np.ndarray, days: Days) -> tuple[np.ndarray, np.ndarray]:
     """The swing and the mean of each day that has good values."""
     swings, means, seen = np.empty(len(days.starts)), np.empty(len(days.starts)), 0

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from motewatch.detect.statistics import ranked
-from motewatch.numerics.jit import compiled, helping
+from motewatch.numerics.jit import compiled
 
 _OVERLAP = 8  # bins that two nodes must share to be compared
 
@@ -26,7 +26,7 @@ def fit_lines(grid: np.ndarray, nodes: np.ndarray, candidates: np.ndarray, lines
                     _fit(room[0, :count], room[1, :count], room[2:], lines[i, k, channel])
 
 
-@helping
+@compiled
 def _middle(
     y: np.ndarray, gain: float, x: np.ndarray, pool: np.ndarray, sizes: np.ndarray
 ) -> tuple[float, float]:
@@ -40,7 +40,7 @@ def _middle(
     return middle, ranked(pool[:count], (count - 1) // 2)
 
 
-@helping
+@compiled
 def _fit(y: np.ndarray, x: np.ndarray, room: np.ndarray, line: Any) -> None:
     pool, sizes, scaled = room[0], room[1], room[2]
     (y_middle, spread), (x_middle, their_spread) = (

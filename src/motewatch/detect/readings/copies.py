@@ -8,7 +8,7 @@ import numpy as np
 
 from motewatch.detect.readings.series import Series
 from motewatch.detect.statistics import differences, how_many, picked, quantile
-from motewatch.numerics.jit import compiled, helping
+from motewatch.numerics.jit import compiled
 
 BURST = 2_000_000  # microseconds: the longest that one report's messages take,
 _BURST_SHARE = 1 / 30  # and their most of the interval between reports
@@ -16,7 +16,7 @@ _BURST_MESSAGES = 12  # more, close together, are readings in their own right
 _REACH = 256  # readings among which a copy is sought
 
 
-@helping
+@compiled
 def usual_gap(gaps: np.ndarray) -> float:
     """The usual time between reports. The gaps within a burst do not count."""
     gaps = picked(gaps, gaps > 0)

@@ -12,7 +12,7 @@ import numpy as np
 from motewatch.detect.days import Days
 from motewatch.detect.evidence.shared.stays import Stays
 from motewatch.detect.statistics import differences, extremes, how_many, picked, quantile
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 ENOUGH = 24  # readings needed to judge a sensor at all
 PLENTY = 600  # and to know what it seldom does
@@ -44,7 +44,7 @@ class History(NamedTuple):
     resolution: float  # the least move
 
 
-@helping
+@compiled
 def least_move(values: np.ndarray) -> float:
     """The sensor's resolution. A glitch or two on a flat line do not show it."""
     moves = np.abs(differences(values))
@@ -53,7 +53,7 @@ def least_move(values: np.ndarray) -> float:
     return quantile(moves, 0.05) if len(moves) > _GLITCH_MOVES or not guess else guess
 
 
-@helping
+@compiled
 def without_error_codes(values: np.ndarray) -> np.ndarray:
     """Which values are not one extreme value, far from all that the sensor reads otherwise.
 
@@ -82,7 +82,7 @@ def switches_off(stays: Stays) -> bool:
     return spells > 1
 
 
-@helping
+@compiled
 def surges(
     steady: np.ndarray, low: float, high: float, centre: float
 ) -> tuple[np.ndarray, int, int, float]:
@@ -137,7 +137,7 @@ def unwrap(angles: np.ndarray) -> None:
         last, angles[i] = angles[i], angles[i] + TURN * turns
 
 
-@helping
+@compiled
 def quartiles(values: np.ndarray, steady: np.ndarray, jitter: float) -> tuple[float, float]:
     """Of the values, less any far from the rest in one or two long episodes: failures."""
     distances = np.abs(steady - quantile(steady, 0.5))

@@ -12,7 +12,7 @@ from motewatch.detect.days import Days, often
 from motewatch.detect.evidence.shared.common import SMOOTHING
 from motewatch.detect.evidence.shared.fields import NUMBER, Field
 from motewatch.detect.statistics import picked, quantile, ranked
-from motewatch.numerics.jit import embedded, helping
+from motewatch.numerics.jit import compiled, embedded
 
 PROFILE = {
     "gentle": Field(off=-1),  # the mean move up to which a stay is reached gently
@@ -36,7 +36,7 @@ class Stays(NamedTuple):
     of: np.ndarray  # the stay that each reading is in
 
 
-@helping
+@compiled
 def stays_of(values: np.ndarray, band: float, gentle: float) -> Stays:
     """A stay lasts while the values keep within `band` of their mean."""
     count, found, repeats, mean_move = len(values), 0, 0, 0.0
@@ -56,7 +56,7 @@ def stays_of(values: np.ndarray, band: float, gentle: float) -> Stays:
     return Stays(stays.values[:found], stays.lengths[:found], stays.gentle[:found], stays.of)
 
 
-@helping
+@compiled
 def learn(profile: Any, values: np.ndarray, digit: float) -> Stays:
     """Gives the stays at exactly one value. `digit` is the sensor's least move."""
     profile.gentle = _GENTLE_DIGITS * digit
@@ -84,7 +84,7 @@ def is_settled(profile: Any, value: float, gentle: bool) -> bool:
     return gentle & (at_an_end | is_at(profile, value, 0.0))
 
 
-@helping
+@compiled
 def longest(lengths: np.ndarray, natural: float) -> float:
     """The longest that the tail leads up to, from a length that is known to be natural."""
     while True:
@@ -96,7 +96,7 @@ def longest(lengths: np.ndarray, natural: float) -> float:
         natural = reached
 
 
-@helping
+@compiled
 def lengths_at(stays: Stays, among: np.ndarray) -> np.ndarray:
     """For each reading, the length of its stay; 0 unless that is `among` some."""
     lengths = np.empty(len(stays.of))
@@ -105,7 +105,7 @@ def lengths_at(stays: Stays, among: np.ndarray) -> np.ndarray:
     return lengths
 
 
-@helping
+@compiled
 def longest_natural(stays: Stays, among: np.ndarray, days: Days) -> float:
     """Of some stays. Natural are the common ones, the daily ones, and a third of the history.
 

@@ -1,0 +1,126 @@
+"""All use of Numba's private API, which makes compiling and loading several times as quick.
+
+Numba optimises, generates and stores each function by itself, and again within each of its callers.
+Here that is done only for an entry point: a function that Python calls, with all that it calls.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from numba.core import caching, codegen, compiler, registry
+from numba.core.runtime import rtsys
+from platformdirs import user_cache_dir
+
+from motewatch.numerics.jit.fingerprint import fingerprint
+
+
+def entry_point(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """A dispatcher that releases the GIL, and keeps its machine code on disk."""
+    rtsys.initialize(registry.cpu_target.target_context)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **options)(function)
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("motewatch")
+    with suppress(RuntimeError):  # nowhere is writable: compile in each process
+        dispatcher._cache = _Cache(function)
+    numba.config.CACHE_DIR = theirs
+    return dispatcher
+
+
+class _Cache(caching.FunctionCache):
+    """Machine code on disk, which goes stale with anything that the function uses."""
+
+    def _index_key(self, *given: Any) -> Any:
+        return super()._index_key(*given), fingerprint(self._py_func)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own first imports all that a compiler needs, which takes 0.25 s."""
+        try:
+            return self._load_overload(sig, target_context)
+        except Exception:  # unpickling a file that a power cut has damaged may raise anything
+            self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next start
+            super().save_overload(sig, data)
+
+
+class _Compiler(compiler.Compiler):
+    """Of an entry point."""
+
+    def compile_extra(self, function: Any) -> Any:
+        _explain_the_pause()
+        generator = self.state.targetctx.codegen()
+        self.state.library = _Entry(generator, function.__qualname__)
+        self.state.library.enable_object_caching()
+        theirs, generator._library_class = generator._library_class, _Part
+        try:
+            return super().compile_extra(function)
+        finally:
+            generator._library_class = theirs
+
+
+@cache
+def _explain_the_pause() -> None:
+    print("motewatch: compiling for this machine (each part only once)...", file=sys.stderr)
+
+
+class _Library(codegen.JITCodeLibrary):
+    _final_module: Any
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Only shrink it. All else is done once, when the parts are together."""
+        module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
+
+
+class _Part(_Library):
+    """A function that compiled code calls. It is only ever linked."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> "_Part":
+        """Numba asks only in order to `set_env`, and there is no machine code to set it in."""
+        return self
+
+    def set_env(self, *given: Any) -> None:
+        pass
+
+
+class _Entry(_Library):
+    """An entry point. It is never linked, so it is stored without its LLVM code."""
+
+    def _optimize_final_module(self) -> None:
+        # Each part has an environment that it never uses, and which would be unpickled.
+        for variable in self._final_module.global_variables:
+            if variable.linkage == llvm.Linkage.common:
+                variable.linkage = llvm.Linkage.linkonce_odr
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal
+        super()._optimize_final_module()
+
+    def _get_module_for_linking(self) -> Any:
+        """Only the names that Python looks up."""
+        names = (f.name for f in self.get_defined_functions() if f.linkage == llvm.Linkage.external)
+        return llvm.parse_assembly("".join(f'define void @"{n}"() {{ ret void }}' for n in names))
