@@ -9,7 +9,7 @@ from motewatch.detect.codes import MISSING, NOT_EVALUATED
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.alignment import WAIT
 from motewatch.detect.padding import padded, widened
-from motewatch.detect.passes import Batch, judge_alone, judge_together
+from motewatch.detect.passes import Batch, Swept, judge_alone, judge_together
 from motewatch.detect.readings.series import Series
 from motewatch.detect.records import MEMORY, VERDICT, opaque
 from motewatch.numerics.jit import compiled
@@ -86,29 +86,34 @@ class Engine:
         self.model, self.own = model, len(model.nodes) if own is None else own
         self.state = state or State.fresh(*model.profiles.shape)
 
-    def advance(self, series: Series, until: int = END) -> Verdicts:
+    def advance(self, series: Series, until: int = END, swept: Swept | None = None) -> Verdicts:
         """Take in readings, and give the verdicts that can no longer change.
 
         `until` promises that no later call brings a reading from before that time. A verdict is
         given once every neighbour has reported since, or `until` is `WAIT` intervals past it. A
-        reading older than its node's last one is "not evaluated".
+        reading older than its node's last one is "not evaluated". A fresh engine may be given what
+        has been `swept` of these readings.
         """
         series, latest = series.sorted(), self.state.latest
         starts = series.starts(len(latest))
         if _note_latest(series.time, starts, latest):
-            return self._advance(series, starts, until)
+            return self._advance(series, starts, until, swept)
         series, late = without_late(series, latest[series.node], self.own)
         return _joined(self.advance(series, until), *late)
 
-    def _advance(self, series: Series, starts: np.ndarray, until: int) -> Verdicts:
+    def _advance(
+        self, series: Series, starts: np.ndarray, until: int, swept: Swept | None
+    ) -> Verdicts:
         model, state = self.model, self.state
+        batch, new = Batch.of(series, starts, self.whole), starts[:-1]
+        if swept:
+            batch, state.alone = batch._replace(cells=swept.cells), swept.memories
+        if model.neighbours.size and len(state.recent.time):
+            batch, new = _after_recent(state, series, starts, self.whole)
+        judge_alone(model, state.alone, batch, new, bool(swept))
         if not model.neighbours.size:
-            batch = Batch.of(series, starts, self.whole)
-            judge_alone(model, state.alone, batch, starts[:-1])
             return Verdicts(series, batch.cells)
 
-        batch, new = _after_recent(state, series, starts, self.whole)
-        judge_alone(model, state.alone, batch, new)
         first, stop = new - state.waiting, batch.starts[1:]
         first[self.own :] = stop[self.own :]
         schedule = model.intervals, model.neighbours, state.latest, until
@@ -125,8 +130,6 @@ def _after_recent(
     state: State, series: Series, starts: np.ndarray, whole: bool
 ) -> tuple[Batch, np.ndarray]:
     """Each node's recent readings and then its new ones, and the row at which those begin."""
-    if not len(state.recent.time):
-        return Batch.of(series, starts, whole), starts[:-1]
     held = state.recent.starts(len(state.latest))
     both, new = held + starts, held[1:] + starts[:-1]
     room = Series(*(np.empty((both[-1], *old.shape[1:]), old.dtype) for old in state.recent))

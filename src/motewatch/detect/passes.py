@@ -30,8 +30,17 @@ class Batch(NamedTuple):
         return cls(series, starts, np.empty(series.values.shape, VERDICT), whole)
 
 
-def judge_alone(model: Model, memories: np.ndarray, batch: Batch, first: np.ndarray) -> None:
-    """Fill in a batch's cells, from each node's row `first` on."""
+class Swept(NamedTuple):
+    """The cells and memories that `sweep` leaves, of nodes alone and from their first readings."""
+
+    cells: np.ndarray
+    memories: np.ndarray
+
+
+def judge_alone(
+    model: Model, memories: np.ndarray, batch: Batch, first: np.ndarray, swept: bool = False
+) -> None:
+    """Fill in a batch's cells, from each node's row `first` on; or finish `Swept` ones."""
     end = batch.starts[1:]
     if model.settings.as_published:
         for node in np.flatnonzero(end > first).tolist():
@@ -41,7 +50,7 @@ def judge_alone(model: Model, memories: np.ndarray, batch: Batch, first: np.ndar
             )
         return
     nobody, shifts = np.empty((len(first), 0), np.int32), np.zeros(len(first), np.int64)
-    _pass(model, memories, batch, first, end, nobody, batch.cells, shifts)
+    _pass(model, memories, batch, first, end, nobody, batch.cells, shifts, swept)
 
 
 def judge_together(
@@ -71,6 +80,7 @@ def _pass(
     neighbours: np.ndarray,
     out: np.ndarray,
     shifts: np.ndarray,
+    swept: bool = False,
 ) -> None:
     series, nodes, channels = batch.series, len(memories), out.shape[1]
     back = np.zeros(len(batch.cells), np.int16)
@@ -84,7 +94,8 @@ def _pass(
     def each_node(part: slice) -> None:
         sweep(work, *part.indices(nodes)[:2], *room_to_sweep(channels))
 
-    in_parts(each_node, nodes, cost)
+    if not swept:
+        in_parts(each_node, nodes, cost)
     if out is batch.cells:
         judge_jointly(model, work)
     elif model.alarming.any():

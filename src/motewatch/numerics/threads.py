@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from numba import config
 
 Item = TypeVar("Item")
@@ -17,7 +18,12 @@ Outcome = TypeVar("Outcome")
 
 THREADS: int = config.NUMBA_NUM_THREADS
 _WORTH_A_THREAD = 4_000_000  # multiplications; fewer take less time than waking a thread
+_PARTS = 8  # for each thread, so that unequal ones even out
 _thread = threading.local()
+
+# glibc gives freed memory back, and faults it in again for the next sensor's arrays, until it has
+# seen a larger block freed. It then keeps twice as much (see M_MMAP_THRESHOLD in mallopt(3)).
+np.empty(30 * 2**20, np.uint8)
 
 
 @cache
@@ -66,7 +72,7 @@ def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> li
 
 def in_parts(job: Callable[[slice], object], count: int, cost: int) -> None:
     """Run `job` on slices of `count` rows, in threads if `cost` multiplications a row repay it."""
-    parts = min(4 * THREADS, count, count * cost // _WORTH_A_THREAD)
+    parts = min(_PARTS * THREADS, count, count * cost // _WORTH_A_THREAD)
     if parts < 2:
         job(slice(None))
     else:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from motewatch.detect.engine import Engine, State
+from motewatch.detect.engine import END, Engine, State
 from motewatch.detect.hindsight.reasoning import revisions_of
 from motewatch.detect.hindsight.revisions import revise
 from motewatch.detect.learning.stages import StepsInMemory, learn
+from motewatch.detect.passes import Swept
 from motewatch.detect.readings.series import Series
 from motewatch.detect.readings.span import ends_of, span_of
 from motewatch.detect.settings import Settings
@@ -29,7 +30,7 @@ from motewatch.report.findings import Findings
 from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.job import Job
 from motewatch.scanning.noting import Task
-from motewatch.scanning.outputs import Destination, write_findings
+from motewatch.scanning.outputs import Destination, Outputs, write_findings
 from motewatch.scanning.periods.history import Thinning, with_channels
 from motewatch.scanning.stages import Scan, judge_window
 from motewatch.scanning.tables import Rows, Tables
@@ -57,6 +58,8 @@ class ScanInMemory(Scan):
 
     `verdicts` are in order of node and time, and a reading's ticket is its row of the input.
     """
+
+    _steps: StepsInMemory | None = None
 
     def __init__(
         self,
@@ -137,7 +140,16 @@ class ScanInMemory(Scan):
 
     def _learning(self, teaching: Teaching, history: Series) -> StepsInMemory:
         rows = np.arange(len(self.model.nodes))
-        return StepsInMemory(teaching.sample(self._drawn(self._series), history, rows), len(rows))
+        sample = teaching.sample(self._drawn(self._series), history, rows)
+        self._steps = StepsInMemory(sample, len(rows))
+        return self._steps
+
+    def _swept(self) -> Swept | None:
+        """What learning has done of the judging. All else that it holds is let go."""
+        steps, self._steps = self._steps, None
+        if steps is None or self.notes or self._past or self.job.as_mote:
+            return None
+        return steps.trial.of(self._series, self.model)
 
     def _remembered(self, thinning: Thinning) -> Series:
         return thinning.of(self._drawn(self.verdicts.series.sorted()))
@@ -157,7 +169,9 @@ class ScanInMemory(Scan):
 
     def _judge(self, state: State, overruling: Overruling) -> tuple[State, pl.DataFrame]:
         engine = Engine(self.job.judging_with(self.model), state, whole=not self.job.as_mote)
-        verdicts, gaps = judge_window(engine, self._series, self.source.channels)
+        verdicts, gaps = judge_window(
+            engine, self._series, self.source.channels, END, self._swept()
+        )
         if self.job.looks_ahead:
             revise(self.model, revisions_of(self.model, [verdicts]), verdicts)
         self.verdicts = overruling.of(self.model, verdicts)
@@ -166,6 +180,10 @@ class ScanInMemory(Scan):
     @cached_property
     def _fractional(self) -> set[str]:
         return set(fractional(self.source.table))
+
+    def publish(self, to: Destination) -> Outputs:
+        thread_map(partial(getattr, self), ("_legend", "_reasons", "marks"))  # each takes one core
+        return super().publish(to)
 
     def _checksums(self, paths: list[Path]) -> list[str]:
         return thread_map(checksum, paths)

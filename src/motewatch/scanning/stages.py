@@ -14,6 +14,7 @@ import polars as pl
 from motewatch.detect.engine import END, Engine, State, Verdicts
 from motewatch.detect.learning.stages import Steps, run_steps
 from motewatch.detect.model import Model
+from motewatch.detect.passes import Swept
 from motewatch.detect.readings.series import Series
 from motewatch.incidents.grouping import incidents_from, members_of
 from motewatch.incidents.runs import all_silences, silent_runs
@@ -241,7 +242,11 @@ class Scan(ABC):
 
 
 def judge_window(
-    engine: Engine, series: Series, channels: tuple[str, ...], until: int = END
+    engine: Engine,
+    series: Series,
+    channels: tuple[str, ...],
+    until: int = END,
+    swept: Swept | None = None,
 ) -> tuple[Verdicts, pl.DataFrame]:
     """The detector's verdicts and the `silent_runs` of sorted readings with a log's `channels`.
 
@@ -249,4 +254,4 @@ def judge_window(
     """
     series = with_channels(series, channels, engine.model.channels)  # a saved model may have others
     gaps = silent_runs(engine.model, series, engine.state.latest)
-    return engine.advance(series, until), gaps
+    return engine.advance(series, until, swept), gaps

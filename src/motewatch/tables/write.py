@@ -50,7 +50,7 @@ def write_csv(
 
 def fractional(frame: pl.DataFrame) -> list[str]:
     """The columns of times that have parts of a second."""
-    times = frame.select(pl.selectors.datetime())
+    times = (column for column in frame if column.dtype == pl.Datetime)
     return [column.name for column in times if (column.dt.epoch("us") % 1_000_000 != 0).any()]
 
 

@@ -19,10 +19,11 @@ from motewatch.detect.evidence.shared.history import ENOUGH
 from motewatch.detect.joint.learning import learn_boundaries
 from motewatch.detect.learning.peers import cap_limits, doubt_flat_lines
 from motewatch.detect.learning.profile import learn_profile
+from motewatch.detect.learning.trial import Trial
 from motewatch.detect.model import Model
 from motewatch.detect.neighbours.grid import bin_edges, on_grid, timekeepers
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
-from motewatch.detect.passes import Batch, judge_alone, note_predictions
+from motewatch.detect.passes import Batch, Swept, judge_alone, note_predictions
 from motewatch.detect.readings.copies import usual_gap
 from motewatch.detect.readings.series import Series
 from motewatch.detect.records import MEMORY
@@ -86,7 +87,8 @@ class StepsInMemory:
         return model, np.diff(self._starts)
 
     def try_alone(self, model: Model, edges: np.ndarray | None) -> Model:
-        self._cells = try_alone(model, self._sample)
+        self.trial = try_alone(model, self._sample)
+        self._cells = self.trial.swept.cells
         if edges is not None:
             self.grid = on_grid(self._sample, self._cells, len(model.nodes), edges)
         return model
@@ -125,19 +127,20 @@ def learn_alone(model: Model, sample: Series) -> None:
     leave_unjudged(model, sample)
 
 
-def try_alone(model: Model, sample: Series) -> np.ndarray:
+def try_alone(model: Model, sample: Series) -> Trial:
     """The verdicts on a sorted sample, once the profiles that they show to be wrong are mended."""
-    _, starts, cells, _ = batch = judged_alone(model, sample)
+    memories = np.zeros(model.profiles.shape, MEMORY)
+    _, starts, cells, _ = batch = judged_alone(model, sample, memories)
     if (changed := _give_up_holding(model.profiles, starts, sample.values, cells)).any():
-        first = np.where(changed, starts[:-1], starts[1:])
-        judge_alone(model, np.zeros(model.profiles.shape, MEMORY), batch, first)
-    return cells
+        memories[changed] = 0
+        judge_alone(model, memories, batch, np.where(changed, starts[:-1], starts[1:]))
+    return Trial(sample.ticket, model.profiles.copy(), Swept(cells, memories))
 
 
-def judged_alone(model: Model, sample: Series) -> Batch:
+def judged_alone(model: Model, sample: Series, memories: np.ndarray) -> Batch:
     """A sorted sample, with the verdicts that each node gives by itself."""
     batch = Batch.of(sample, sample.starts(len(model.nodes)), whole=True)
-    judge_alone(model, np.zeros(model.profiles.shape, MEMORY), batch, batch.starts[:-1])
+    judge_alone(model, memories, batch, batch.starts[:-1])
     return batch
 
 

@@ -14,6 +14,7 @@ from motewatch.detect.neighbours.grid import bin_edges
 from motewatch.detect.neighbours.links import choose_candidates, fit_links
 from motewatch.detect.passes import note_predictions
 from motewatch.detect.readings.series import Series
+from motewatch.detect.records import MEMORY
 from motewatch.scanning.partitions.disk.store import Store
 from motewatch.scanning.partitions.disk.workspace import Workspace
 from motewatch.scanning.partitions.groups import Group, renumbering, split
@@ -142,7 +143,7 @@ def _links(rows: np.ndarray, candidates: np.ndarray, work: Workspace) -> Sequenc
 def _limits(draw: _Draw, group: Group, part: bytes, work: Workspace) -> bytes:
     """Judge a group's sample, with its halo's, and finish its own nodes."""
     model, (rows, own) = model_from_bytes(part), group
-    batch = judged_alone(model, draw(rows, work).sorted())
+    batch = judged_alone(model, draw(rows, work).sorted(), np.zeros(model.profiles.shape, MEMORY))
     if model.neighbours.size:
         note_predictions(model, batch, own)
     ours, model = np.arange(batch.starts[own]), model_part(model, Group(np.arange(own), own))
