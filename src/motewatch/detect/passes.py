@@ -96,9 +96,9 @@ def _pass(
 
     if not swept:
         in_parts(each_node, nodes, cost)
-    if out is batch.cells:
+    if not neighbours.shape[1]:
         judge_jointly(model, work)
-    elif model.alarming.any():
+    elif out is not batch.cells and model.alarming.any():
         keep_unusual(work, series.node)
     if batch.whole and len(copies := np.flatnonzero(back)):
         places = copies + shifts[series.node[copies]]

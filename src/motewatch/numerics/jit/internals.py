@@ -75,13 +75,12 @@ class _Library(codegen.JITCodeLibrary):
     _final_module: Any
 
     def _optimize_functions(self, module: Any) -> None:
-        """Only shrink it. All else is done once, when the parts are together."""
+        """Only lightly. All else is done once, when the parts are together."""
         module.data_layout = self._codegen._data_layout
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
-        passes.add_simplify_cfg_pass()
-        passes.run(module, self._codegen._pass_builder())
+        passes, builder = self._codegen._function_pass_manager(opt=1)
+        for function in module.functions:
+            if not function.is_declaration:
+                passes.run(function, builder)
 
 
 class _Part(_Library):
