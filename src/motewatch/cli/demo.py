@@ -1,19 +1,17 @@
 """`motewatch demo`: simulate a network with faults, and scan it."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from motewatch.cli.options import judging
+from motewatch.cli.options.declaring import PATH, option
 from motewatch.cli.scan import scan
-from motewatch.tables.options import ReadOptions
 
 
-def demo(
-    out: judging.Out = Path("motewatch-demo"),
-    seed: Annotated[int, typer.Option(min=0, help="Another seed gives another network.")] = 0,
-) -> None:
+@click.command()
+@option("--out", "DIR", "The folder for the outputs.", type=PATH, default="motewatch-demo")
+@option("--seed", "N", "Another seed gives another network.", type=click.IntRange(0), default=0)
+def demo(out: Path, seed: int) -> None:
     """Simulate a network with faults and events, scan it, and say where the report is."""
     from motewatch.simulate import simulate
     from motewatch.tables.write import write_table
@@ -25,5 +23,5 @@ def demo(
     for table, path in (world.readings, log), (world.positions, positions), (world.truth, truth):
         write_table(table, path)
     print(f"Simulated {log}. What really happened is in {truth}.")
-    scan.__wrapped__([log], ReadOptions(), out, positions=positions)  # type: ignore[attr-defined]
+    click.get_current_context().invoke(scan, paths=[log], out=out, positions=positions)
     print(f"\nOpen {(out / 'report.html').resolve().as_uri()}")

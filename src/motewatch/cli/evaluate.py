@@ -2,25 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from motewatch.cli.options.reading import Paths, reads_logs
+from motewatch.cli.options import reading
+from motewatch.cli.options.declaring import PATH, flag, option
 from motewatch.errors import InputError
 from motewatch.tables.options import ReadOptions
 
 OUTPUTS = ("evaluation.json", "curves.png")
 
 
-@reads_logs
+@click.command()
+@reading.paths
+@option("--out", "DIR", f"Also write {' and '.join(OUTPUTS)} here.", type=PATH)
+@flag("--json", "Print JSON.", "as_json")
+@reading.reads_logs
 def evaluate(
-    paths: Paths,
-    options: ReadOptions,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help=f"Also write {' and '.join(OUTPUTS)} here.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    paths: tuple[Path, ...], options: ReadOptions, out: Path | None, as_json: bool
 ) -> None:
     """Compare detectors with the labels in a column, named by --label."""
     if not options.label:
@@ -54,7 +53,7 @@ def evaluate(
     )
     document = msgspec.json.format(msgspec.json.encode(evaluation))
     if as_json:
-        typer.echo(document)
+        click.echo(document)
     else:
         Console().print(*tables(evaluation))
     if out is None:

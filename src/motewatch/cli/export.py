@@ -2,50 +2,35 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import typer
+import click
 
 from motewatch.cli.options import judging
+from motewatch.cli.options.declaring import PATH, choice, flag, option
 
 
 def _bytes(size: str) -> int:
     if not (match := re.fullmatch(r"(\d{1,12}) *(ki?)?b?", size.strip().lower())):
-        raise typer.BadParameter(f"{size!r} is not a size such as 512 or 8K")
+        raise click.BadParameter(f"{size!r} is not a size such as 512 or 8K")
     return int(match[1]) * (1024 if match[2] else 1)
 
 
-def _budget(help: str) -> Any:
-    return typer.Option(metavar="BYTES", parser=_bytes, help=help)
-
-
-def export(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A model.mw, or the state of a watch.")
-    ],
-    out: judging.Out,
-    node: Annotated[
-        str | None, typer.Option(metavar="ID", help="The node, if the model has several.")
-    ] = None,
-    name: Annotated[
-        str | None, typer.Option(metavar="PREFIX", help="Of the C names.  [default: node_ID]")
-    ] = None,
-    flash: Annotated[int | None, _budget("Reduce the detector to fit this flash: 8K.")] = None,
-    ram: Annotated[int | None, _budget("Refuse a detector that needs more RAM: 512.")] = None,
-    target: Annotated[
-        Literal["avr", "cortex-m"], typer.Option(help="The chip for which bytes are counted.")
-    ] = "avr",
-    learn: Annotated[
-        bool, typer.Option("--learn", help="Go on learning; needs scan --detector online.")
-    ] = False,
-) -> None:
+@click.command()
+@click.argument("model", type=PATH, help="A model.mw, or the state of a watch.")
+@judging.out
+@option("--node", "ID", "The node, if the model has several.")
+@option("--name", "PREFIX", "Of the C names.  [default: node_ID]")
+@option("--flash", "BYTES", "Reduce the detector to fit this flash: 8K.", type=_bytes)
+@option("--ram", "BYTES", "Refuse a detector that needs more RAM: 512.", type=_bytes)
+@choice("--target", ["avr", "cortex-m"], "The chip for which bytes are counted.", "avr")
+@flag("--learn", "Go on learning; needs scan --detector online.")
+def export(model: Path, out: Path, target: str, **asked: Any) -> None:
     """Write one node's detection as C for a microcontroller."""
     from motewatch.export.exporting import export_c
     from motewatch.live.storage.model import model_at
 
-    done = export_c(
-        model_at(model), out, node=node, name=name, flash=flash, ram=ram, target=target, learn=learn
-    )
+    done = export_c(model_at(model), out, target=target, **asked)
     print(f"Call {done.name}_judge with", ", ".join(map(repr, done.channels)))
     if done.needs_doubles:
         print(f"32 bits cannot hold these values: on an AVR, call {done.name}_judge_centred")

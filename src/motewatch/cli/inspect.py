@@ -1,19 +1,19 @@
 """`motewatch inspect`: what was understood of a log, and why."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from motewatch.cli.options.reading import Paths, reads_logs
+from motewatch.cli.options import reading
+from motewatch.cli.options.declaring import flag
 from motewatch.tables.options import ReadOptions
 
 
-@reads_logs
-def inspect(
-    paths: Paths,
-    options: ReadOptions,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+@click.command()
+@reading.paths
+@flag("--json", "Print JSON.", "as_json")
+@reading.reads_logs
+def inspect(paths: tuple[Path, ...], options: ReadOptions, as_json: bool) -> None:
     """Show what is understood of logs: rows, nodes, time span, channels, skipped lines."""
     import json
 

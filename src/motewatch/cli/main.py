@@ -5,9 +5,8 @@ import gc
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated
 
-import typer
+import click
 
 from motewatch.cli.demo import demo
 from motewatch.cli.evaluate import evaluate
@@ -22,44 +21,20 @@ from motewatch.cli.status import status
 from motewatch.cli.watch import watch
 from motewatch.errors import InputError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+_COMMANDS = demo, inspect, scan, note, evaluate, watch, status, notify, report, replay, export
+
+
+class _InOrderOfUse(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_InOrderOfUse, commands=_COMMANDS)
+@click.version_option(
+    package_name="motewatch", message="motewatch %(version)s", help="Show the version."
 )
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print("motewatch", version("motewatch"))
-        raise typer.Exit
-
-
-Version = Annotated[
-    bool,
-    typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-]
-
-
-@app.callback()
-def motewatch(version: Version = False) -> None:
+def app() -> None:
     """Find the wrong readings in a sensor network, and say why."""
-
-
-app.command()(demo)
-app.command()(inspect)
-app.command()(scan)
-app.command()(note)
-app.command()(evaluate)
-app.command()(watch)
-app.command()(status)
-app.command()(notify)
-app.command()(report)
-app.command()(replay)
-app.command()(export)
 
 
 def main() -> None:

@@ -1,15 +1,20 @@
 """`motewatch notify`: send a test to wherever `watch` would send alerts."""
 
-import typer
+import sys
+from pathlib import Path
+
+import click
 
 from motewatch.cli.options import alerting
 
 
+@click.command()
+@alerting.receivers
 def notify(
-    notify: alerting.Notify = None,
-    notify_file: alerting.NotifyFile = None,
-    webhook: alerting.Webhook = None,
-    webhook_auth_file: alerting.WebhookAuthFile = None,
+    notify: tuple[str, ...],
+    notify_file: Path | None,
+    webhook: str | None,
+    webhook_auth_file: Path | None,
 ) -> None:
     """Send a test message to each address, and say whether it was taken."""
     from motewatch.live.alerts.trial import send_tests
@@ -19,4 +24,4 @@ def notify(
     for name, why in send_tests(addresses, webhook, alerting.authorization(webhook_auth_file)):
         print(f"{name}: {f'failed ({why})' if why else 'sent'}")
         failed |= bool(why)
-    raise typer.Exit(failed)
+    sys.exit(int(failed))

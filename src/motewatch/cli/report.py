@@ -1,21 +1,21 @@
 """`motewatch report`: scan's outputs, from a live state."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from motewatch.cli.options import judging
-from motewatch.cli.scan import NotesFile
+from motewatch.cli.options.declaring import choice
+from motewatch.cli.status import state_file
 
 
-def report(
-    state: Annotated[Path, typer.Argument(metavar="STATE", help="The state file of a watch.")],
-    out: judging.Out,
-    format: judging.Format = "csv",
-    notes: NotesFile = None,
-    no_hindsight: judging.NoHindsight = False,
-) -> None:
+@click.command()
+@state_file
+@judging.out
+@choice("--format", ["csv", "parquet"], "The format of the readings.", "csv")
+@judging.notes
+@judging.no_hindsight
+def report(state: Path, out: Path, format: str, notes: Path | None, no_hindsight: bool) -> None:
     """Write scan's outputs from a live state, even while it is in use."""
     from motewatch.live import report as stored
 

@@ -3,95 +3,49 @@
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import typer
+import click
 
-from motewatch.cli.options import judging
-from motewatch.cli.options.reading import Paths, reads_logs
+from motewatch.cli.options import judging, reading
+from motewatch.cli.options.declaring import choice, file, flag, option
 from motewatch.tables.options import ReadOptions
 
-Format = Annotated[
-    Literal["csv", "parquet", "netcdf"] | None,
-    typer.Option(help="The format of the readings.  [default: csv; Parquet above 20 million rows]"),
-]
-Clean = Annotated[
-    bool, typer.Option("--clean", help="Also write the data with failed values blanked.")
-]
-Fill = Annotated[
-    bool, typer.Option("--fill", help="Also write the data with drift taken out and gaps filled.")
-]
-MaxGap = Annotated[
-    str | None,
-    typer.Option(metavar="LENGTH", help="The longest gap to fill: 90min, 6h, 2d.  [default: 12h]"),
-]
-NotesFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table of what you know: see motewatch note.")
-]
-StateFile = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="Carry on from this file and, without --model, keep learning."
-    ),
-]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Scan on the workers of this Dask scheduler.")
-]
 
-
-@reads_logs
+@click.command()
+@reading.paths
+@judging.out
+@judging.model
+@file("--positions", "A table of node, x, y, to choose neighbours by.")
+@judging.settings
+@judging.no_hindsight
+@flag("--as-mote", "Give the verdicts of the exported C.")
+@judging.notes
+@choice(
+    "--format",
+    ["csv", "parquet", "netcdf"],
+    "The format of the readings.  [default: csv; Parquet above 20 million rows]",
+)
+@flag("--clean", "Also write the data with failed values blanked.")
+@flag("--fill", "Also write the data with drift taken out and gaps filled.")
+@option("--max-gap", "LENGTH", "The longest gap to fill: 90min, 6h, 2d.  [default: 12h]")
+@file("--state", "Carry on from this file and, without --model, keep learning.")
+@option("--scheduler", "ADDRESS", "Scan on the workers of this Dask scheduler.")
+@reading.reads_logs
 def scan(
-    paths: Paths,
+    paths: tuple[Path, ...],
     options: ReadOptions,
-    out: judging.Out,
-    model: judging.ModelFile = None,
-    positions: judging.Positions = None,
-    sensitivity: judging.Sensitivity = None,
-    detector: judging.Detector = None,
-    as_published: judging.AsPublished = False,
-    nu: judging.Nu = None,
-    no_neighbours: judging.NoNeighbours = False,
-    no_hindsight: judging.NoHindsight = False,
-    as_mote: Annotated[
-        bool, typer.Option("--as-mote", help="Give the verdicts of the exported C.")
-    ] = False,
-    config: judging.Config = None,
-    notes: NotesFile = None,
-    format: Format = None,
-    clean: Clean = False,
-    fill: Fill = False,
-    max_gap: MaxGap = None,
-    state: StateFile = None,
-    scheduler: Scheduler = None,
+    no_hindsight: bool,
+    scheduler: str | None,
+    **asked: Any,
 ) -> None:
     """Learn from logs and judge every reading."""
     import motewatch
     from motewatch.tables.account import print_account
 
+    asked |= asdict(options) | {"hindsight": not no_hindsight}
     with _client(scheduler) as client, judging.progress_bar() as progress:
-        outputs = motewatch.scan(
-            paths,
-            out=out,
-            format=format,
-            clean=clean,
-            fill=fill,
-            max_gap=max_gap,
-            notes=notes,
-            model=model,
-            state=state,
-            positions=positions,
-            sensitivity=sensitivity,
-            detector=detector,
-            as_published=as_published,
-            nu=nu,
-            neighbours=False if no_neighbours else None,
-            hindsight=not no_hindsight,
-            as_mote=as_mote,
-            config=config,
-            client=client,
-            progress=progress,
-            **asdict(options),
-        )
+        outputs = motewatch.scan(list(paths), client=client, progress=progress, **asked)
     print_account(outputs.source, extent=outputs.extent)
     judging.print_summary(outputs.flags, outputs.incidents, outputs.paths)
 

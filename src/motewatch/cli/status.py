@@ -2,15 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+
+from motewatch.cli.options.declaring import PATH, flag
+
+state_file = click.argument("state", type=PATH, help="The state file of a watch.")
 
 
-def status(
-    state: Annotated[Path, typer.Argument(metavar="STATE", help="The state file of a watch.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
+@click.command()
+@state_file
+@flag("--json", "Print one JSON object.", "as_json")
+def status(state: Path, as_json: bool) -> None:
     """Show each node's last values and open incidents, worst first."""
     from msgspec import json
 

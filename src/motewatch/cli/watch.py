@@ -3,85 +3,53 @@
 import logging
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any
 
-import typer
+import click
 
 from motewatch.cli.options import alerting, connecting, judging
+from motewatch.cli.options.declaring import PATH, choice, file, flag, option
 from motewatch.errors import InputError
 from motewatch.tables.options import ReadOptions
 
-_Field = Annotated[str | None, typer.Option(metavar="FIELD", help="In place of what is inferred.")]
+_SETTINGS = ("sensitivity", "detector", "as_published", "nu", "neighbours", "config")
+_READING = ("time", "node", "channels", "label", "date_order", "timezone")
 
 
+@click.command()
+@click.argument("source", help="mqtt[s]://[user@]host:port/topic, or - for JSON lines.")
+@option("--state", "FILE", "Where everything is kept.", type=PATH, required=True)
+@option("--topic", "FILTER", "A further topic; {node} and {channel} name levels.", multiple=True)
+@option("--exclude", "FILTER", "Topics to pass over.", multiple=True)
+@judging.model
+@file("--notes", "A table of notes, read at each change.")
+@choice("--emit", ["incidents", "readings"], "What goes to standard output.", "incidents")
+@option("--alert-topic", "TOPIC", "Also publish incidents on this topic.")
+@option("--verdict-topic", "TOPIC", "Publish each judged reading on TOPIC/NODE.")
+@flag("--home-assistant", "Give Home Assistant a sensor for each node.")
+@alerting.receivers
+@choice(
+    "--notify-severity", ["low", "medium", "high"], "The least that people are told of.", "medium"
+)
+@option("--serve", "[HOST:]PORT", "Serve a live page, /metrics and /health.")
+@option("--metrics", "[HOST:]PORT", "Serve /metrics and /health; on loopback.")
+@option("--retention", "DAYS", "How long readings stay.", type=float, default=90)
+@judging.settings
+@option("--time", "FIELD", "In place of what is inferred.")
+@option("--node", "FIELD", "In place of what is inferred.")
+@option("--channels", "A,B", "The fields to judge.")
+@option("--label", "A,B", "Fields never to judge.")
+@option("--timezone", "ZONE", "The zone of times that state none.")
+@option("--date-order", "dmy|mdy|ymd", "How to read 10/03/24.")
+@connecting.access
 def watch(
-    source: Annotated[
-        str,
-        typer.Argument(
-            metavar="SOURCE", help="mqtt[s]://[user@]host:port/topic, or - for JSON lines."
-        ),
-    ],
-    state: Annotated[Path, typer.Option(metavar="FILE", help="Where everything is kept.")],
-    topic: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILTER", help="A further topic; {node} and {channel} name levels."),
-    ] = None,
-    exclude: Annotated[
-        list[str] | None, typer.Option(metavar="FILTER", help="Topics to pass over.")
-    ] = None,
-    model: judging.ModelFile = None,
-    notes: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of notes, read at each change.")
-    ] = None,
-    emit: Annotated[
-        Literal["incidents", "readings"], typer.Option(help="What goes to standard output.")
-    ] = "incidents",
-    alert_topic: Annotated[
-        str | None, typer.Option(metavar="TOPIC", help="Also publish incidents on this topic.")
-    ] = None,
-    verdict_topic: Annotated[
-        str | None, typer.Option(metavar="TOPIC", help="Publish each judged reading on TOPIC/NODE.")
-    ] = None,
-    home_assistant: Annotated[
-        bool, typer.Option("--home-assistant", help="Give Home Assistant a sensor for each node.")
-    ] = False,
-    notify: alerting.Notify = None,
-    notify_file: alerting.NotifyFile = None,
-    notify_severity: alerting.NotifySeverity = "medium",
-    webhook: alerting.Webhook = None,
-    webhook_auth_file: alerting.WebhookAuthFile = None,
-    serve: Annotated[
-        str | None,
-        typer.Option(metavar="[HOST:]PORT", help="Serve a live page, /metrics and /health."),
-    ] = None,
-    metrics: Annotated[
-        str | None,
-        typer.Option(metavar="[HOST:]PORT", help="Serve /metrics and /health; on loopback."),
-    ] = None,
-    retention: Annotated[float, typer.Option(metavar="DAYS", help="How long readings stay.")] = 90,
-    sensitivity: judging.Sensitivity = None,
-    detector: judging.Detector = None,
-    as_published: judging.AsPublished = False,
-    nu: judging.Nu = None,
-    no_neighbours: judging.NoNeighbours = False,
-    config: judging.Config = None,
-    time: _Field = None,
-    node: _Field = None,
-    channels: Annotated[
-        str | None, typer.Option(metavar="A,B", help="The fields to judge.")
-    ] = None,
-    label: Annotated[str | None, typer.Option(metavar="A,B", help="Fields never to judge.")] = None,
-    timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="The zone of times that state none.")
-    ] = None,
-    date_order: Annotated[
-        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 10/03/24.")
-    ] = None,
-    mqtt: connecting.Version = None,
-    password_file: connecting.PasswordFile = None,
-    ca_file: connecting.CaFile = None,
-    cert_file: connecting.CertFile = None,
-    key_file: connecting.KeyFile = None,
+    source: str,
+    state: Path,
+    topic: tuple[str, ...],
+    exclude: tuple[str, ...],
+    model: Path | None,
+    notes: Path | None,
+    **given: Any,
 ) -> None:
     """Judge live readings, from MQTT or standard input."""
     from motewatch.detect.model_file import load_model
@@ -92,39 +60,19 @@ def watch(
 
     logging.basicConfig(format="motewatch: %(message)s")
     logging.getLogger("motewatch").setLevel(logging.INFO)
-    neighbours = False if no_neighbours else None
-    access = mqtt, password_file, ca_file, cert_file, key_file
+    access = [given.pop(name) for name in connecting.ACCESS]
     broker = None if source == "-" else Broker.at(source, *access)
-    wanted = ([broker.topic] if broker and broker.topic else []) + (topic or [])
+    wanted = [broker.topic, *topic] if broker and broker.topic else [*topic]
     if broker and not wanted:
         raise InputError("give a topic: mqtt://host:port/topic, or --topic")
-    watching.watch(
-        broker,
-        Topics(wanted or ["#"], exclude or []),
-        state,
-        load_model(model) if model else None,
-        {
-            "sensitivity": sensitivity,
-            "detector": detector,
-            "as_published": as_published,
-            "nu": nu,
-            "neighbours": neighbours,
-            "config": config,
-        },
-        ReadOptions(time, node, channels, label, date_order, timezone),
-        Outputs(
-            emit_readings=emit == "readings",
-            alert_topic=alert_topic,
-            verdict_topic=verdict_topic,
-            home_assistant=home_assistant,
-            webhook=webhook,
-            webhook_auth=alerting.authorization(webhook_auth_file),
-            notify=alerting.addresses(notify, notify_file),
-            notify_severity=notify_severity,
-            metrics=metrics,
-            serve=serve,
-            retention=retention,
-        ),
-        notes,
+    topics, judged_by = Topics(wanted or ["#"], [*exclude]), load_model(model) if model else None
+    settings = {name: given.pop(name) for name in _SETTINGS}
+    options = ReadOptions(**{name: given.pop(name) for name in _READING})
+    outputs = Outputs(
+        emit_readings=given.pop("emit") == "readings",
+        webhook_auth=alerting.authorization(given.pop("webhook_auth_file")),
+        notify=alerting.addresses(given.pop("notify"), given.pop("notify_file")),
+        **given,
     )
+    watching.watch(broker, topics, state, judged_by, settings, options, outputs, notes)
     os._exit(0)  # all is stored and flushed; a refit under way begins again at the next start

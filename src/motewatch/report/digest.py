@@ -14,8 +14,7 @@ from motewatch.detect.readings.series import Series
 from motewatch.detect.records import VERDICT
 from motewatch.incidents.runs import flagged_runs
 from motewatch.report.charts.closeups import closeups, within_budget
-from motewatch.report.charts.thinning import POINT, STATES, marks_of, tally, thin, windows_of
-from motewatch.report.packing import singles
+from motewatch.report.charts.thinning import POINT, STATES, planes_of, tally, thin, windows_of
 
 WHOLE = 2_500_000  # values up to which every reading is held
 # Stretches in all series together: few series share the first, and many the second.
@@ -76,8 +75,7 @@ class Held(NamedTuple):
     @classmethod
     def of(cls, verdicts: Verdicts) -> "Held":
         series, cells = verdicts
-        planes = series.values, singles(cells["expected"]), marks_of(cells)
-        return cls(series.node, series.time, *(np.ascontiguousarray(each.T) for each in planes))
+        return cls(series.node, series.time, *planes_of(series.values, cells))
 
     @classmethod
     def joined(cls, parts: Iterable["Held"]) -> "Held":
@@ -185,8 +183,8 @@ class Digest:
             fresh[1:] |= points[name][1:] != points[name][:-1]
         points = points.take(np.flatnonzero(fresh))
         starts = points["series"].searchsorted(np.arange(nodes * channels + 1))
-        time, value, expected = (points[name].copy() for name in ("time", "value", "expected"))
-        return Points(False, nodes, starts, time, value, expected, marks_of(points))
+        planes = (plane[0] for plane in planes_of(points["value"][:, None], points[:, None]))
+        return Points(False, nodes, starts, points["time"].copy(), *planes)
 
 
 def _by_series(points: np.ndarray) -> np.ndarray:

@@ -4,10 +4,12 @@ import zlib
 
 import numpy as np
 
+from motewatch.numerics.jit import compiled
+
 _ESCAPE = 255
 _NAN = -(2**31)
 _DIGITS = 7  # that a float32 holds
-_SAMPLE = 1000  # values on which each number of decimal places is tried first
+LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
 def deflated(data: np.ndarray) -> bytes:
@@ -22,11 +24,21 @@ def pack_words(words: np.ndarray) -> bytes:
     Steps are modulo 2³², and numbered 0, −1, 1, −2, ... The larger ones go as all their first
     bytes, then all their second bytes, and so on, since each plane has its own statistics.
     """
-    steps: np.ndarray = np.diff(words.ravel().view(np.int32), prepend=np.int32(0))
-    steps = ((steps << 1) ^ (steps >> 31)).view(np.uint32)
-    planes = steps[steps >= _ESCAPE].astype("<u4").view(np.uint8).reshape(-1, 4).T.ravel()
-    count = np.array([len(steps)], "<u4").view(np.uint8)
-    return deflated(np.concatenate([count, np.minimum(steps, _ESCAPE).astype(np.uint8), planes]))
+    count = np.array([words.size], "<u4").view(np.uint8)
+    steps, larger = np.empty(words.size, np.uint8), np.empty(words.size, "<u4")
+    larger = larger[: _take_steps(words.ravel().view(np.int32), steps, larger)]
+    return deflated(np.concatenate([count, steps, *larger.view(np.uint8).reshape(-1, 4).T]))
+
+
+@compiled
+def _take_steps(words: np.ndarray, steps: np.ndarray, larger: np.ndarray) -> int:
+    before = count = 0
+    for i in range(len(words)):
+        step, before = np.int32(words[i] - before), words[i]
+        larger[count] = numbered = np.uint32((step << 1) ^ (step >> 31))
+        steps[i] = min(numbered, _ESCAPE)
+        count += int(numbered >= _ESCAPE)
+    return count
 
 
 def as_words(values: np.ndarray, places: int | None = None) -> tuple[np.ndarray, int | None]:
@@ -34,21 +46,23 @@ def as_words(values: np.ndarray, places: int | None = None) -> tuple[np.ndarray,
 
     Unless `places` is given, it is the fewest that lose nothing.
     """
-    known = ~np.isnan(values)
-    some = values[:: len(values) // _SAMPLE + 1]
-    some = some[~np.isnan(some)]
-    with np.errstate(over="ignore", invalid="ignore"):
-        tried = (p for p in range(_DIGITS) if (np.rint(some * 10**p) / 10**p == some).all())
-        for each in tried if places is None else [places]:
-            words = np.rint(values * 10.0**each)
-            exact = (
-                places is not None or np.count_nonzero(words / 10**each == values) == known.sum()
-            )
-            if exact and not (np.abs(words) >= -_NAN).any():
-                return np.where(known, words, _NAN).astype(np.int32), each
+    words = np.empty(len(values), np.int32)
+    for each in range(_DIGITS) if places is None else [places]:
+        if _round(values, 10.0**each, places is None, words):
+            return words, each
     return singles(values).view(np.int32), None
 
 
+@compiled
+def _round(values: np.ndarray, scale: float, exact: bool, words: np.ndarray) -> bool:
+    """Whether every value fits."""
+    for i in range(len(values)):
+        known, word = values[i] == values[i], np.rint(values[i] * scale)
+        if known and (abs(word) >= -_NAN or (exact and word / scale != values[i])):
+            return False
+        words[i] = word if known else _NAN
+    return True
+
+
 def singles(values: np.ndarray) -> np.ndarray:
-    most = np.finfo(np.float32).max
-    return values.clip(-most, most).astype(np.float32)
+    return values.clip(-LARGEST_SINGLE, LARGEST_SINGLE).astype(np.float32)

@@ -30,7 +30,7 @@ from motewatch.report.findings import Findings
 from motewatch.scanning.inventory import Inventory
 from motewatch.scanning.job import Job
 from motewatch.scanning.noting import Task
-from motewatch.scanning.outputs import Destination, Outputs, write_findings
+from motewatch.scanning.outputs import Destination, write_findings
 from motewatch.scanning.periods.history import Thinning, with_channels
 from motewatch.scanning.stages import Scan, judge_window
 from motewatch.scanning.tables import Rows, Tables
@@ -181,10 +181,6 @@ class ScanInMemory(Scan):
     def _fractional(self) -> set[str]:
         return set(fractional(self.source.table))
 
-    def publish(self, to: Destination) -> Outputs:
-        thread_map(partial(getattr, self), ("_legend", "_reasons", "marks"))  # each takes one core
-        return super().publish(to)
-
     def _checksums(self, paths: list[Path]) -> list[str]:
         return thread_map(checksum, paths)
 
@@ -192,8 +188,11 @@ class ScanInMemory(Scan):
     def _drafts(self, tables: Tables, to: Destination) -> Iterator[Path]:
         def write_tables() -> None:
             rows = Rows(self.source.table, self.marks, self._reasons, estimates)
-            for name, frame in tables.frames(rows, tables.names):
+            *readings, flags = tables.names
+            for name, frame in tables.frames(rows, readings):
                 tables.write([frame], drafts / name)
+            # The flags name their incidents, which the other thread has been finding meanwhile.
+            tables.write([self._legend.flags(self._reasons, rows.table["time"])], drafts / flags)
 
         estimates = self._estimates if to.fill else None
         with to.drafting() as drafts:

@@ -184,7 +184,7 @@ class Scan(ABC):
         tables = Tables(
             to.tables(format),
             self.source.channels,
-            self._legend,
+            self.model.channels,
             self._fractional,
             self._corrections if to.fill else None,
             None if format == "csv" else self._description(),
@@ -238,7 +238,7 @@ class Scan(ABC):
 
     @abstractmethod
     def _drafts(self, tables: Tables, to: Destination) -> AbstractContextManager[Path]:
-        """A folder in which the tables and the findings have been written."""
+        """A folder in which the findings and the tables, given their `legend`, are written."""
 
 
 def judge_window(

@@ -32,19 +32,20 @@ class Rows(NamedTuple):
 class Tables:
     """`channels` are the log's, and `fractional` its columns of times with parts of a second.
 
-    The last two are there only if a table or its format needs them.
+    The last three are there only if a table or its format needs them.
     """
 
     names: list[str]
     channels: tuple[str, ...]
-    legend: Legend
+    judged: tuple[str, ...]  # the model's channels
     fractional: set[str]
     corrections: "Corrections | None" = None
     description: "Description | None" = None
+    legend: Legend | None = None
 
     def frames(self, rows: Rows, names: Iterable[str]) -> Iterator[tuple[str, pl.DataFrame]]:
         """What each of some files holds for these rows."""
-        readings = marked(rows.table, self.channels, self.legend.channels, rows.marks)
+        readings = marked(rows.table, self.channels, self.judged, rows.marks)
         for name in names:
             match Path(name).stem:
                 case "readings":
@@ -52,6 +53,7 @@ class Tables:
                 case "clean":
                     yield name, blanked(readings, self.channels)
                 case "flags":
+                    assert self.legend
                     yield name, self.legend.flags(rows.reasons, rows.table["time"])
                 case _:
                     assert self.corrections and rows.estimates is not None

@@ -2,45 +2,40 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
-
+from motewatch.cli.options.declaring import file, option, together
 from motewatch.errors import InputError
 
 _AUTH = "MOTEWATCH_WEBHOOK_AUTH"
 
-Notify = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="URL",
+receivers = together(
+    option(
+        "--notify",
+        "URL",
+        "Tell people, through Apprise: ntfys://, slack://, mailtos:// and others. Repeatable.",
+        multiple=True,
         envvar="MOTEWATCH_NOTIFY",
-        help="Tell people, through Apprise: ntfys://, slack://, mailtos:// and others. Repeatable.",
+        show_envvar=True,
     ),
-]
-NotifyFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Holds such addresses, one to a line.")
-]
-NotifySeverity = Annotated[
-    Literal["low", "medium", "high"], typer.Option(help="The least that people are told of.")
-]
-Webhook = Annotated[
-    str | None,
-    typer.Option(metavar="URL", envvar="MOTEWATCH_WEBHOOK", help="POST incidents here, as JSON."),
-]
-WebhookAuthFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help=f"Holds the webhook's Authorization header; or set {_AUTH}."),
-]
+    file("--notify-file", "Holds such addresses, one to a line."),
+    option(
+        "--webhook",
+        "URL",
+        "POST incidents here, as JSON.",
+        envvar="MOTEWATCH_WEBHOOK",
+        show_envvar=True,
+    ),
+    file("--webhook-auth-file", f"Holds the webhook's Authorization header; or set {_AUTH}."),
+)
 
 
-def addresses(notify: list[str] | None, file: Path | None) -> list[str]:
+def addresses(notify: tuple[str, ...], file: Path | None) -> list[str]:
     """Those of `--notify` and then of `--notify-file`, each once."""
     listed = _secret(file, "--notify-file").splitlines() if file else []
     listed = [line for line in map(str.strip, listed) if line and not line.startswith("#")]
     if file and not listed:
         raise InputError("--notify-file holds no address")
-    return list(dict.fromkeys([*(notify or []), *listed]))
+    return list(dict.fromkeys([*notify, *listed]))
 
 
 def authorization(file: Path | None) -> str | None:

@@ -4,50 +4,34 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
+from motewatch.cli.options.declaring import PATH, file, flag, option, together
 from motewatch.detect.settings import DETECTORS
 
 if TYPE_CHECKING:
     import polars as pl
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the outputs.")]
-Format = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of the readings.")]
-ModelFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Judge with this model.mw, and learn nothing.")
-]
-Positions = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="A table of node, x, y, to choose neighbours by."),
-]
-Sensitivity = Annotated[
-    float | None, typer.Option(metavar="S", help="2 flags more, 0.5 less.  [default: 1]")
-]
-Detector = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME",
-        help=f"What judges the channels together: {', '.join(DETECTORS)}.",
+out = option("--out", "DIR", "The folder for the outputs.", type=PATH, required=True)
+model = file("--model", "Judge with this model.mw, and learn nothing.")
+notes = file("--notes", "A table of what you know: see motewatch note.")
+no_hindsight = flag("--no-hindsight", "Judge from the past alone, as watch does.")
+settings = together(
+    option("--sensitivity", "S", "2 flags more, 0.5 less.  [default: 1]", type=float),
+    option("--detector", "NAME", f"What judges the channels together: {', '.join(DETECTORS)}."),
+    flag("--as-published", "Judge by that detector alone, as its paper does."),
+    option("--nu", "NU", "With --as-published: the share to flag.  [default: 0.05]", type=float),
+    click.option(
+        "--no-neighbours",
+        "neighbours",
+        flag_value=False,
+        default=None,
+        help="Judge each node alone.",
     ),
-]
-AsPublished = Annotated[
-    bool, typer.Option("--as-published", help="Judge by that detector alone, as its paper does.")
-]
-Nu = Annotated[
-    float | None,
-    typer.Option(
-        "--nu", metavar="NU", help="With --as-published: the share to flag.  [default: 0.05]"
-    ),
-]
-NoNeighbours = Annotated[bool, typer.Option("--no-neighbours", help="Judge each node alone.")]
-NoHindsight = Annotated[
-    bool, typer.Option("--no-hindsight", help="Judge from the past alone, as watch does.")
-]
-Config = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A TOML file of ranges, angles and counters.")
-]
+    file("--config", "A TOML file of ranges, angles and counters."),
+)
 
 _FLAGS = {1: "pass", 2: "not evaluated", 3: "suspect", 4: "fail", 9: "missing"}
 

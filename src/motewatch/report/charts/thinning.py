@@ -6,7 +6,9 @@ import numpy as np
 
 from motewatch.detect import codes
 from motewatch.detect.engine import Verdicts
-from motewatch.numerics.jit import compiled, inlined
+from motewatch.detect.evidence.shared.common import clip
+from motewatch.numerics.jit import compiled, embedded
+from motewatch.report.packing import LARGEST_SINGLE
 
 # What is shown of a value, from the least to the most telling.
 STATES = ("missing", "not evaluated", "pass", "event", "suspect", "fail")
@@ -66,17 +68,30 @@ def states_of(points: np.ndarray) -> np.ndarray:
     return _BY_VERDICT[points["flag"], points["kind"]]
 
 
-def marks_of(points: np.ndarray) -> np.ndarray:
-    """A byte for each POINT or VERDICT record: 8 × its kind + its state."""
-    kinds = points["kind"].astype(np.uint8, order="C")
-    return 8 * kinds + _BY_VERDICT.take(points["flag"] * np.int16(len(codes.KINDS)) + kinds).view(
-        np.uint8
-    )
+def planes_of(values: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, ...]:
+    """By channel and row: the values, what was expected, and a mark of 8 × kind + state.
+
+    `cells` are POINT or VERDICT records.
+    """
+    planes = tuple(np.empty(values.shape[::-1], t) for t in (np.float64, np.float32, np.uint8))
+    _transpose(np.ascontiguousarray(values), cells, *planes)
+    return planes
 
 
-@inlined
+@embedded
 def _state(verdict: Any) -> int:
     return _BY_VERDICT[verdict.flag, verdict.kind]
+
+
+@compiled
+def _transpose(
+    values: np.ndarray, cells: Any, value: np.ndarray, expected: np.ndarray, marks: np.ndarray
+) -> None:
+    for row in range(len(values)):
+        for channel in range(values.shape[1]):
+            cell, value[channel, row] = cells[row, channel], values[row, channel]
+            expected[channel, row] = clip(cell.expected, -LARGEST_SINGLE, LARGEST_SINGLE)
+            marks[channel, row] = 8 * cell.kind + _state(cell)
 
 
 @compiled

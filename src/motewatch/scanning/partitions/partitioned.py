@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -121,7 +122,7 @@ class _ScanInPartitions(Scan):
         return self._runner.run(("Writing", 0.8, 0.8), tasks)
 
     def _drafts(self, tables: Tables, to: Destination) -> nullcontext[Path]:
-        pieces, filled = self._pieces, None
+        pieces, filled, tables = self._pieces, None, replace(tables, legend=self._legend)
         if tables.corrections:
             from motewatch.filling.gaps import estimates_in, reach_of_filling
 
