@@ -7,3 +7,7 @@ Progress = Callable[[str, float], None]  # told what is being done, and the shar
 
 def quietly(stage: str, share: float) -> None:
     """The progress that tells no one."""
+
+
+# Each is called once, when a loop is next found to be missing from the cache of machine code.
+before_compiling: list[Callable[[], None]] = []

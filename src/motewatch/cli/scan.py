@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from motewatch.cli.first_run import compiling_on_two_cores
 from motewatch.cli.options import judging, reading
 from motewatch.cli.options.declaring import choice, file, flag, option
 from motewatch.tables.options import ReadOptions
@@ -44,7 +45,7 @@ def scan(
     from motewatch.tables.account import print_account
 
     asked |= asdict(options) | {"hindsight": not no_hindsight}
-    with _client(scheduler) as client, judging.progress_bar() as progress:
+    with compiling_on_two_cores(), _client(scheduler) as client, judging.progress_bar() as progress:
         outputs = motewatch.scan(list(paths), client=client, progress=progress, **asked)
     print_account(outputs.source, extent=outputs.extent)
     judging.print_summary(outputs.flags, outputs.incidents, outputs.paths)

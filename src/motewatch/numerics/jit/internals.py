@@ -7,17 +7,23 @@ Here that is done only for an entry point: a function that Python calls, with al
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+from filelock import FileLock
 from numba.core import caching, codegen, compiler, registry
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_dir
 
+from motewatch import progress
 from motewatch.numerics.jit.fingerprint import fingerprint
+
+_OUR_SYMBOLS = "_ZN9motewatch"  # as Numba mangles them
+_LONGEST_WAIT = 60  # seconds
 
 
 def entry_point(function: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -28,8 +34,18 @@ def entry_point(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     numba.config.CACHE_DIR = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("motewatch")
     with suppress(RuntimeError):  # nowhere is writable: compile in each process
         dispatcher._cache = _Cache(function)
+        dispatcher.compile = partial(_in_turn, dispatcher._cache, dispatcher.compile)
     numba.config.CACHE_DIR = theirs
     return dispatcher
+
+
+@global_compiler_lock
+def _in_turn(store: "_Cache", load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
+    """A process that needs what another is compiling waits for that, and then loads it."""
+    with ExitStack() as held:
+        with suppress(OSError, NotImplementedError):  # it took too long, or there are no locks
+            held.enter_context(FileLock(store._cache_file._index_path + ".lock", _LONGEST_WAIT))
+        return load_or_compile(signature)
 
 
 class _Cache(caching.FunctionCache):
@@ -41,10 +57,13 @@ class _Cache(caching.FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Numba's own first imports all that a compiler needs, which takes 0.25 s."""
         try:
-            return self._load_overload(sig, target_context)
+            if loaded := self._load_overload(sig, target_context):
+                return loaded
         except Exception:  # unpickling a file that a power cut has damaged may raise anything
             self.flush()
-            return None
+        while progress.before_compiling:
+            progress.before_compiling.pop()()
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full disk costs only the next start
@@ -117,6 +136,9 @@ class _Entry(_Library):
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = llvm.Linkage.internal
+                ours = function.name.startswith(_OUR_SYMBOLS)
+                if ours and b"alwaysinline" not in b" ".join(function.attributes):
+                    function.add_function_attribute("noinline")  # each copy takes time to compile
         super()._optimize_final_module()
 
     def _get_module_for_linking(self) -> Any:
