@@ -10,8 +10,9 @@ from motewatch.detect.codes import KINDS, SEVERITIES
 from motewatch.detect.days import DAY
 from motewatch.detect.model import Model
 from motewatch.incidents.parts import Member, Run
-from motewatch.incidents.runs import BATTERY, IS_EVENT, PATIENCE, SILENCE, condensed, settled
+from motewatch.incidents.runs import IS_EVENT, PATIENCE, SILENCE, condensed, settled
 from motewatch.incidents.sentences import explain
+from motewatch.incidents.streaks import BATTERY
 
 UNJUDGED = ("silent", "missing", "battery")  # the kinds of incident that are of no flagged value
 _LONG = 30  # readings that make an incident lasting

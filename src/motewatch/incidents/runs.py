@@ -7,17 +7,17 @@ import numpy as np
 import polars as pl
 
 from motewatch.detect.channels.housekeeping import is_battery, low_batteries
-from motewatch.detect.codes import ABSENT, FAIL, KINDS, STUCK
+from motewatch.detect.codes import ABSENT, KINDS, STUCK
 from motewatch.detect.days import DAY
 from motewatch.detect.engine import NEVER, Verdicts
 from motewatch.detect.model import Model
 from motewatch.detect.readings.series import Series
+from motewatch.incidents.streaks import BATTERY, streaks_of
 from motewatch.numerics.jit import compiled
 
 PATIENCE = 30  # intervals without a flag that end a run
 SILENCE = -1  # in place of a channel
-BATTERY = -1  # in place of the code of a kind: a battery is not judged, but may be low
-MOVING = -2  # another: values that were flagged along with stuck ones, but did not stay
+MOVING = -2  # in place of the code of a kind: flagged along with stuck values, but did not stay
 _FEW = 8  # readings of one value that may be chance, and such values in a row that are movement
 _RECOVERED = 7 * DAY  # a low battery rallies in the warmth and in the sun, but not for this long
 
@@ -51,23 +51,10 @@ def flagged_runs(model: Model, verdicts: Verdicts, batteries: bool = True) -> pl
     places = np.flatnonzero(flagged)
     if not len(places):
         return _NONE
-    (rows, channels), series = np.divmod(places, len(model.channels)), verdicts.series
-    cells, nodes, times = verdicts.cells.take(places), series.node[rows], series.time[rows]
-    flag, kinds, since = (np.ascontiguousarray(cells[name]) for name in ("flag", "kind", "since"))
-    kinds, since = np.where(kinds, kinds, BATTERY).astype(np.int8), np.where(kinds, since, times)
-    score, value = (np.nan_to_num(each) for each in (cells["score"], series.values.take(places)))
-    expected = np.where(np.isnan(cells["expected"]) | (kinds == ABSENT), value, cells["expected"])
-    level, sensors = np.where(kinds == STUCK, value, 0.0), nodes * len(model.channels) + channels
-    level[(value < model.profiles["least"].take(sensors)) & (kinds != ABSENT)] = -np.inf
-    level[(value > model.profiles["most"].take(sensors)) & (kinds != ABSENT)] = np.inf
-    # Counts stay booleans until they are added up, since a dead sensor flags every reading.
-    columns = {"node": nodes, "channel": channels, "code": kinds, "level": level}
-    columns |= {"start": since, "resumed": since, "first": times, "end": times}
-    columns |= {"readings": np.ones(len(rows), bool), "failed": flag == FAIL}
-    columns |= {kind: kinds == code for code, kind in enumerate(KINDS) if kind}
-    columns |= {"score": score, "expected": expected}
-    columns |= dict.fromkeys(["value", "low", "high"], value)
-    columns |= dict.fromkeys(["under", "over"], value - expected)
+    reach = np.minimum(PATIENCE * model.intervals, _RECOVERED)
+    columns = streaks_of(verdicts, places, model.profiles, reach)
+    for code, kind in enumerate(KINDS[1:], 1):
+        columns[kind] = columns["readings"] * (columns["code"] == code)
     return merge_runs(model, pl.DataFrame(columns))
 
 
