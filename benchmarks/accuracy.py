@@ -91,6 +91,12 @@ def nab(series, **options):
     return pooled([log], [flags]), len(set(log["label"].filter(flags)) - {0}), log["label"].max()
 
 
+def risen_share(onset, minutes):
+    """Of a rise of 90 minutes, which takes so many of them to come, and as many to go."""
+    since = (pl.col("time") - onset).dt.total_seconds() / 60
+    return (pl.min_horizontal(since, 90 - since) / minutes).clip(0, 1)
+
+
 def rise(count, positions=False, minutes=0, **options):
     """Add 14 degrees for 90 minutes to `count` neighbouring nodes of the clean Intel log (of 10).
 
@@ -109,8 +115,7 @@ def rise(count, positions=False, minutes=0, **options):
         onset = log["time"].min() + timedelta(hours=hours)
         during = pl.col("time").is_between(onset, onset + timedelta(minutes=90), "left")
         inside = during & pl.col("node").is_in(nodes.to_list())
-        since = (pl.col("time") - onset).dt.total_seconds() / 60
-        share = (pl.min_horizontal(since, 90 - since) / minutes).clip(0, 1) if minutes else 1
+        share = risen_share(onset, minutes) if minutes else 1
         result = scan(log.with_columns(pl.col("temperature") + 14 * inside * share), **options)
         risen.append(result.readings.filter(log.select(inside).to_series()))
     event = pl.col("qc_kind").eq_missing("event")

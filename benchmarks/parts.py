@@ -60,8 +60,7 @@ def labelled_logs():
 def slow_event(minutes=15):
     """All nodes of the clean Intel log rise by 14 degrees, and are back after 90 minutes."""
     log = labelled.de_bruijn("Intel clean")
-    since = (pl.col("time") - pl.col("time").min()).dt.total_seconds() / 60 - 146 * 60
-    share = (pl.min_horizontal(since, 90 - since) / minutes).clip(0, 1)
+    share = accuracy.risen_share(pl.col("time").min() + pl.duration(hours=146), minutes)
     return log.with_columns(pl.col("temperature") + 14 * share, label=share.ceil())
 
 

@@ -1,6 +1,7 @@
 """The command line, as a process."""
 
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -75,6 +76,18 @@ def test_bad_usage_is_one_message_and_status_2(cli, log, options, cause, tmp_pat
     assert run.returncode == 2
     assert cause in run.stderr and "Traceback" not in run.stderr
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_rehearsal_compiles_just_what_a_scan_then_loads(cli, log, tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    subprocess.run([sys.executable, "-m", "motewatch.cli.rehearsal"], env=environment, check=True)
+    rehearsed = {path.name for path in tmp_path.rglob("*.nbc")}
+    environment |= {"NUMBA_DEBUG_CACHE": "1", "NUMBA_NUM_THREADS": "1"}
+    run = cli("scan", log, "--out", tmp_path / "out", env=environment)
+    loaded = {Path(path).name for path in re.findall("data loaded from '(.*)'", run.stdout)}
+    assert loaded == rehearsed
+    for loop in "sweep", "measure", "_survey", "_revise", "_gather":
+        assert any(f".{loop}-" in name for name in rehearsed)
 
 
 def test_the_demo_compiles_once_says_so_and_finds_its_faults(cli, tmp_path):

@@ -1,5 +1,6 @@
 """`scan`, `inspect` and `evaluate`, as processes and from a frame."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,17 @@ def process(*arguments):
     return first if first > 20 else seconds(run, budget=3)
 
 
+def first_run(folder, paths):
+    """The lesser time of two scans that each begin with no compiled code."""
+    command = [sys.executable, "-m", "motewatch", "scan", *paths, "--out", folder / "out"]
+
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
+        subprocess.run(command, check=True, capture_output=True, env=environment)
+
+    return min(seconds(run, budget=1e-9) for _ in range(2))
+
+
 def rows():
     with tempfile.TemporaryDirectory() as folder:
         yield from processes(Path(folder))
@@ -47,6 +59,7 @@ def processes(folder):
     simulate(nodes=2, days=2).readings.head(1000).write_csv(small)
     simulate(nodes=100, days=35).readings.write_parquet(large)
     intel = sorted(DATA.glob("ibrl/Node*.txt"))
+    later = process(*ours, "scan", *intel, "--out", out)
     for name, paths, kind in [
         ("1,000 rows, CSV", [small], "csv"),
         ("Intel lab, 422,292 rows", intel, "csv"),
@@ -55,6 +68,7 @@ def processes(folder):
         mine = process(*ours, "scan", *paths, "--out", out, "--format", kind)
         peer = process(forest_script.__file__, folder / f"peer.{kind}", *paths)
         yield Row("scan", name, mine, SCRIPT, peer, "whole processes; ours writes the report too")
+    yield Row("scan, first run", "Intel lab", first_run(folder, intel), "a later run", later)
     describe = "import pandas, sys; pandas.concat(pandas.read_csv(p, sep=' ', header=None) "
     describe += "for p in sys.argv[1:]).describe()"
     mine, peer = process(*ours, "inspect", *intel), process("-c", describe, *intel)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -36,7 +37,8 @@ def run(tmp_path):
     (tmp_path / "caller.py").write_text(CALLER)
 
     def run(number=21, factor=2):
-        (tmp_path / "planted.py").write_text(CALLEE.format(number, factor))
+        if number:
+            (tmp_path / "planted.py").write_text(CALLEE.format(number, factor))
         env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         command = [sys.executable, "-B", "-c", RUN]
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
@@ -61,3 +63,10 @@ def test_a_damaged_cache_is_made_again(run, tmp_path, suffix, spoil):
     [file] = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(spoil(file.read_bytes()))
     assert [run(), run()] == [("42", True), ("42", False)]
+
+
+def test_of_processes_that_start_together_only_one_compiles(run, tmp_path):
+    (tmp_path / "planted.py").write_text(CALLEE.format(1, 2))
+    with ThreadPoolExecutor(3) as pool:
+        outcomes = list(pool.map(lambda _: run(number=None), range(3)))
+    assert sorted(outcomes) == [("2", False), ("2", False), ("2", True)]

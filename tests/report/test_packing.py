@@ -30,7 +30,7 @@ def test_words_come_back_as_they_were(words):
     [
         ([3, np.nan, -7], 0),
         ([19.9884, 122.153], 4),
-        ([20.5] * 3001 + [20.25, 20.5], 2),  # a finer value between those that are sampled
+        ([20.5] * 3001 + [20.25, 20.5], 2),  # a finer value comes late
         ([1e300, 0], None),
         ([1e-30, 1 / 3], None),
         ([4e9, 1], None),

@@ -19,7 +19,6 @@ def compiling_on_two_cores() -> Iterator[None]:
 
         from motewatch.numerics.threads import THREADS
 
-        ending.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(WHILE_COMPILING)
         with suppress(OSError):  # then this process does it all
             if THREADS > 1:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import click
 
+from motewatch.call_stack import with_stack_room
 from motewatch.cli.demo import demo
 from motewatch.cli.evaluate import evaluate
 from motewatch.cli.export import export
@@ -37,6 +38,7 @@ def app() -> None:
     """Find the wrong readings in a sensor network, and say why."""
 
 
+@with_stack_room
 def main() -> None:
     # Imports make many objects and no garbage. Looking for it took a tenth of a short run.
     gc.set_threshold(200_000)

@@ -1,6 +1,6 @@
 """A scan of a toy log, for the machine code that it leaves in the cache. See `first_run.py`.
 
-It leaves out learning the sensors' limits, which is the half that the real scan compiles meanwhile.
+It leaves out learning the sensors' limits, which is the half that the real scan compiles.
 """
 
 import gc
@@ -43,7 +43,8 @@ class _Rehearsal(ScanInMemory):
 def rehearse() -> None:
     job = Job(Settings())
     scan = _Rehearsal(read(simulate(nodes=2, days=7).readings), job)
-    render(scan.findings), scan.flags
+    render(scan.findings)
+    scan.marks.counts()
 
 
 if __name__ == "__main__":

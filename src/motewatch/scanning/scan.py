@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+from motewatch.call_stack import with_stack_room
 from motewatch.errors import InputError
 from motewatch.progress import Progress, quietly
 from motewatch.tables.formats.logs import Logs
@@ -24,6 +25,7 @@ _LONG = 4_000_000  # bytes, which are still being read when the imports are done
 def scan(source: Any, *, out: str | Path, **options: Any) -> "Outputs": ...
 @overload
 def scan(source: Any, *, out: None = None, **options: Any) -> "Result": ...
+@with_stack_room
 def scan(
     source: Any,
     *,

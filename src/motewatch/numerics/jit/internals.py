@@ -14,38 +14,33 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from filelock import FileLock
-from numba.core import caching, codegen, compiler, registry
+from numba.core import caching, codegen, compiler
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 from platformdirs import user_cache_dir
 
 from motewatch import progress
+from motewatch.call_stack import with_stack_room
 from motewatch.numerics.jit.fingerprint import fingerprint
 
 _OUR_SYMBOLS = "_ZN9motewatch"  # as Numba mangles them
 _LONGEST_WAIT = 60  # seconds
 
+# Machine code calls these. Numba names them only while it compiles its runtime, which takes 20 ms.
+for _name, _address in _nrt_python.c_helpers.items():
+    llvm.add_symbol(_name if _name.startswith("_") else f"NRT_{_name}", _address)
+
 
 def entry_point(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     """A dispatcher that releases the GIL, and keeps its machine code on disk."""
-    rtsys.initialize(registry.cpu_target.target_context)
     dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **options)(function)
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("motewatch")
     with suppress(RuntimeError):  # nowhere is writable: compile in each process
         dispatcher._cache = _Cache(function)
-        dispatcher.compile = partial(_in_turn, dispatcher._cache, dispatcher.compile)
+        dispatcher.compile = partial(dispatcher._cache.in_turn, dispatcher.compile)
     numba.config.CACHE_DIR = theirs
     return dispatcher
-
-
-@global_compiler_lock
-def _in_turn(store: "_Cache", load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
-    """A process that needs what another is compiling waits for that, and then loads it."""
-    with ExitStack() as held:
-        with suppress(OSError, NotImplementedError):  # it took too long, or there are no locks
-            held.enter_context(FileLock(store._cache_file._index_path + ".lock", _LONGEST_WAIT))
-        return load_or_compile(signature)
 
 
 class _Cache(caching.FunctionCache):
@@ -54,16 +49,32 @@ class _Cache(caching.FunctionCache):
     def _index_key(self, *given: Any) -> Any:
         return super()._index_key(*given), fingerprint(self._py_func)
 
+    @global_compiler_lock
+    def in_turn(self, load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
+        with ExitStack() as self._turn:
+            return load_or_compile(signature)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba's own first imports all that a compiler needs, which takes 0.25 s."""
-        try:
-            if loaded := self._load_overload(sig, target_context):
-                return loaded
-        except Exception:  # unpickling a file that a power cut has damaged may raise anything
-            self.flush()
+        """If another process is compiling it, wait for that.
+
+        Numba's own first imports all that a compiler needs, which takes 0.25 s.
+        """
+        if loaded := self._load(sig, target_context):
+            return loaded
         while progress.before_compiling:
             progress.before_compiling.pop()()
-        return None
+        with suppress(OSError, NotImplementedError):  # it took too long, or there are no locks
+            self._turn.enter_context(
+                FileLock(f"{self._cache_file._index_path}.lock", _LONGEST_WAIT)
+            )
+        return self._load(sig, target_context)
+
+    def _load(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return self._load_overload(sig, target_context)
+        except Exception:  # unpickling a file that a power cut has damaged may raise anything
+            self.flush()
+            return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full disk costs only the next start
@@ -73,6 +84,7 @@ class _Cache(caching.FunctionCache):
 class _Compiler(compiler.Compiler):
     """Of an entry point."""
 
+    @with_stack_room
     def compile_extra(self, function: Any) -> Any:
         _explain_the_pause()
         generator = self.state.targetctx.codegen()
