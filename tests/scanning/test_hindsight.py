@@ -5,7 +5,12 @@ import pytest
 from detect.field import air, between, frame, hiss, span
 
 from motewatch import scan
+from motewatch.detect.codes import STUCK, SUSPECT
 from motewatch.detect.hindsight import clues
+from motewatch.detect.hindsight.revisions import CLEAR
+from motewatch.detect.hindsight.runs import bounded_runs
+from motewatch.detect.hindsight.sensor import Clue, Profile, Sensor
+from motewatch.detect.records import blank_profiles
 from motewatch.scanning.partitions.sizes import Sizes
 from motewatch.simulate.signals import fouling
 
@@ -53,3 +58,12 @@ def test_clues_are_the_same_when_sought_in_a_few_readings_at_a_time(troubled, mo
     whole = scan(troubled, **ALONE).readings
     monkeypatch.setattr(clues, "_VALUES", clues.SIDE - 1)
     assert scan(troubled, **ALONE).readings.equals(whole)
+
+
+@pytest.mark.parametrize(("move", "cleared"), [(0.0, False), (0.01, True), (5.0, False)])
+def test_a_brief_stuck_run_is_cleared_only_if_it_moves_on_gently(move, cleared):
+    profile = Profile._make(blank_profiles(1)[0].item())._replace(flicker=0.02, step=1.0)
+    run = Clue._make(np.zeros((), clues.CLUE).item())._replace(start=10, end=20, score=1.1)
+    run = run._replace(kind=STUCK, flag=SUSPECT, before=7.0, value=7.0 + move)
+    [revision] = bounded_runs(Sensor(profile, 100, {}, [], [run]))
+    assert (revision.action == CLEAR) == cleared

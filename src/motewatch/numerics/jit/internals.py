@@ -117,6 +117,13 @@ class _Library(codegen.JITCodeLibrary):
 class _Part(_Library):
     """A function that compiled code calls. It is only ever linked."""
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            ours = function.blocks and function.name.startswith(_OUR_SYMBOLS)
+            if ours and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")  # each copy would take time to compile
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -148,9 +155,6 @@ class _Entry(_Library):
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = llvm.Linkage.internal
-                ours = function.name.startswith(_OUR_SYMBOLS)
-                if ours and b"alwaysinline" not in b" ".join(function.attributes):
-                    function.add_function_attribute("noinline")  # each copy takes time to compile
         super()._optimize_final_module()
 
     def _get_module_for_linking(self) -> Any:
