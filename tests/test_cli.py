@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import tomllib
@@ -69,6 +70,8 @@ def test_version_is_the_projects_and_imports_nothing_heavy():
         (["--sensitivity", "-1"], "sensitivity"),
         (["--detector", "forest"], "quarter-sphere"),
         (["--positions", "absent.csv"], "absent.csv"),
+        (["--label", "note", "--label=humidity"], "--label only once"),
+        (["--state", ""], "'--state': it is empty"),
     ],
 )
 def test_bad_usage_is_one_message_and_status_2(cli, log, options, cause, tmp_path):
@@ -76,6 +79,20 @@ def test_bad_usage_is_one_message_and_status_2(cli, log, options, cause, tmp_pat
     assert run.returncode == 2
     assert cause in run.stderr and "Traceback" not in run.stderr
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_stray_argument_is_refused_and_not_printed(cli):
+    run = cli("notify", "--notify", "json://127.0.0.1:9/a", "json://127.0.0.1:9/secret")
+    assert run.returncode == 2 and "too many arguments" in run.stderr and "secret" not in run.stderr
+
+
+def test_ctrl_c_gives_status_130(tmp_path):
+    command = [sys.executable, "-m", "motewatch", "demo", "--out", tmp_path]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as demo:
+        assert "compiling" in demo.stderr.readline()
+        demo.send_signal(signal.SIGINT)
+        assert demo.wait(60) == 130
 
 
 def test_a_rehearsal_compiles_just_what_a_scan_then_loads(cli, log, tmp_path):

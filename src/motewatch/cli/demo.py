@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from motewatch.cli.options.declaring import PATH, option
+from motewatch.cli.options.declaring import command, option, path
 from motewatch.cli.scan import scan
 
 
-@click.command()
-@option("--out", "DIR", "The folder for the outputs.", type=PATH, default="motewatch-demo")
+@command
+@option("--out", "DIR", "The folder for the outputs.", type=path, default="motewatch-demo")
 @option("--seed", "N", "Another seed gives another network.", type=click.IntRange(0), default=0)
 def demo(out: Path, seed: int) -> None:
     """Simulate a network with faults and events, scan it, and say where the report is."""
@@ -20,8 +20,8 @@ def demo(out: Path, seed: int) -> None:
     log, positions, truth = (
         out / "simulated" / f"{name}.csv" for name in ("log", "positions", "truth")
     )
-    for table, path in (world.readings, log), (world.positions, positions), (world.truth, truth):
-        write_table(table, path)
+    for table, to in (world.readings, log), (world.positions, positions), (world.truth, truth):
+        write_table(table, to)
     print(f"Simulated {log}. What really happened is in {truth}.")
     click.get_current_context().invoke(scan, paths=[log], out=out, positions=positions)
     print(f"\nOpen {(out / 'report.html').resolve().as_uri()}")

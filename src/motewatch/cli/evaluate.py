@@ -6,16 +6,16 @@ from pathlib import Path
 import click
 
 from motewatch.cli.options import reading
-from motewatch.cli.options.declaring import PATH, flag, option
+from motewatch.cli.options.declaring import command, flag, option, path
 from motewatch.errors import InputError
 from motewatch.tables.options import ReadOptions
 
 OUTPUTS = ("evaluation.json", "curves.png")
 
 
-@click.command()
+@command
 @reading.paths
-@option("--out", "DIR", f"Also write {' and '.join(OUTPUTS)} here.", type=PATH)
+@option("--out", "DIR", f"Also write {' and '.join(OUTPUTS)} here.", type=path)
 @flag("--json", "Print JSON.", "as_json")
 @reading.reads_logs
 def evaluate(

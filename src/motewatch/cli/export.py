@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from motewatch.cli.options import judging
-from motewatch.cli.options.declaring import PATH, choice, flag, option
+from motewatch.cli.options.declaring import choice, command, flag, option, path
 
 
 def _bytes(size: str) -> int:
@@ -16,8 +16,8 @@ def _bytes(size: str) -> int:
     return int(match[1]) * (1024 if match[2] else 1)
 
 
-@click.command()
-@click.argument("model", type=PATH, help="A model.mw, or the state of a watch.")
+@command
+@click.argument("model", type=path, help="A model.mw, or the state of a watch.")
 @judging.out
 @option("--node", "ID", "The node, if the model has several.")
 @option("--name", "PREFIX", "Of the C names.  [default: node_ID]")

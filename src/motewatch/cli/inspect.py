@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import click
-
 from motewatch.cli.options import reading
-from motewatch.cli.options.declaring import flag
+from motewatch.cli.options.declaring import command, flag
 from motewatch.tables.options import ReadOptions
 
 
-@click.command()
+@command
 @reading.paths
 @flag("--json", "Print JSON.", "as_json")
 @reading.reads_logs

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -23,14 +24,22 @@ from motewatch.cli.watch import watch
 from motewatch.errors import InputError
 
 _COMMANDS = demo, inspect, scan, note, evaluate, watch, status, notify, report, replay, export
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
-class _InOrderOfUse(click.Group):
+class _Commands(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
+        """In order of use."""
         return list(self.commands)
 
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            context.exit(_INTERRUPTED)
 
-@click.group(cls=_InOrderOfUse, commands=_COMMANDS)
+
+@click.group(cls=_Commands, commands=_COMMANDS)
 @click.version_option(
     package_name="motewatch", message="motewatch %(version)s", help="Show the version."
 )

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from motewatch.cli.options.declaring import PATH, option
+from motewatch.cli.options.declaring import command, option, path
 
 
-@click.command()
-@click.argument("file", type=PATH, help="The table. It is made if need be.")
+@command
+@click.argument("file", type=path, help="The table. It is made if need be.")
 @click.argument("action", help="reject, accept, visit, calibrated, replaced, retired or mute.")
 @option("--node", "NAME", "The node.  [default: all]")
 @option("--channel", "NAME", "The channel.  [default: all]")

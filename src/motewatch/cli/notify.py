@@ -3,12 +3,11 @@
 import sys
 from pathlib import Path
 
-import click
-
 from motewatch.cli.options import alerting
+from motewatch.cli.options.declaring import command
 
 
-@click.command()
+@command
 @alerting.receivers
 def notify(
     notify: tuple[str, ...],

@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 from motewatch.cli.options import connecting, reading
-from motewatch.cli.options.declaring import PATH, option
+from motewatch.cli.options.declaring import command, option, path
 from motewatch.tables.options import ReadOptions
 
 
-@click.command()
+@command
 @click.argument(
     "paths",
-    type=PATH,
+    type=path,
     nargs=-1,
     metavar="[PATH]...",
     help="Logs. With none, a network is simulated.",

@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import click
-
 from motewatch.cli.options import judging
-from motewatch.cli.options.declaring import choice
+from motewatch.cli.options.declaring import choice, command
 from motewatch.cli.status import state_file
 
 
-@click.command()
+@command
 @state_file
 @judging.out
 @choice("--format", ["csv", "parquet"], "The format of the readings.", "csv")

@@ -5,15 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import click
-
 from motewatch.cli.first_run import compiling_on_two_cores
 from motewatch.cli.options import judging, reading
-from motewatch.cli.options.declaring import choice, file, flag, option
+from motewatch.cli.options.declaring import choice, command, file, flag, option
 from motewatch.tables.options import ReadOptions
 
 
-@click.command()
+@command
 @reading.paths
 @judging.out
 @judging.model

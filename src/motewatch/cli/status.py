@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from motewatch.cli.options.declaring import PATH, flag
+from motewatch.cli.options.declaring import command, flag, path
 
-state_file = click.argument("state", type=PATH, help="The state file of a watch.")
+state_file = click.argument("state", type=path, help="The state file of a watch.")
 
 
-@click.command()
+@command
 @state_file
 @flag("--json", "Print one JSON object.", "as_json")
 def status(state: Path, as_json: bool) -> None:

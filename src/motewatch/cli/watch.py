@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from motewatch.cli.options import alerting, connecting, judging
-from motewatch.cli.options.declaring import PATH, choice, file, flag, option
+from motewatch.cli.options.declaring import choice, command, file, flag, option, path
 from motewatch.errors import InputError
 from motewatch.tables.options import ReadOptions
 
@@ -16,9 +16,9 @@ _SETTINGS = ("sensitivity", "detector", "as_published", "nu", "neighbours", "con
 _READING = ("time", "node", "channels", "label", "date_order", "timezone")
 
 
-@click.command()
+@command
 @click.argument("source", help="mqtt[s]://[user@]host:port/topic, or - for JSON lines.")
-@option("--state", "FILE", "Where everything is kept.", type=PATH, required=True)
+@option("--state", "FILE", "Where everything is kept.", type=path, required=True)
 @option("--topic", "FILTER", "A further topic; {node} and {channel} name levels.", multiple=True)
 @option("--exclude", "FILTER", "Topics to pass over.", multiple=True)
 @judging.model

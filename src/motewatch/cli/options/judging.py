@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from motewatch.cli.options.declaring import PATH, file, flag, option, together
+from motewatch.cli.options.declaring import file, flag, option, path, together
 from motewatch.detect.settings import DETECTORS
 
 if TYPE_CHECKING:
     import polars as pl
 
-out = option("--out", "DIR", "The folder for the outputs.", type=PATH, required=True)
+out = option("--out", "DIR", "The folder for the outputs.", type=path, required=True)
 model = file("--model", "Judge with this model.mw, and learn nothing.")
 notes = file("--notes", "A table of what you know: see motewatch note.")
 no_hindsight = flag("--no-hindsight", "Judge from the past alone, as watch does.")

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from motewatch.cli.options.declaring import PATH, flag, option, together
+from motewatch.cli.options.declaring import flag, option, path, together
 from motewatch.tables.options import ReadOptions
 
 paths = click.argument(
     "paths",
-    type=PATH,
+    type=path,
     nargs=-1,
     required=True,
     metavar="PATH...",
