@@ -9,7 +9,7 @@ import numpy as np
 
 from motewatch.boundary.waves import Waves
 from motewatch.numerics.estimates import estimate_sums, estimates_pay, gauss_transform
-from motewatch.numerics.kernels import Kernel, nearest, pack, row_keys, squared_distances
+from motewatch.numerics.kernels import Kernel, differ, nearest, pack, row_keys, squared_distances
 
 if TYPE_CHECKING:
     from motewatch.numerics.gauss.transform import GaussTransform
@@ -70,13 +70,18 @@ class KernelSum:
         return Kernel(float(self.gamma), int(self.degree), float(self.coef0))
 
     @cached_property
+    def _rows(self) -> np.ndarray:
+        """The centres as compiled loops take them."""
+        return np.require(self.centres, requirements=["C", "W"])
+
+    @cached_property
     def _packed(self) -> tuple[np.ndarray, np.ndarray]:
-        return pack(np.array(self.centres, order="C"), self.weights)
+        return pack(self._rows, self.weights)
 
     @cached_property
     def _keys(self) -> tuple[np.ndarray, np.ndarray]:
         """The centres' keys in rising order, and that order."""
-        keys = row_keys(np.array(self.centres, order="C"))
+        keys = row_keys(self._rows)
         order = keys.argsort()
         return keys[order], order
 
@@ -86,8 +91,7 @@ class KernelSum:
         count, columns = self.centres.shape
         if self.degree or count < _MANY_CENTRES or columns > _FEW_COLUMNS or self.weights.min() < 0:
             return None
-        centres = np.array(self.centres, order="C")
-        return gauss_transform(self.kernel.gamma, centres, self.weights, rows=2 * count)
+        return gauss_transform(self.kernel.gamma, self._rows, self.weights, rows=2 * count)
 
     @cached_property
     def sums_at_centres(self) -> tuple[np.ndarray, np.ndarray]:
@@ -146,8 +150,7 @@ class KernelSum:
             return self.estimate(rows, limit) > limit
         if not estimates_pay(self.kernel, len(rows), self.centres, self.weights):
             return ~(self.distance(rows) <= limit)
-        centres = np.array(self.centres, order="C")
-        low, high = self.bounds(rows, *estimate_sums(self.kernel, rows, centres, self.weights))
+        low, high = self.bounds(rows, *estimate_sums(self.kernel, rows, self._rows, self.weights))
         beyond = low > limit
         doubtful = np.flatnonzero(~beyond & (high > limit))
         beyond[doubtful] = self.distance(rows[doubtful]) > limit
@@ -164,7 +167,7 @@ class KernelSum:
         own = self.own * same
         if known and same.any():
             sums, error = (each[centre] for each in self.sums_at_centres)
-            if (fresh := (self.centres.take(centre, axis=0) != rows).any(axis=1)).any():
+            if (fresh := differ(rows, self._rows, centre)).any():
                 sums[fresh], error[fresh] = transform.sums(rows[fresh], own[fresh])
         else:
             sums, error = transform.sums(rows, own)

@@ -205,3 +205,13 @@ def _squared_distances(rows: np.ndarray, centre: np.ndarray, out: np.ndarray) ->
             step = rows[row, column] - centre[column]
             squares += step * step
         out[row] = squares
+
+
+@compiled
+def differ(rows: np.ndarray, others: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`(rows != others[places]).any(axis=1)`, with no copy."""
+    different = np.zeros(len(rows), np.bool_)
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            different[row] |= rows[row, column] != others[places[row], column]
+    return different
