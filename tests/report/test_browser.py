@@ -96,7 +96,8 @@ def test_the_maps_show_faults_and_lead_to_them(show, result):
     page = show(result.findings)
     assert page.one("#site canvas").is_displayed()
     assert page.pixels("#health canvas", EVENT)
-    x, y = page.pixels("#health canvas", FAIL)[5]
+    # Not the top row: where the canvas begins within a pixel, a pointer there is above it.
+    x, y = [(x, y) for x, y in page.pixels("#health canvas", FAIL) if y > 0][5]
     page.select("#filter-kind", "event")
     page.point_at("#health canvas", x, y).click().perform()
     assert f"node {page.texts('#ranking td.name')[0]} " in page.one("#incident .sentence").text
