@@ -105,11 +105,13 @@ class Engine:
         self, series: Series, starts: np.ndarray, until: int, swept: Swept | None
     ) -> Verdicts:
         model, state = self.model, self.state
-        batch, new = Batch.of(series, starts, self.whole), starts[:-1]
         if swept:
-            batch, state.alone = batch._replace(cells=swept.cells), swept.memories
-        if model.neighbours.size and len(state.recent.time):
+            batch, new = Batch(series, starts, swept.cells, self.whole), starts[:-1]
+            state.alone = swept.memories
+        elif model.neighbours.size and len(state.recent.time):
             batch, new = _after_recent(state, series, starts, self.whole)
+        else:
+            batch, new = Batch.of(series, starts, self.whole), starts[:-1]
         judge_alone(model, state.alone, batch, new, bool(swept))
         if not model.neighbours.size:
             return Verdicts(series, batch.cells)
